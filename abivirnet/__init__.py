@@ -1,0 +1,39 @@
+"""ABiViRNet: describe a video clip in a sentence. Importing this package loads nothing until it is asked."""
+
+from typing import TYPE_CHECKING
+
+from abivirnet._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from abivirnet._errors import AbivirnetError
+    from abivirnet.pipeline.captioning import VideoCaptioner, caption
+    from abivirnet.pipeline.loading import load_settings
+    from abivirnet.pipeline.scoring import score
+    from abivirnet.pipeline.settings import Settings
+    from abivirnet.pipeline.steps import evaluate, extract, load_dataset, run, train
+
+__version__ = "0.1.0"
+__all__ = [
+    "AbivirnetError",
+    "Settings",
+    "VideoCaptioner",
+    "caption",
+    "evaluate",
+    "extract",
+    "load_dataset",
+    "load_settings",
+    "run",
+    "score",
+    "train",
+]
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "_errors": ["AbivirnetError"],
+        "pipeline.captioning": ["VideoCaptioner", "caption"],
+        "pipeline.loading": ["load_settings"],
+        "pipeline.scoring": ["score"],
+        "pipeline.settings": ["Settings"],
+        "pipeline.steps": ["evaluate", "extract", "load_dataset", "run", "train"],
+    },
+)

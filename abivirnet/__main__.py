@@ -1,0 +1,5 @@
+import sys
+
+from abivirnet.cli import main
+
+sys.exit(main())

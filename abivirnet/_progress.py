@@ -1,0 +1,34 @@
+"""Messages and progress bars. Both go to standard error, which leaves standard output to results."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+log = logging.getLogger("abivirnet")
+
+_LOG_INTERVAL = 15  # seconds
+
+
+class _LoggedBar(tqdm):
+    """For a file or a pipe, where a bar cannot be redrawn: a plain line now and then."""
+
+    _logged = 0.0
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        elapsed = self.format_dict["elapsed"]
+        if msg is None and elapsed >= self._logged + _LOG_INTERVAL:
+            self._logged = elapsed
+            log.info(str(self))
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
+
+
+def progress(items: Iterable[Any] | None, label: str, unit: str, total: int | None = None) -> tqdm:
+    """A bar that shows only once the work has proved long."""
+    if sys.stderr.isatty():
+        return tqdm(items, label, total, unit=unit, delay=1, leave=False)
+    return _LoggedBar(items, label, total, unit=unit, leave=False)

@@ -1,0 +1,66 @@
+"""Finds published weights: downloaded once, checked, and kept in the user's cache."""
+
+import logging
+import shutil
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+import requests
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import atomic_write
+from abivirnet._progress import log
+
+
+@dataclass(frozen=True)
+class Published:
+    """A weights file at its publisher. `member` names it inside a tar archive."""
+
+    url: str
+    checksum: str | None = None
+    member: str | None = None
+
+    @property
+    def file_name(self) -> str:
+        return self.member or self.url.rpartition("/")[2]
+
+
+def weights_folder() -> Path:
+    return Path(pooch.create(pooch.os_cache("abivirnet"), "", env="ABIVIRNET_WEIGHTS").abspath)
+
+
+def fetch(source: Published, check: Callable[[Path], object]) -> Path:
+    """The cached file, downloaded first if need be. A download is kept only if `check` raises nothing on it."""
+    target = weights_folder() / source.file_name
+    if target.exists():
+        return target
+    log.info(f"Downloading {source.url}")
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        with atomic_write(target) as scratch:
+            downloader = pooch.HTTPDownloader(progressbar=True, timeout=30)
+            pooch.retrieve(source.url, source.checksum, scratch.name, scratch.parent, downloader=downloader)
+            if source.member:
+                _replace_with_member(scratch, source.member)
+            check(scratch)
+    except (OSError, EOFError, ValueError, tarfile.TarError, AbivirnetError) as error:
+        reason = "no connection" if isinstance(error, requests.ConnectionError) else error
+        unpack = f", unpack {source.member}" if source.member else ""
+        raise AbivirnetError(
+            f"Could not download the weights ({reason}). Get {source.url}{unpack} and save it as {target}, "
+            "or give its path in BACKBONE_WEIGHTS (--weights for `abivirnet caption`)."
+        ) from None
+    return target
+
+
+def _replace_with_member(path: Path, member: str) -> None:
+    """Copies out one file's bytes, so that no path in the archive is ever written to."""
+    with atomic_write(path) as unpacked, tarfile.open(path) as archive, unpacked.open("wb") as output:
+        entry = next((entry for entry in archive if entry.isfile() and Path(entry.name).name == member), None)
+        content = archive.extractfile(entry) if entry else None
+        if content is None:
+            raise ValueError(f"the archive holds no {member}")
+        shutil.copyfileobj(content, output)

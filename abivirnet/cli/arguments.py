@@ -1,0 +1,75 @@
+"""What each command takes."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from abivirnet import __version__
+from abivirnet.report.text import CAPTION_FORMATS
+
+# The flags of `caption` that are fields of SearchOptions.
+SEARCH_FLAGS: dict[str, tuple[type, str]] = {
+    "sampling": (str, "max_likelihood (beam search) or multinomial"),
+    "beam_size": (int, "1 is greedy"),
+    "n_best": (int, "captions to print for each video"),
+    "temperature": (float, "for drawing words"),
+    "top_k": (int, "draw among this many words; 0 for all"),
+    "top_p": (float, "draw among the words that hold this much probability"),
+    "seed": (int, "for drawing words"),
+}
+
+
+def add_settings(parser: ArgumentParser, default: Path | None = None) -> ArgumentParser:
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="settings, as listed in docs/settings.md")
+    where = default or "./config.py, if there is one"
+    parser.add_argument("-c", "--config", default=default, metavar="FILE", help=f".py or YAML (default: {where})")
+    return parser
+
+
+def main_job_parser(config: Path) -> ArgumentParser:
+    description = "Extract features, train a captioner, and score it on the test split, as config.py says."
+    return add_settings(ArgumentParser(description=description), config)
+
+
+def command_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="abivirnet", description="Describe video clips in a sentence.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    _add_caption(command("caption", "describe video files"))
+    add_settings(command("run", "extract, train and evaluate, as main.py does"))
+    add_settings(command("extract", "cache the features of the videos"))
+    add_settings(command("train", "train a captioner, and print its folder"))
+    evaluate = add_settings(command("evaluate", "caption a split with a trained model, and score it"))
+    evaluate.add_argument("--model", metavar="DIR", help="a model's folder (default: that of the settings' run)")
+    evaluate.add_argument("--split", choices=("train", "val", "test"), default="test")
+    score = command("score", "score captions against references")
+    score.add_argument("hypotheses", metavar="HYPOTHESES", help="a caption file with one caption a clip")
+    score.add_argument("references", metavar="REFERENCES", help="a caption file with the same clips")
+    score.add_argument("--id-mapping", metavar="FILE", help="`clip id<SPACE>alias` lines, as MSVD has")
+    score.add_argument("--subset", action="store_true", help="ignore references of clips that have no hypothesis")
+    for scoring in (evaluate, score):
+        scoring.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def _add_caption(parser: ArgumentParser) -> None:
+    parser.add_argument("videos", nargs="+", metavar="VIDEO", help="files or folders; write -x.avi as ./-x.avi")
+    parser.add_argument("--model", required=True, metavar="DIR", help="a trained model's folder")
+    parser.add_argument("--format", choices=CAPTION_FORMATS, default="text")
+    parser.add_argument(
+        "--weights", type=_named_path, action="append", default=[], metavar="NAME=PATH", help="a backbone's weights"
+    )
+    parser.add_argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto")
+    search = parser.add_argument_group("search (default: as saved with the model)")
+    for name, (kind, summary) in SEARCH_FLAGS.items():
+        search.add_argument(f"--{name.replace('_', '-')}", type=kind, help=summary)
+
+
+def _named_path(argument: str) -> tuple[str, Path]:
+    name, _, path = argument.partition("=")
+    if not path:
+        raise ArgumentTypeError(f"write it as NAME=PATH, such as siglip={argument}")
+    return name, Path(path).expanduser()

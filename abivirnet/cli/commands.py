@@ -1,0 +1,92 @@
+"""Hands each command's arguments to the pipeline. Imports wait until the arguments have been read."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import abivirnet
+from abivirnet.cli.arguments import SEARCH_FLAGS, command_parser, main_job_parser
+from abivirnet.cli.console import print_results
+from abivirnet.report.text import caption_lines, score_lines
+
+if TYPE_CHECKING:
+    from abivirnet import Settings
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The `abivirnet` command."""
+    arguments = _parse(command_parser(), argv)
+    return print_results(lambda: _COMMANDS[arguments.command](arguments))
+
+
+def run_config(config: Path, argv: Sequence[str] | None = None) -> int:
+    """`python main.py`."""
+    arguments = _parse(main_job_parser(config), argv)
+    return print_results(lambda: _run(arguments))
+
+
+def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> Namespace:
+    """Lets settings and videos come on both sides of a flag, which argparse does not with subcommands."""
+    arguments, rest = parser.parse_known_args(argv)
+    listed = getattr(arguments, "settings", getattr(arguments, "videos", None))
+    if rest and (listed is None or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if listed is not None:
+        listed += rest
+    return arguments
+
+
+def _settings(arguments: Namespace) -> "Settings":
+    from abivirnet.pipeline.loading import load_settings, parse_overrides
+
+    config = arguments.config or ("config.py" if Path("config.py").exists() else None)
+    return load_settings(config, **parse_overrides(arguments.settings))
+
+
+def _scores(scores: dict[str, float], as_json: bool) -> Iterable[str]:
+    return [json.dumps(scores)] if as_json else score_lines(scores)
+
+
+def _run(arguments: Namespace) -> Iterable[str]:
+    settings = _settings(arguments)
+    from abivirnet.pipeline import steps
+
+    return caption_lines(steps.sample(settings)) if settings.MODE == "sampling" else score_lines(steps.run(settings))
+
+
+def _extract(arguments: Namespace) -> Iterable[str]:
+    settings = _settings(arguments)
+    return [f"{abivirnet.extract(settings)} clips have features"]
+
+
+def _train(arguments: Namespace) -> Iterable[str]:
+    settings = _settings(arguments)
+    return [str(abivirnet.train(settings))]
+
+
+def _evaluate(arguments: Namespace) -> Iterable[str]:
+    settings = _settings(arguments)
+    return _scores(abivirnet.evaluate(settings, arguments.model, arguments.split), arguments.json)
+
+
+def _caption(arguments: Namespace) -> Iterable[str]:
+    search = {name: value for name in SEARCH_FLAGS if (value := getattr(arguments, name)) is not None}
+    captioner = abivirnet.VideoCaptioner(arguments.model, dict(arguments.weights), arguments.precision, **search)
+    return caption_lines(captioner.caption_all(arguments.videos), arguments.format)
+
+
+def _score(arguments: Namespace) -> Iterable[str]:
+    files = arguments.hypotheses, arguments.references
+    return _scores(abivirnet.score(*files, id_mapping=arguments.id_mapping, subset=arguments.subset), arguments.json)
+
+
+_COMMANDS = {
+    "run": _run,
+    "extract": _extract,
+    "train": _train,
+    "evaluate": _evaluate,
+    "caption": _caption,
+    "score": _score,
+}

@@ -1,0 +1,48 @@
+"""Results to standard output; messages and errors, without tracebacks, to standard error."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable
+
+from tqdm import tqdm
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._progress import log
+
+
+class _Messages(logging.Handler):
+    """Writes above any progress bar, and remembers whether something failed."""
+
+    failed = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.failed |= record.levelno >= logging.ERROR
+        label = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        tqdm.write(label + record.getMessage(), sys.stderr)
+
+
+def print_results(command: Callable[[], Iterable[str]]) -> int:
+    """Prints the lines that `command` gives. Returns the exit status, which is 1 if any file was skipped."""
+    messages, before = _Messages(), (log.level, log.propagate)
+    log.addHandler(messages)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        for line in command():
+            tqdm.write(line, sys.stdout)
+            sys.stdout.flush()
+    except AbivirnetError as error:
+        log.error(str(error))
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        log.error(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        log.error("Interrupted.")
+        return 130
+    finally:
+        log.removeHandler(messages)
+        log.setLevel(before[0])
+        log.propagate = before[1]
+    return int(messages.failed)

@@ -1,0 +1,120 @@
+"""One object for a corpus: its splits, captions, vocabulary and features."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from abivirnet._progress import progress
+from abivirnet.data.batches import Batch, BatchShape, chunks, group_captions, make_batch, pad_frames
+from abivirnet.data.feature_store import Stream, stack_streams
+from abivirnet.data.vocabulary import Vocabulary
+from abivirnet.search import END, Decoder, Hypothesis, SearchOptions, search
+
+SEARCH_CLIPS = 32
+
+
+class Dataset:
+    """Clips with their features and captions, in named splits.
+
+    Args:
+        features: Clip id to a `(frames, width)` array. Longer clips are thinned to `num_frames`.
+        captions: Clip id to its captions.
+        splits: `"train"`, `"val"` and `"test"` to their clip ids.
+        vocabulary: Defaults to every word of the train split, in lower case.
+        num_frames: The most frames that a clip gives.
+        max_length: Captions are cut to this many words in batches, though never in scoring.
+        streams: What the features are, for the model to record.
+
+    Example:
+        >>> dataset = Dataset({"a": np.ones((3, 8))}, {"a": ["a dog runs", "a dog"]}, {"train": ["a"]})
+        >>> batch = next(dataset.batches("train", BatchShape(clips=1, captions=2)))
+        >>> [dataset.decode(ids) for ids in batch["targets"][0]]
+        ['a dog', 'a dog runs']
+    """
+
+    def __init__(
+        self,
+        features: Mapping[str, np.ndarray],
+        captions: Mapping[str, Sequence[str]],
+        splits: Mapping[str, Sequence[str]],
+        vocabulary: Vocabulary | None = None,
+        num_frames: int = 26,
+        max_length: int = 30,
+        streams: Sequence[Stream] = (),
+    ) -> None:
+        self.splits = {split: list(clips) for split, clips in splits.items()}
+        clips = [clip for split in self.splits.values() for clip in split]
+        if lacking := [clip for clip in clips if clip not in features or not captions.get(clip)]:
+            raise ValueError(f"Every clip needs features and a caption. Received none for {lacking[0]!r}.")
+        self.captions = {clip: list(captions[clip]) for clip in clips}
+        self.vocabulary = vocabulary or Vocabulary.from_captions(self.sentences("train"))
+        self.num_frames, self.max_length = num_frames, max_length
+        self.streams = tuple(streams) or (Stream("features", features[clips[0]].shape[1]),)
+        self._features = features
+        self._encoded: dict[str, dict[str, list[np.ndarray]]] = {}
+
+    def features(self, clip: str) -> np.ndarray:
+        return stack_streams([self._features[clip]], self.num_frames)
+
+    def references(self, split: str) -> dict[str, list[str]]:
+        """Clip id to its captions, as they were written."""
+        return {clip: self.captions[clip] for clip in self.splits[split]}
+
+    def sentences(self, split: str) -> list[str]:
+        return [caption for clip in self.splits[split] for caption in self.captions[clip]]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return self.vocabulary.decode(ids)
+
+    def encoded(self, split: str) -> dict[str, list[np.ndarray]]:
+        """Clip id to its captions as ids, each with the end token unless it was cut."""
+        if split not in self._encoded:
+            self._encoded[split] = {
+                clip: [np.array([*self.vocabulary.encode(text), END][: self.max_length + 1], "int32") for text in texts]
+                for clip, texts in self.references(split).items()
+            }
+        return self._encoded[split]
+
+    def batches_per_epoch(self, split: str, shape: BatchShape) -> int:
+        groups = sum(-(-len(self.captions[clip]) // shape.captions) for clip in self.splits[split])
+        return -(-groups // shape.clips)
+
+    def batches(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1) -> Iterator[Batch]:
+        """Every caption of the split, `epochs` times. A `seed` shuffles each epoch in its own way."""
+        for epoch in range(epochs):
+            random = None if seed is None else np.random.default_rng([seed, epoch])
+            for groups in group_captions(self.encoded(split), shape, random):
+                clips, captions = zip(*groups, strict=True)
+                yield make_batch([self.features(clip) for clip in clips], captions, shape, self.num_frames)
+
+    def tf_dataset(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1) -> Any:
+        """The same batches as a `tf.data.Dataset`."""
+        from abivirnet.data.tf_data import to_tf_dataset
+
+        width = sum(stream.width for stream in self.streams)
+        return to_tf_dataset(lambda: self.batches(split, shape, seed, epochs), width)
+
+    def search(
+        self, model: Decoder, split: str, options: SearchOptions, return_attention: bool = False
+    ) -> dict[str, list[Hypothesis]]:
+        """Clip id to the captions that search finds for it, as ids with their scores."""
+        found = []
+        with progress(None, f"Captioning {split}", "clip", len(self.splits[split])) as bar:
+            for clips in chunks(self.splits[split], SEARCH_CLIPS):
+                frames, mask = pad_frames([self.features(clip) for clip in clips], frames=self.num_frames)
+                found += search(model, frames, mask, options, return_attention)
+                bar.update(len(clips))
+        return dict(zip(self.splits[split], found, strict=True))
+
+    def caption(self, model: Decoder, split: str, options: SearchOptions) -> dict[str, str]:
+        """Clip id to its best caption, as text."""
+        return {clip: self.decode(found[0].words) for clip, found in self.search(model, split, options).items()}
+
+    def beam_search(self, model: Decoder, split: str, **options: Any) -> dict[str, str]:
+        """`caption` by beam search. `options` are fields of `SearchOptions`, such as `beam_size`."""
+        return self.caption(model, split, SearchOptions(**{"max_length": self.max_length} | options))
+
+    def sample(self, model: Decoder, split: str, **options: Any) -> dict[str, str]:
+        """`caption` by drawing words. `options` are fields of `SearchOptions`, such as `temperature`."""
+        return self.beam_search(model, split, sampling="multinomial", **options)

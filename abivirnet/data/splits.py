@@ -1,0 +1,63 @@
+"""Which clips train, which validate and which test. Each rule returns clip id to split."""
+
+import hashlib
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import read_text
+from abivirnet.data.clip_ids import clip_id
+
+SPLITS = ("train", "val", "test")
+MSVD_SIZES = (1200, 100, 670)
+
+_SPELLINGS = {"training": "train", "testing": "test"} | dict.fromkeys(("valid", "validate", "validation", "dev"), "val")
+
+
+def split_name(name: str) -> str:
+    split = name.strip().lower()
+    split = _SPELLINGS.get(split, split)
+    if split not in SPLITS:
+        raise AbivirnetError(f"There is no split called {name!r}. Use train, val or test.")
+    return split
+
+
+def from_annotations(named: Mapping[str, str]) -> dict[str, str]:
+    return {clip: split_name(split) for clip, split in named.items()}
+
+
+def from_lists(lists: Mapping[str, Path], aliases: Mapping[str, str]) -> dict[str, str]:
+    """Each file has one clip id a line."""
+    splits: dict[str, str] = {}
+    for split, path in lists.items():
+        for number, line in enumerate(read_text(path).split("\n"), 1):
+            clip = clip_id(line.strip(' \t,;"'))
+            if clip and splits.setdefault(aliases.get(clip, clip), split) != split:
+                raise AbivirnetError(f"{path}, line {number}: {clip} is in another split's list too. Keep it in one.")
+    return splits
+
+
+def from_msvd_rule(clips: Collection[str]) -> dict[str, str]:
+    """MSVD's standard split: its 1,970 names in ASCII order, or `vid1` to `vid1970`, cut at 1,200 and 1,300."""
+    if len(clips) != sum(MSVD_SIZES):
+        raise AbivirnetError(
+            f"MSVD's standard split needs the names of all 1,970 clips, and there are {len(clips):,}. "
+            "Set ID_MAPPING to its youtube_mapping.txt, or give the captions of all clips."
+        )
+    numbered = all(re.fullmatch(r"vid\d+", clip) for clip in clips)
+    return _cut(sorted(clips, key=lambda clip: (len(clip) * numbered, clip)), MSVD_SIZES)
+
+
+def from_seed(clips: Collection[str], fractions: tuple[float, float], seed: int) -> dict[str, str]:
+    """`fractions` are those of validation and test. Clips are ordered by a hash, so adding some moves few others."""
+    val, test = (max(1, round(fraction * len(clips))) if fraction else 0 for fraction in fractions)
+    if len(clips) <= val + test:
+        raise AbivirnetError(f"{len(clips)} clip(s) are too few to split into train, val and test. Add more.")
+    order = sorted(clips, key=lambda clip: hashlib.sha256(f"{seed}:{clip}".encode()).digest())
+    return _cut(order, (len(clips) - val - test, val, test))
+
+
+def _cut(clips: list[str], sizes: tuple[int, int, int]) -> dict[str, str]:
+    labels = [split for split, size in zip(SPLITS, sizes, strict=True) for _ in range(size)]
+    return dict(zip(clips, labels, strict=True))

@@ -1,0 +1,19 @@
+"""Wraps NumPy batches in `tf.data`."""
+
+from collections.abc import Callable, Iterator
+
+import tensorflow as tf
+
+from abivirnet.data.batches import Batch
+
+
+def to_tf_dataset(batches: Callable[[], Iterator[Batch]], width: int) -> tf.data.Dataset:
+    """Prefetches in the background. Only the feature width is fixed, so one traced graph serves every batch."""
+    signature = {
+        "frames": tf.TensorSpec((None, None, width), "float32"),
+        "frame_mask": tf.TensorSpec((None, None), "bool"),
+        "words": tf.TensorSpec((None, None, None), "int32"),
+        "targets": tf.TensorSpec((None, None, None), "int32"),
+        "weights": tf.TensorSpec((None, None, None), "float32"),
+    }
+    return tf.data.Dataset.from_generator(batches, output_signature=signature).prefetch(2)

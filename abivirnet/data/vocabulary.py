@@ -1,0 +1,65 @@
+"""Text to word ids and back."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from nltk.tokenize import wordpunct_tokenize
+
+from abivirnet.search import END, UNKNOWN
+
+SPECIAL_TOKENS = ("<pad>", "<start>", "<unk>", "<end>")  # the tokenizer never yields these
+
+_JOINER = re.compile(r"(?<=\w) (['\u2019/-]) (?=\w)|(?<=\d) ([.,:]) (?=\d)")
+_SPACE_AT_PUNCTUATION = re.compile(r" (?=[.,;:!?%)\]\u0964\u060c\u061f])|(?<=[(\[\u00bf\u00a1]) ")
+
+
+def tokenize(text: str, lowercase: bool = True) -> list[str]:
+    """NLTK's wordpunct: runs of letters and digits, and runs of punctuation."""
+    return wordpunct_tokenize(unicodedata.normalize("NFC", text.lower() if lowercase else text))
+
+
+def detokenize(tokens: Iterable[str]) -> str:
+    """Joins tokens as people write them: `man ' s t - shirt .` becomes `man's t-shirt.`"""
+    return _SPACE_AT_PUNCTUATION.sub("", _JOINER.sub(r"\1\2", " ".join(tokens)))
+
+
+class Vocabulary:
+    """The words that a model knows. Ids 0 to 3 are padding, start, unknown and end; `words` follow.
+
+    Example:
+        >>> vocabulary = Vocabulary.from_captions(["A dog runs.", "A dog's ball"])
+        >>> vocabulary.decode(vocabulary.encode("a dog's cat."))
+        "a dog's <unk>."
+    """
+
+    def __init__(self, words: Sequence[str], lowercase: bool = True) -> None:
+        self.words, self.lowercase = tuple(words), lowercase
+        self._tokens = (*SPECIAL_TOKENS, *words)
+        self._ids = {word: index for index, word in enumerate(self._tokens)}
+
+    @classmethod
+    def from_captions(
+        cls, captions: Iterable[str], lowercase: bool = True, min_count: int = 1, max_size: int | None = None
+    ) -> "Vocabulary":
+        """Keeps the `max_size` most frequent words among those seen at least `min_count` times."""
+        counts = Counter(token for caption in captions for token in tokenize(caption, lowercase))
+        frequent = [word for word, count in counts.items() if count >= min_count]
+        return cls(sorted(frequent, key=lambda word: (-counts[word], word))[:max_size], lowercase)
+
+    def __len__(self) -> int:
+        return len(self._tokens)
+
+    def encode(self, text: str) -> list[int]:
+        return [self._ids.get(token, UNKNOWN) for token in tokenize(text, self.lowercase)]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """The text up to the end token, without padding or the start token."""
+        tokens = []
+        for index in ids:
+            if index == END:
+                break
+            if index >= UNKNOWN:
+                tokens.append(self._tokens[index])
+        return detokenize(tokens)

@@ -1,0 +1,69 @@
+"""The hidden layer between the decoder and the vocabulary."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from abivirnet.layers._math import Shape, Tensor, check_positive, project
+
+
+@keras.saving.register_keras_serializable(package="abivirnet")
+class DeepOutput(keras.layers.Layer):
+    """`tanh(Q state + R word + S context + b)`, where the context is the frames mixed by the attention weights.
+
+    Args:
+        units: Width of the output.
+        use_context: Include `S context`. Both papers' code has it, and their equations do not.
+
+    Call arguments:
+        inputs: `[states, words, attention, frames]`: the outputs and the inputs of an `AttentionLSTM`.
+
+    Example:
+        >>> from abivirnet.layers import AttentionLSTM
+        >>> words, frames = keras.ops.ones((2, 7, 16)), keras.ops.ones((2, 26, 32))
+        >>> states, attention = AttentionLSTM(64, return_attention=True)([words, frames])
+        >>> tuple(DeepOutput(20)([states, words, attention, frames]).shape)
+        (2, 7, 20)
+    """
+
+    def __init__(self, units: int, use_context: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = check_positive("units", units)
+        self.use_context = use_context
+        self.supports_masking = True
+
+    def build(self, input_shape: list[Shape]) -> None:
+        states, words, _, frames = input_shape
+        self.state_kernel = self.add_weight((states[-1], self.units), name="state_kernel")
+        self.word_kernel = self.add_weight((words[-1], self.units), name="word_kernel")
+        self.bias = self.add_weight((self.units,), "zeros", name="bias")
+        if self.use_context:
+            self.context_kernel = self.add_weight((frames[-1], self.units), name="context_kernel")
+
+    def start(self, frames: Tensor) -> dict[str, Tensor]:
+        """The work done once per clip."""
+        frames = ops.cast(frames, self.compute_dtype)
+        return {"context": project(frames, self.context_kernel)} if self.use_context else {}
+
+    def step(self, clip: dict[str, Tensor], states: Tensor, words: Tensor, attention: Tensor) -> Tensor:
+        """The output for any number of words of each clip."""
+        total = project(states, self.state_kernel) + project(ops.cast(words, states.dtype), self.word_kernel)
+        if self.use_context:
+            clips, *_, frames = ops.shape(attention)
+            mixed = ops.matmul(ops.reshape(attention, (clips, -1, frames)), clip["context"])
+            total += ops.reshape(mixed, ops.shape(total))
+        return ops.tanh(total + ops.cast(self.bias, total.dtype))
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
+        states, words, attention, frames = inputs
+        return self.step(self.start(frames), states, words, attention)
+
+    def compute_mask(self, inputs: list[Tensor], previous_mask: list[Tensor] | None) -> Tensor:
+        return previous_mask[0] if previous_mask else None
+
+    def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
+        return (*input_shape[0][:-1], self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"units": self.units, "use_context": self.use_context}

@@ -1,0 +1,68 @@
+"""Puts the streams of a frame's features on one scale."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from abivirnet.layers._math import Shape, Tensor
+
+_EPSILON = 1e-12
+
+
+@keras.saving.register_keras_serializable(package="abivirnet")
+class FeatureNormalization(keras.layers.Layer):
+    """Scales each stream of a frame to unit length, centres it, and gives its values a mean variance of 1.
+
+    The centre and the scale come from `adapt`, and are saved with the weights.
+
+    Args:
+        widths: The width of each stream, in the order in which they are stacked.
+
+    Example:
+        >>> layer = FeatureNormalization([2])
+        >>> layer.adapt([np.array([[3.0, 0.0], [0.0, 5.0]])])
+        >>> keras.ops.convert_to_numpy(layer(np.array([[7.0, 0.0]]))).round(3).tolist()
+        [[1.0, -1.0]]
+    """
+
+    def __init__(self, widths: Sequence[int], **kwargs: Any) -> None:
+        # Centring takes the difference of close numbers, which must happen before any rounding to 16 bits.
+        super().__init__(**kwargs | {"autocast": False})
+        self.widths = tuple(widths)
+        self.supports_masking = True
+        self._bounds = np.cumsum(self.widths)[:-1].tolist()
+        self.centre, self.scale = (
+            self.add_weight((sum(self.widths),), start, "float32", trainable=False, autocast=False, name=name)
+            for name, start in (("centre", "zeros"), ("scale", "ones"))
+        )
+
+    def build(self, input_shape: Shape) -> None:
+        if input_shape[-1] != sum(self.widths):
+            raise ValueError(f"Expected {sum(self.widths)} values a frame. Received: shape={input_shape}")
+
+    def adapt(self, clips: Iterable[np.ndarray]) -> None:
+        """Measures the centre and the scale on `(frames, features)` arrays, one at a time."""
+        count, total, squares = 0, np.zeros(sum(self.widths)), np.zeros(sum(self.widths))
+        for frames in clips:
+            streams = np.split(np.asarray(frames, "float64"), self._bounds, axis=-1)
+            unit = np.hstack([x / np.sqrt((x * x).sum(-1, keepdims=True) + _EPSILON) for x in streams])
+            count, total, squares = count + len(unit), total + unit.sum(0), squares + (unit * unit).sum(0)
+        centre = total / count
+        variances = np.array([stream.mean() for stream in np.split(squares / count - centre**2, self._bounds)])
+        self.centre.assign(centre)
+        self.scale.assign(np.repeat(np.where(variances > _EPSILON, variances, 1.0) ** -0.5, self.widths))
+
+    def call(self, inputs: Tensor) -> Tensor:
+        inputs = ops.cast(inputs, "float32")
+        streams = ops.split(inputs, self._bounds, axis=-1) if self._bounds else [inputs]
+        unit = [x * ops.rsqrt(ops.sum(x * x, axis=-1, keepdims=True) + _EPSILON) for x in streams]
+        return ops.cast((ops.concatenate(unit, axis=-1) - self.centre) * self.scale, self.compute_dtype)
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"widths": self.widths}

@@ -1,0 +1,84 @@
+"""BLEU, METEOR, ROUGE-L and CIDEr-D of one caption per clip."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from nltk.tokenize import NLTKWordTokenizer
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.rouge.rouge import Rouge
+from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
+
+from abivirnet._errors import AbivirnetError, some_of
+from abivirnet._progress import log
+from abivirnet.metrics.java import INSTALL_JAVA, JavaError, meteor_score, ptb_tokenize
+
+
+def treebank_tokenize(sentences: Sequence[str]) -> list[str]:
+    """NLTK's version of the Penn Treebank rules: close to Stanford's, and it needs no Java."""
+    tokenizer = NLTKWordTokenizer()
+    tokenized = (tokenizer.tokenize(sentence, convert_parentheses=True) for sentence in sentences)
+    return [" ".join(token for token in map(str.lower, tokens) if token not in PUNCTUATIONS) for tokens in tokenized]
+
+
+class Scorer:
+    """Scores captions against fixed references, which it tokenizes once.
+
+    Args:
+        references: Clip id to its human captions.
+        use_java: Use Stanford's tokenizer and compute METEOR, as published scores do. Where Java does not work,
+            a warning says so, and the scorer goes on as if this were False.
+
+    Example:
+        >>> scorer = Scorer({"a": ["A dog runs."], "b": ["A cat sleeps."]}, use_java=False)
+        >>> round(scorer({"a": "a dog runs", "b": "a cat runs"})["Bleu_1"], 1)
+        83.3
+    """
+
+    def __init__(self, references: Mapping[str, Sequence[str]], use_java: bool = True) -> None:
+        if not references or not all(references.values()):
+            raise AbivirnetError("Scoring needs at least one clip, and at least one reference for each.")
+        if len(references) == 1:
+            log.warning("CIDEr weighs a word by how few clips have it, so it is always 0 for one clip. Score several.")
+        self._references = references
+        self._use_java = use_java
+        self._tokenized: dict[str, list[str]] = {}
+
+    def __call__(self, hypotheses: Mapping[str, str]) -> dict[str, float]:
+        """Returns `Bleu_1` to `Bleu_4`, `METEOR` (with Java), `ROUGE_L` and `CIDEr`, each times 100."""
+        self._check_ids(hypotheses)
+        try:
+            return self._score(hypotheses)
+        except JavaError as error:
+            log.warning(
+                f"{error}, so METEOR is left out and NLTK's tokenizer stands in for Stanford's, which can move the "
+                f"other scores slightly. {INSTALL_JAVA} for scores that compare with published ones."
+            )
+            self._use_java, self._tokenized = False, {}
+            return self._score(hypotheses)
+
+    def _check_ids(self, hypotheses: Mapping[str, str]) -> None:
+        sides = {
+            "have a caption and no reference": [clip for clip in hypotheses if clip not in self._references],
+            "have references and no caption": [clip for clip in self._references if clip not in hypotheses],
+        }
+        if faults := [f"{len(clips)} {fault} ({some_of(clips)})" for fault, clips in sides.items() if clips]:
+            raise AbivirnetError(f"The clip ids differ: {'; '.join(faults)}. Give the same clips on both sides.")
+
+    def _score(self, hypotheses: Mapping[str, str]) -> dict[str, float]:
+        tokenize = ptb_tokenize if self._use_java else treebank_tokenize
+        if not self._tokenized:
+            flat = iter(tokenize([sentence for clip in self._references.values() for sentence in clip]))
+            self._tokenized = {clip: list(islice(flat, len(given))) for clip, given in self._references.items()}
+        references = self._tokenized
+        if not any(map(any, references.values())):
+            raise AbivirnetError("The references hold no words, only punctuation. Check the reference file.")
+        sentences = tokenize([hypotheses[clip] for clip in references])
+        candidates = {clip: [sentence] for clip, sentence in zip(references, sentences, strict=True)}
+        bleus = Bleu(4).compute_score(references, candidates, verbose=0)[0]
+        scores = {f"Bleu_{order}": bleu for order, bleu in enumerate(bleus, 1)}
+        if self._use_java:
+            scores["METEOR"] = meteor_score(sentences, list(references.values()))
+        scores["ROUGE_L"] = Rouge().compute_score(references, candidates)[0]
+        scores["CIDEr"] = Cider().compute_score(references, candidates)[0]
+        return {name: 100 * float(value) for name, value in scores.items()}

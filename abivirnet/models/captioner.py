@@ -1,0 +1,105 @@
+"""A network together with what is needed to use it."""
+
+import zipfile
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import PathLike, atomic_write, write_json
+from abivirnet.data.batches import chunks, pad_frames
+from abivirnet.data.dataset import SEARCH_CLIPS, Dataset
+from abivirnet.data.feature_store import stack_streams
+from abivirnet.data.vocabulary import Vocabulary
+from abivirnet.models.description import DESCRIPTION_FILE, NETWORK_FILE, Description, read_description
+from abivirnet.models.network import Architecture, build_network
+from abivirnet.models.stepper import Stepper
+from abivirnet.search import Hypothesis, SearchOptions, search
+
+
+class Captioner:
+    """Captions clips from their features. Make one with `create` or `load`. It is a `search.Decoder`.
+
+    Attributes:
+        network: The functional Keras model.
+        vocabulary: Its words.
+    """
+
+    def __init__(self, description: Description, dtype: str = "float32", jit: bool = False) -> None:
+        self.description, self.jit = description, jit
+        self.network = build_network(description.architecture, dtype)
+        self.vocabulary = Vocabulary(description.words, description.lowercase)
+
+    @classmethod
+    def create(
+        cls,
+        dataset: Dataset,
+        options: SearchOptions | None = None,
+        dtype: str = "float32",
+        jit: bool = False,
+        **sizes: Any,
+    ) -> "Captioner":
+        """An untrained captioner that fits the dataset. `sizes` are fields of `Architecture`."""
+        widths = tuple(stream.width for stream in dataset.streams)
+        description = Description(
+            architecture=Architecture(feature_widths=widths, vocabulary_size=len(dataset.vocabulary), **sizes),
+            streams=dataset.streams,
+            num_frames=dataset.num_frames,
+            search=options or SearchOptions(max_length=dataset.max_length),
+            lowercase=dataset.vocabulary.lowercase,
+            words=dataset.vocabulary.words,
+        )
+        captioner = cls(description, dtype, jit)
+        if description.architecture.normalize_features:
+            captioner.network.get_layer("normalization").adapt(map(dataset.features, dataset.splits["train"]))
+        return captioner
+
+    @classmethod
+    def load(cls, folder: PathLike, dtype: str = "float32", jit: bool = False) -> "Captioner":
+        """Reads a model folder. Only numbers are taken from its `.keras` file, so no code in it can run."""
+        captioner = cls(read_description(Path(folder)), dtype, jit)
+        path = Path(folder, NETWORK_FILE)
+        try:
+            captioner.network.load_weights(path)
+        except (OSError, ValueError, KeyError, zipfile.BadZipFile):
+            raise AbivirnetError(f"{path} is missing, damaged or from another model. Restore it from a copy.") from None
+        return captioner
+
+    def save(self, folder: PathLike) -> None:
+        """Writes `model.keras` and `model.json`, each whole or not at all."""
+        with atomic_write(Path(folder, NETWORK_FILE)) as scratch:
+            self.network.save(scratch)
+        write_json(Path(folder, DESCRIPTION_FILE), self.description.model_dump(mode="json"))
+
+    def search(
+        self, clips: Sequence[np.ndarray], options: SearchOptions | None = None, return_attention: bool = False
+    ) -> list[list[Hypothesis]]:
+        """The captions of each `(frames, features)` array, as ids. `options` default to those saved with the model."""
+        num_frames, found = self.description.num_frames, []
+        for batch in chunks(list(clips), SEARCH_CLIPS):
+            frames, mask = pad_frames([stack_streams([clip], num_frames) for clip in batch], frames=num_frames)
+            found += search(self, frames, mask, options or self.description.search, return_attention)
+        return found
+
+    def caption(self, clips: Sequence[np.ndarray], options: SearchOptions | None = None) -> list[str]:
+        """The best caption of each `(frames, features)` array."""
+        return [self.vocabulary.decode(found[0].words) for found in self.search(clips, options)]
+
+    def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
+        return self._stepper.start(frames, mask)
+
+    def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
+        return self._stepper.step(state, words, parents)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(self.network, self.jit)
+
+    @property
+    def needs_fixed_shapes(self) -> bool:
+        """Whether every new shape costs a compilation."""
+        return self.jit or keras.backend.backend() == "jax"

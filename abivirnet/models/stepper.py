@@ -1,0 +1,50 @@
+"""Runs a network one word at a time, through the same layer steps that training loops over."""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from abivirnet._backend import compile_function
+from abivirnet.layers._math import Tensor
+from abivirnet.models.network import encoder_of
+
+
+class Stepper:
+    """The search interface (`abivirnet.search.Decoder`) over a network's current weights."""
+
+    def __init__(self, network: keras.Model, jit: bool = False) -> None:
+        self._encoder = encoder_of(network)
+        self._embedding, self._output, self._logits = map(network.get_layer, ("embedding", "deep_output", "logits"))
+        self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
+        self._compiled_start = compile_function(self._start, network.variables, jit)
+        self._compiled_step = compile_function(self._step, network.variables, jit)
+
+    def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
+        return self._compiled_start(np.asarray(frames, "float32"), np.asarray(mask, bool))
+
+    def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
+        clip, layer_states = state
+        log_probabilities, attention, layer_states = self._compiled_step(
+            clip, layer_states, words.astype("int32"), parents.astype("int32")
+        )
+        return ops.convert_to_numpy(log_probabilities), ops.convert_to_numpy(attention), (clip, layer_states)
+
+    def _start(self, frames: Tensor, mask: Tensor) -> Any:
+        values = self._encoder({"frames": frames, "frame_mask": mask}, training=False)
+        clip, first = self._decoder.start(values, mask)
+        zeros = ops.zeros_like(first[0])
+        return (clip, self._output.start(values)), [first] + [(zeros, zeros)] * len(self._upper)
+
+    def _step(self, clip: Any, states: list[Any], words: Tensor, parents: Tensor) -> Any:
+        clips, rows, units = ops.shape(states[0][0])
+        flat_parents = parents + rows * ops.arange(clips, dtype="int32")[:, None]
+        states = keras.tree.map_structure(lambda x: ops.take(ops.reshape(x, (-1, units)), flat_parents, axis=0), states)
+        embedded = self._embedding(words)
+        state, attention = self._decoder.step(clip[0], states[0], self._decoder.word_gates(embedded))
+        new_states = [state]
+        for layer, state in zip(self._upper, states[1:], strict=True):
+            new_states.append(layer.step(state, new_states[-1][0]))
+        logits = self._logits(self._output.step(clip[1], new_states[-1][0], embedded, attention))
+        return ops.log_softmax(logits), ops.cast(attention, "float32"), new_states

@@ -1,0 +1,115 @@
+"""Gathers settings from a preset, a file and overrides, in that order."""
+
+import difflib
+import runpy
+import traceback
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import PathLike, read_text
+from abivirnet.pipeline.settings import Settings
+
+PRESETS = Path(__file__).parent.parent / "presets"
+
+
+def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
+    """Settings from the preset, then `config` (a `.py` or YAML file), then `overrides`.
+
+    The preset is `PRESET`. Without one it is `recommended`, or `demo` where no data is named.
+    """
+    given = (read_config(Path(config)) if config is not None else {}) | _known(overrides, "")
+    names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
+    preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
+    values = _read_preset(preset) | given | {"PRESET": preset}
+    if isinstance(given.get("FEATURE_FILES"), dict) and given["FEATURE_FILES"] and "FEATURE_NAMES" not in given:
+        values["FEATURE_NAMES"] = list(given["FEATURE_FILES"])
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise AbivirnetError(explain(error)) from None
+
+
+def explain(error: ValidationError) -> str:
+    """One line for each setting that is wrong."""
+    lines: dict[object, str] = {}
+    for fault in error.errors():
+        name, reason = "".join(map(str, fault["loc"][:1])), fault["msg"].removeprefix("Value error, ")
+        lines.setdefault(name, f"{name} cannot be {fault['input']!r}. {reason}." if name else reason)
+    return "\n".join(lines.values())
+
+
+def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
+    """Reads `KEY=VALUE` words. A value in brackets or braces is YAML; any other is text for its setting to read."""
+    overrides: dict[str, Any] = {}
+    for argument in arguments:
+        key, equals, value = (part.strip() for part in argument.partition("="))
+        if not (key and equals):
+            raise AbivirnetError(
+                f"Cannot read the argument {argument!r}. Write a setting as KEY=VALUE, with no spaces."
+            )
+        if value.startswith(("[", "{", "'", '"')):
+            overrides[key] = _parse_yaml(value, f"The value of {key}")
+        else:
+            overrides[key] = value
+    return _known(_with_none(overrides), "")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() == ".py":
+        return _known(_run_config(path), f"{path}: ")
+    values = _parse_yaml(read_text(path), str(path)) or {}
+    if not isinstance(values, dict):
+        raise AbivirnetError(f"{path} holds no settings. Write one `KEY: value` a line.")
+    return _known(_with_none(values), f"{path}: ")
+
+
+def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
+    return {key: None if str(value).lower() in ("none", "null") else value for key, value in values.items()}
+
+
+def _run_config(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise AbivirnetError(f"{path} does not exist. Name a config.py or a YAML file.")
+    try:
+        names = runpy.run_path(str(path))
+    except Exception as error:  # it is the user's program, so anything may be raised
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line, reason = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (lines and lines[-1], error)
+        raise AbivirnetError(f"{path}{f', line {line}' if line else ''}: {type(error).__name__}: {reason}") from None
+    for name in names:
+        if name.upper() in Settings.model_fields and name.upper() not in names:
+            raise AbivirnetError(f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting.")
+    return {name: value for name, value in names.items() if name.isupper() and not name.startswith("_")}
+
+
+def _parse_yaml(text: str, source: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1} ({getattr(error, 'problem', '')})" if mark else ""
+        raise AbivirnetError(f"{source} is not valid YAML{where}. Correct it.") from None
+
+
+def _known(values: Mapping[Any, Any], source: str) -> dict[str, Any]:
+    known = {str(key).upper(): value for key, value in values.items()}
+    for key in known:
+        if key not in Settings.model_fields:
+            nearest = difflib.get_close_matches(key, Settings.model_fields, 1, 0.4)
+            hint = f"Did you mean {nearest[0]}?" if nearest else "See docs/settings.md."
+            raise AbivirnetError(f"{source}There is no setting {key}. {hint}")
+    return known
+
+
+def _read_preset(name: str) -> dict[str, Any]:
+    """A preset may start from another, which it names as its own PRESET."""
+    names = sorted(path.stem for path in PRESETS.glob("*.yaml"))
+    if name not in names:
+        raise AbivirnetError(f"There is no preset {name!r}. Choose from {', '.join(names)}.")
+    values = read_config(PRESETS / f"{name}.yaml")
+    return (_read_preset(values["PRESET"]) if "PRESET" in values else {}) | values

@@ -1,0 +1,161 @@
+"""Every setting, with its type and its default. `docs/settings.md` says what each one means."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from abivirnet.backbones.registry import RECIPES
+from abivirnet.search.options import Sampling, SearchOptions
+
+
+def choice(literal: Any) -> BeforeValidator:
+    """Accepts a literal's values in any letter case."""
+    spellings = {value.lower(): value for value in literal.__args__}
+    return BeforeValidator(lambda value: spellings.get(value.lower(), value) if isinstance(value, str) else value)
+
+
+def _as_names(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+Mode = Literal["training", "sampling"]
+SplitRule = Literal["auto", "annotations", "lists", "msvd", "random"]
+Attention = Literal["additive", "uniform"]
+Optimizer = Literal["adamw", "adam", "adadelta", "rmsprop", "sgd"]
+Schedule = Literal["constant", "cosine", "linear"]
+Metric = Literal["Bleu_1", "Bleu_2", "Bleu_3", "Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "perplexity"]
+Precision = Literal["auto", "float32", "bfloat16"]
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+Paths = Annotated[
+    tuple[UserPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value)
+]
+StreamName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+Count = Annotated[int, Field(ge=1)]
+Whole = Annotated[int, Field(ge=0)]
+Width = Annotated[int, Field(ge=1, le=20_000)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Amount = Annotated[float, Field(ge=0)]
+
+
+class Settings(BaseModel):
+    """A checked, frozen set of settings. Make one with `load_settings`, which also applies the preset."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    PRESET: str | None = None
+    MODE: Annotated[Mode, choice(Mode)] = "training"
+    STORE_PATH: UserPath | None = None
+    OVERWRITE: bool = False
+    CACHE_PATH: UserPath = Path("cache")
+
+    DATA_ROOT_PATH: UserPath = Path()
+    VIDEOS: UserPath | None = None
+    CAPTIONS: Paths | None = None
+    ID_MAPPING: UserPath | None = None
+    SPLIT: Annotated[SplitRule, choice(SplitRule)] = "auto"
+    SPLIT_LISTS: dict[Literal["train", "val", "test"], UserPath] = {}
+    VAL_FRACTION: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    TEST_FRACTION: Share = 0.1
+    SPLIT_SEED: Whole = 0
+
+    LOWERCASE: bool = True
+    MIN_WORD_COUNT: Count = 1
+    VOCABULARY_SIZE: Count | None = None
+    MAX_CAPTION_LENGTH: Annotated[int, Field(ge=1, le=1000)] = 30
+
+    FEATURE_NAMES: Annotated[tuple[StreamName, ...], BeforeValidator(_as_names), Field(min_length=1)] = ("siglip",)
+    FEATURE_FILES: dict[StreamName, Paths] = {}
+    BACKBONE_WEIGHTS: dict[StreamName, UserPath] = {}
+    NUM_FRAMES: Annotated[int, Field(ge=1, le=10_000)] = 26
+    NORMALIZE_FEATURES: bool = True
+    FEATURE_NOISE: Share = 0.0
+
+    ENCODER_HIDDEN_SIZE: Width = 128
+    ENCODER_LAYERS: Annotated[int, Field(ge=0, le=16)] = 1
+    BIDIRECTIONAL_ENCODER: bool = True
+    TARGET_TEXT_EMBEDDING_SIZE: Width = 256
+    DECODER_HIDDEN_SIZE: Width = 512
+    DECODER_LAYERS: Annotated[int, Field(ge=1, le=16)] = 1
+    ATTENTION: Annotated[Attention, choice(Attention)] = "additive"
+    ATTENTION_SIZE: Width = 256
+    CONTEXT_IN_OUTPUT: bool = True
+    DROPOUT_P: Share = 0.0
+
+    BATCH_SIZE: Count = 64
+    CAPTIONS_PER_CLIP: Count = 8
+    BUCKET_BY_LENGTH: bool = True
+    OPTIMIZER: Annotated[Optimizer, choice(Optimizer)] = "adamw"
+    LR: Annotated[float, Field(gt=0)] = 0.001
+    LR_SCHEDULE: Annotated[Schedule, choice(Schedule)] = "constant"
+    WARMUP_UPDATES: Whole = 0
+    WEIGHT_DECAY: Amount = 0.0
+    CLIP_NORM: Amount = 5.0
+    LABEL_SMOOTHING: Share = 0.0
+    MAX_EPOCH: Count = 100
+    MAX_UPDATES: Count | None = None
+    EVAL_EACH: Count = 1
+    EVAL_EACH_EPOCHS: bool = True
+    STOP_METRIC: Annotated[Metric, choice(Metric)] = "CIDEr"
+    PATIENCE: Whole = 5
+    SAMPLES_SHOWN: Whole = 2
+    SEED: Annotated[int, Field(ge=0, lt=2**31)] = 0
+
+    SAMPLING: Annotated[Sampling, choice(Sampling)] = "max_likelihood"
+    BEAM_SIZE: Annotated[int, Field(ge=1, le=1000)] = 5
+    LENGTH_PENALTY: Annotated[float, Field(ge=0, le=10)] = 1.0
+    TEMPERATURE: Annotated[float, Field(gt=0)] = 1.0
+    TOP_K: Whole = 0
+    TOP_P: Annotated[float, Field(gt=0, le=1)] = 1.0
+    N_BEST: Annotated[int, Field(ge=1, le=1000)] = 1
+
+    PRECISION: Annotated[Precision, choice(Precision)] = "auto"
+    JIT_COMPILE: bool | Literal["auto"] = "auto"
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        backbones = ", ".join(RECIPES)
+        if len(set(self.FEATURE_NAMES)) < len(self.FEATURE_NAMES):
+            raise ValueError(f"FEATURE_NAMES has a name twice: {list(self.FEATURE_NAMES)}. Give each once.")
+        for name in self.FEATURE_NAMES:
+            if name not in RECIPES and name not in self.FEATURE_FILES:
+                raise ValueError(f"FEATURE_NAMES has {name!r}. Use one of {backbones}, or a key of FEATURE_FILES.")
+            if name not in self.FEATURE_FILES and self.VIDEOS is None and not self.is_demo:
+                raise ValueError(f"Nothing gives the {name} features. Set VIDEOS to a folder, or set FEATURE_FILES.")
+        if unknown := self.BACKBONE_WEIGHTS.keys() - RECIPES.keys():
+            raise ValueError(f"BACKBONE_WEIGHTS has {min(unknown)!r}, which is none of {backbones}.")
+        if (self.SPLIT == "lists") != bool(self.SPLIT_LISTS) and self.SPLIT != "auto":
+            raise ValueError('SPLIT = "lists" and SPLIT_LISTS go together. Set both, or leave SPLIT at "auto".')
+        if self.VAL_FRACTION + self.TEST_FRACTION >= 1:
+            raise ValueError("VAL_FRACTION and TEST_FRACTION leave no clips to train on. Lower them.")
+        return self
+
+    @property
+    def is_demo(self) -> bool:
+        return not (self.VIDEOS or self.CAPTIONS or self.FEATURE_FILES)
+
+    def values_for(self, kind: Any, **others: Any) -> Any:
+        """Makes a dataclass whose fields, apart from `others`, are settings in lower case."""
+        names = (field.name for field in fields(kind) if field.name not in others)
+        return kind(**{name: getattr(self, name.upper()) for name in names}, **others)
+
+    def search_options(self) -> SearchOptions:
+        return self.values_for(SearchOptions, max_length=self.MAX_CAPTION_LENGTH)
+
+    def network_sizes(self) -> dict[str, Any]:
+        return {
+            "normalize_features": self.NORMALIZE_FEATURES,
+            "feature_noise": self.FEATURE_NOISE,
+            "encoder_size": self.ENCODER_HIDDEN_SIZE,
+            "encoder_layers": self.ENCODER_LAYERS,
+            "bidirectional": self.BIDIRECTIONAL_ENCODER,
+            "embedding_size": self.TARGET_TEXT_EMBEDDING_SIZE,
+            "decoder_size": self.DECODER_HIDDEN_SIZE,
+            "decoder_layers": self.DECODER_LAYERS,
+            "attention": self.ATTENTION,
+            "attention_size": self.ATTENTION_SIZE,
+            "context_in_output": self.CONTEXT_IN_OUTPUT,
+            "dropout": self.DROPOUT_P,
+        }

@@ -1,0 +1,7 @@
+# Peris et al. (2016), "Objects": Yao's attention model, chosen on validation BLEU every 1,000 updates.
+# The paper searched for the sizes and does not give what it found: these lie within its ranges.
+PRESET: yao_attention
+LOWERCASE: true
+STOP_METRIC: Bleu_4
+EVAL_EACH: 1000
+PATIENCE: 5

@@ -1,0 +1,5 @@
+# Peris et al. (2016), "Objects + BLSTM".
+PRESET: peris_objects
+ENCODER_LAYERS: 1
+BIDIRECTIONAL_ENCODER: true
+ENCODER_HIDDEN_SIZE: 600

@@ -1,0 +1,3 @@
+# Peris et al. (2016), "Objects + Scenes".
+PRESET: peris_objects
+FEATURE_NAMES: [googlenet_objects, googlenet_scenes]

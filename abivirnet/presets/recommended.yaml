@@ -1,0 +1,25 @@
+# For your own videos: SigLIP features and a small, well-regularised model.
+# It runs by updates, not epochs, so that it suits a hundred clips as well as several thousand.
+FEATURE_NAMES: [siglip]
+NUM_FRAMES: 8
+FEATURE_NOISE: 0.3
+VOCABULARY_SIZE: 5000
+ENCODER_HIDDEN_SIZE: 128
+TARGET_TEXT_EMBEDDING_SIZE: 256
+DECODER_HIDDEN_SIZE: 512
+ATTENTION_SIZE: 128
+DROPOUT_P: 0.5
+BATCH_SIZE: 240
+CAPTIONS_PER_CLIP: 5
+OPTIMIZER: adamw
+LR: 0.002
+LR_SCHEDULE: cosine
+WARMUP_UPDATES: 50
+WEIGHT_DECAY: 0.05
+LABEL_SMOOTHING: 0.1
+MAX_EPOCH: 500
+MAX_UPDATES: 2000
+EVAL_EACH: 250
+EVAL_EACH_EPOCHS: false
+STOP_METRIC: CIDEr
+PATIENCE: 4

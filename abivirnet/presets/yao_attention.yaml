@@ -1,0 +1,26 @@
+# Yao et al. (2015): soft attention over GoogLeNet features.
+# The paper searched for the sizes, the weight decay and dropout, and does not give what it found: those are ours.
+FEATURE_NAMES: [googlenet_objects]
+NUM_FRAMES: 26
+NORMALIZE_FEATURES: false
+LOWERCASE: false
+MIN_WORD_COUNT: 1
+VOCABULARY_SIZE: null
+ENCODER_LAYERS: 0
+ATTENTION: additive
+ATTENTION_SIZE: 512
+TARGET_TEXT_EMBEDDING_SIZE: 500
+DECODER_HIDDEN_SIZE: 2000
+DROPOUT_P: 0.5
+WEIGHT_DECAY: 0.00001
+OPTIMIZER: adadelta
+LR: 1.0
+BATCH_SIZE: 64
+CAPTIONS_PER_CLIP: 1
+BUCKET_BY_LENGTH: false
+MAX_EPOCH: 500
+# Stop after 5,000 updates with no gain in validation log-likelihood.
+STOP_METRIC: perplexity
+EVAL_EACH: 1000
+EVAL_EACH_EPOCHS: false
+PATIENCE: 5

@@ -1,0 +1,3 @@
+# Yao et al. (2015): the baseline that averages the frames.
+PRESET: yao_attention
+ATTENTION: uniform

@@ -1,0 +1,57 @@
+"""A choice of search, as one value that a trained model can carry."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+from abivirnet.search.beam import beam_search
+from abivirnet.search.interface import Decoder, Hypothesis
+from abivirnet.search.sampling import sample
+
+Sampling = Literal["max_likelihood", "multinomial"]
+
+
+@dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid"))
+class SearchOptions:
+    """How to search. `"max_likelihood"` is beam search, and `"multinomial"` draws at random."""
+
+    sampling: Sampling = "max_likelihood"
+    beam_size: int = Field(5, ge=1, le=1000)
+    length_penalty: float = Field(1.0, ge=0, le=10)
+    temperature: float = Field(1.0, gt=0)
+    top_k: int = Field(0, ge=0)
+    top_p: float = Field(1.0, gt=0, le=1)
+    n_best: int = Field(1, ge=1, le=1000)
+    max_length: int = Field(30, ge=1, le=1000)
+    seed: int = Field(0, ge=0)
+
+
+def search(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool = False
+) -> list[list[Hypothesis]]:
+    """Returns `options.n_best` captions for each clip. The beam is widened to that many where it is narrower."""
+    if options.sampling == "multinomial":
+        return sample(
+            decoder,
+            frames,
+            mask,
+            count=options.n_best,
+            temperature=options.temperature,
+            top_k=options.top_k,
+            top_p=options.top_p,
+            seed=options.seed,
+            max_length=options.max_length,
+            return_attention=return_attention,
+        )
+    found = beam_search(
+        decoder,
+        frames,
+        mask,
+        beam_size=max(options.beam_size, options.n_best),
+        length_penalty=options.length_penalty,
+        max_length=options.max_length,
+        return_attention=return_attention,
+    )
+    return [hypotheses[: options.n_best] for hypotheses in found]

@@ -1,0 +1,79 @@
+"""Captions written one word at a time, with no going back: drawn at random, or greedy."""
+
+import zlib
+
+import numpy as np
+
+from abivirnet.search.interface import END, START, Decoder, Hypothesis
+from abivirnet.search.top_k import next_words
+
+
+def greedy_search(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, *, max_length: int = 30, return_attention: bool = False
+) -> list[Hypothesis]:
+    """Returns each clip's caption of the most likely word at every step."""
+    found = sample(decoder, frames, mask, top_k=1, max_length=max_length, return_attention=return_attention)
+    return [hypotheses[0] for hypotheses in found]
+
+
+def sample(
+    decoder: Decoder,
+    frames: np.ndarray,
+    mask: np.ndarray,
+    *,
+    count: int = 1,
+    temperature: float = 1.0,
+    top_k: int = 0,
+    top_p: float = 1.0,
+    seed: int = 0,
+    max_length: int = 30,
+    return_attention: bool = False,
+) -> list[list[Hypothesis]]:
+    """Draws `count` captions for each clip. A clip's draws depend on the seed and its features, not on its batch.
+
+    Each word comes from the `top_k` most likely (0 for all), cut to the fewest that hold `top_p` of the probability.
+    """
+    clips = len(frames)
+    draws = np.stack(
+        [_draws(clip[real], seed, (count, max_length + 1)) for clip, real in zip(frames, mask, strict=True)]
+    )
+    state = decoder.start(frames, mask)
+    words, parents = np.full((clips, 1), START), np.zeros((clips, 1), int)
+    totals, lengths = np.zeros((clips, count)), np.zeros((clips, count), int)
+    is_open = np.ones((clips, count), bool)
+    steps, looks = [], []
+
+    for length in range(max_length + 1):
+        log_probabilities, attention, state = decoder.step(state, words, parents)
+        values, candidates = next_words(log_probabilities, top_k or log_probabilities.shape[-1], length, 1, max_length)
+        chosen = _choose(values, draws[:, :, length], temperature, top_p)[:, :, None]
+        words = np.take_along_axis(candidates, chosen, -1)[:, :, 0]
+        parents = np.broadcast_to(np.arange(log_probabilities.shape[1]), words.shape)  # all share the first row
+        totals += np.where(is_open, np.take_along_axis(values, chosen, -1)[:, :, 0], 0)
+        is_open &= words != END
+        lengths += is_open
+        steps.append(words)
+        looks.append(np.broadcast_to(attention, (clips, count, attention.shape[-1])))
+        if not is_open.any():
+            break
+
+    captions, weights = np.stack(steps, axis=2), np.stack(looks, axis=2)
+
+    def hypothesis(clip: int, row: int) -> Hypothesis:
+        length, total = lengths[clip, row], float(totals[clip, row])
+        attention = weights[clip, row, :length][:, mask[clip]] if return_attention else None
+        return Hypothesis(tuple(captions[clip, row, :length].tolist()), total, total, attention)
+
+    return [[hypothesis(clip, row) for row in range(count)] for clip in range(clips)]
+
+
+def _draws(features: np.ndarray, seed: int, shape: tuple[int, int]) -> np.ndarray:
+    return np.random.default_rng([seed, zlib.crc32(features.astype("float32").tobytes())]).random(shape)
+
+
+def _choose(sorted_values: np.ndarray, draws: np.ndarray, temperature: float, top_p: float) -> np.ndarray:
+    """Inverts the cumulative distribution of each row of log-probabilities, at `draws` from 0 to 1."""
+    with np.errstate(invalid="ignore"):  # a row that has ended may have no possible word
+        cumulative = np.cumsum(np.exp((sorted_values - sorted_values[..., :1]) / temperature), axis=-1)
+    last = (cumulative < top_p * cumulative[..., -1:]).sum(axis=-1, keepdims=True)
+    return (cumulative < draws[..., None] * np.take_along_axis(cumulative, last, -1)).sum(axis=-1)

@@ -1,0 +1,89 @@
+"""Keras's `fit` over a dataset's batches."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from abivirnet._progress import log
+from abivirnet.data import BatchShape, Dataset
+from abivirnet.models import Captioner
+from abivirnet.training.objective import Objective
+from abivirnet.training.optimizers import Schedule, make_optimizer
+from abivirnet.training.validation import EarlyStopping, Validation
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingPlan:
+    """Each field is the setting of the same name in `docs/settings.md`."""
+
+    batch_size: int
+    captions_per_clip: int
+    bucket_by_length: bool
+    optimizer: str
+    lr: float
+    lr_schedule: str
+    warmup_updates: int
+    weight_decay: float
+    clip_norm: float
+    label_smoothing: float
+    max_epoch: int
+    max_updates: int | None
+    eval_each: int
+    eval_each_epochs: bool
+    stop_metric: str
+    patience: int
+    samples_shown: int
+    seed: int
+
+
+def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> BatchShape:
+    """Takes no more captions of a clip than a typical clip has, and more clips instead."""
+    counts = sorted(map(len, dataset.references("train").values()))
+    captions = min(plan.captions_per_clip, plan.batch_size, counts[len(counts) // 2])
+    return BatchShape(plan.batch_size // captions, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
+
+
+def compile_objective(
+    captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape: BatchShape, updates: int
+) -> Objective:
+    lengths = [len(caption) for captions in dataset.encoded("train").values() for caption in captions]
+    words_per_batch = min(shape.clips * shape.captions, len(lengths)) * sum(lengths) / len(lengths)
+    objective = Objective(captioner, plan.label_smoothing, words_per_batch)
+    schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
+    optimizer = make_optimizer(plan.optimizer, schedule, plan.weight_decay, plan.clip_norm)
+    objective.compile(optimizer, jit_compile=captioner.needs_fixed_shapes)
+    return objective
+
+
+def training_batches(dataset: Dataset, plan: TrainingPlan, shape: BatchShape) -> Any:
+    # Keras reads ahead, so there is one epoch to spare.
+    arguments = "train", shape, plan.seed, plan.max_epoch + 1
+    if keras.backend.backend() == "tensorflow":
+        return dataset.tf_dataset(*arguments)
+    return ((batch,) for batch in dataset.batches(*arguments))
+
+
+def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path) -> None:
+    """Trains, and leaves the best model in `folder/model` with the logs beside it."""
+    shape = batch_shape(captioner, dataset, plan)
+    per_epoch = dataset.batches_per_epoch("train", shape)
+    updates = min(plan.max_epoch * per_epoch, plan.max_updates or plan.max_epoch * per_epoch)
+    interval = min(plan.eval_each * (per_epoch if plan.eval_each_epochs else 1), updates)
+    log.info(
+        f"Training {captioner.network.count_params():,} weights for up to {updates:,} updates "
+        f"({updates / per_epoch:.1f} epochs) of {shape.clips} clips x {shape.captions} captions."
+    )
+    objective = compile_objective(captioner, dataset, plan, shape, updates)
+    stopping = EarlyStopping(plan.stop_metric, plan.patience)
+    with closing(Validation(captioner, dataset, stopping, folder, updates, plan.samples_shown)) as validation:
+        objective.fit(
+            training_batches(dataset, plan, shape),
+            epochs=-(-updates // interval),
+            steps_per_epoch=interval,
+            callbacks=[validation],
+            shuffle=False,
+            verbose=0,
+        )

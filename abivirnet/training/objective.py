@@ -1,0 +1,67 @@
+"""The loss of a batch, and a split's perplexity."""
+
+import math
+from typing import Any
+
+import keras
+from keras import ops
+
+from abivirnet._backend import compile_function
+from abivirnet.data import BatchShape, Dataset
+from abivirnet.layers._math import Tensor
+from abivirnet.models import Captioner
+from abivirnet.models.network import readout_of
+
+
+class Objective(keras.Model):
+    """Maps a batch to the weighted sum of its words' cross-entropies, over `words_per_batch`.
+
+    That divisor is a constant. Batches are bucketed by length, so a mean over each batch's own words would count
+    the words of short captions for more than those of long ones.
+    """
+
+    def __init__(self, captioner: Captioner, label_smoothing: float = 0.0, words_per_batch: float = 1.0) -> None:
+        super().__init__(autocast=False)
+        self._readout, self._logits = readout_of(captioner.network), captioner.network.get_layer("logits")
+        self._drop_padding = not captioner.needs_fixed_shapes
+        self._label_smoothing, self._words_per_batch = label_smoothing, words_per_batch
+        self.built = True
+
+    def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
+        readout = self._readout({name: batch[name] for name in self._readout.input}, training=training)
+        readout = ops.reshape(readout, (-1, readout.shape[-1]))
+        targets, weights = ops.reshape(batch["targets"], (-1,)), ops.reshape(batch["weights"], (-1,))
+        if self._drop_padding:
+            real = ops.nonzero(weights)[0]
+            readout, targets, weights = (ops.take(part, real, axis=0) for part in (readout, targets, weights))
+        losses = ops.sparse_categorical_crossentropy(targets, self._logits(readout), from_logits=True)
+        if self._label_smoothing:
+            losses += self._label_smoothing * self._margins(readout, targets)
+        return ops.sum(losses * weights) / self._words_per_batch
+
+    def _margins(self, readout: Tensor, targets: Tensor) -> Tensor:
+        """The target's logit less the mean logit: all that smoothing adds, with no second pass over the logits."""
+        kernel, bias = ops.transpose(ops.cast(self._logits.kernel, "float32")), self._logits.bias
+        directions = ops.take(kernel, targets, axis=0) - ops.mean(kernel, axis=0)
+        return ops.sum(ops.cast(readout, "float32") * directions, axis=-1) + ops.take(bias, targets) - ops.mean(bias)
+
+    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Tensor = None, *args: Any, **kwargs: Any) -> Tensor:
+        return y_pred
+
+
+class Perplexity:
+    """`exp` of the mean negative log-likelihood per token, the end token included, under the current weights."""
+
+    def __init__(self, captioner: Captioner) -> None:
+        objective = Objective(captioner)
+        self._loss = compile_function(lambda batch: objective(batch), captioner.network.variables, captioner.jit)
+        self._fixed = captioner.needs_fixed_shapes
+
+    def __call__(self, dataset: Dataset, split: str) -> float:
+        shape = BatchShape(
+            clips=16, captions=min(20, max(map(len, dataset.references(split).values()))), fixed=self._fixed
+        )
+        loss = tokens = 0.0
+        for batch in dataset.batches(split, shape):
+            loss, tokens = loss + float(self._loss(batch)), tokens + float(batch["weights"].sum())
+        return math.exp(min(loss / tokens, 700))  # beyond that it overflows

@@ -1,0 +1,65 @@
+"""Opening a video file, and turning its frames into pictures as a player shows them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from abivirnet._errors import AbivirnetError
+
+VIDEO_EXTENSIONS = frozenset(
+    {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
+    | {".webm", ".wmv"}
+)
+MAX_PIXELS = 16384 * 8192
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[av.VideoStream]:
+    """Yields the file's video stream. FFmpeg's errors inside the block become plain messages."""
+    if not path.is_file():
+        raise AbivirnetError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}. Name a video file.")
+    if path.stat().st_size == 0:
+        raise AbivirnetError(f"{path} is empty (0 bytes). Copy or download it again.")
+    try:
+        # FFmpeg gets a descriptor and no other protocol, so neither a name nor a playlist can open anything else.
+        with path.open("rb", buffering=0) as file:
+            source, options = ("fd:", {"fd": str(file.fileno())}) if os.name == "posix" else (file, {})
+            options["protocol_whitelist"] = "fd"
+            with av.open(source, "r", container_options=options, metadata_errors="replace") as container:
+                yield _main_stream(container.streams.video, path)
+    except av.FFmpegError as error:
+        raise AbivirnetError(f"{path} cannot be read as video ({error.strerror}). Check that it plays.") from None
+    except OSError as error:
+        raise AbivirnetError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _main_stream(streams: tuple[av.VideoStream, ...], path: Path) -> av.VideoStream:
+    for stream in streams:
+        if stream.codec_context is None or stream.disposition & av.stream.Disposition.attached_pic:
+            continue
+        if stream.width * stream.height > MAX_PIXELS:
+            raise AbivirnetError(f"{path} is {stream.width}x{stream.height}, over the 16384x8192 limit. Scale it down.")
+        return stream
+    raise AbivirnetError(f"{path} has no video that can be decoded: it may hold only sound. Name a video file.")
+
+
+class Display:
+    """Converts one stream's frames to upright RGB with square pixels, all at the size of the first."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._pixel_shape = stream.sample_aspect_ratio or Fraction(1)
+        self._reformatter = VideoReformatter()
+        self._geometry: tuple[int, int, int] | None = None
+
+    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
+        if self._geometry is None:
+            self._geometry = max(1, round(frame.width * self._pixel_shape)), frame.height, round(frame.rotation / 90)
+        width, height, quarter_turns = self._geometry
+        picture = self._reformatter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+        return np.rot90(picture, quarter_turns)
