@@ -19,7 +19,7 @@ STORE_PATH = None  # where the model and its scores go; None is runs/<name of th
 # DROPOUT_P = 0.5
 # BATCH_SIZE = 240  # captions
 # LR = 0.002
-# MAX_UPDATES = 2000
+# MAX_UPDATES = 1500
 # BEAM_SIZE = 5
 
 # The paper's full model on MSVD: GoogLeNet objects + scenes + BLSTM. Uncomment, and point it at your copy.

@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from abivirnet.layers._math import Shape, Tensor, check_positive, lstm_bias, lstm_update, project
+from abivirnet.layers._scan import Tensors, scan
 
 ATTENTION_KINDS = ("additive", "uniform")
 
@@ -122,17 +123,15 @@ class AttentionLSTM(keras.layers.Layer):
         if word_mask is not None:
             sequence.append(ops.transpose(ops.cast(word_mask, "bool"), (2, 0, 1))[..., None])
 
-        def advance(carry: tuple[Tensor, ...], word: list[Tensor]) -> tuple[Tensor, Tensor]:
-            state, weights = self.step(clip, (carry[0], carry[1]), word[0])
-            new = (*state, weights)
+        def advance(state: Tensors, word: Tensors) -> tuple[Tensors, Tensors]:
+            new, weights = self.step(clip, (state[0], state[1]), word[0])
             if word_mask is not None:
-                kept = (carry[0], carry[1], ops.zeros_like(weights))
-                new = tuple(ops.where(word[1], *pair) for pair in zip(new, kept, strict=True))
-            return new, new  # TensorFlow's scan wants outputs shaped like the carry
+                new = ops.where(word[1], new[0], state[0]), ops.where(word[1], new[1], state[1])
+                weights = ops.where(word[1], weights, ops.zeros_like(weights))
+            return new, (new[0], weights)
 
-        each_caption = ops.zeros_like(words[:, :, 0, :1])
-        start = tuple(part + each_caption for part in (*first_state, ops.zeros_like(clip["penalty"], words.dtype)))
-        (hidden, memory, _), (states, _, weights) = ops.scan(advance, start, sequence)
+        each_caption = ops.zeros((*ops.shape(words)[:2], 1), self.compute_dtype)
+        (hidden, memory), (states, weights) = scan(advance, [part + each_caption for part in first_state], sequence, 2)
         outputs = self._chosen(*(ops.transpose(part, (1, 2, 0, 3)) for part in (states, weights)), hidden, memory)
         return outputs if grouped else keras.tree.map_structure(lambda part: part[:, 0], outputs)
 

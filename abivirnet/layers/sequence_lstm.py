@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from abivirnet.layers._math import Shape, Tensor, check_positive, lstm_bias, lstm_update, project
+from abivirnet.layers._scan import Tensors, scan
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
@@ -61,14 +62,14 @@ class SequenceLSTM(keras.layers.Layer):
         gates = ops.stack(_in_reading_order(ops.split(gates, self._directions, axis=-1)), axis=1)
         recurrent_kernel = ops.cast(self.recurrent_kernel, gates.dtype)
 
-        def advance(state: tuple[Tensor, Tensor], step: list[Tensor]) -> tuple[Tensor, Tensor]:
+        def advance(state: Tensors, step: Tensors) -> tuple[Tensors, Tensors]:
             new = lstm_update(step[0] + ops.matmul(state[0], recurrent_kernel), state[1])
             state = ops.where(step[1], new[0], state[0]), ops.where(step[1], new[1], state[1])
-            return state, state  # TensorFlow's scan wants outputs shaped like the carry
+            return state, state[:1]
 
         start = ops.zeros((self._directions, ops.shape(inputs)[1], self.units), gates.dtype)
         real_by_direction = ops.stack(_in_reading_order([real] * self._directions), axis=1)
-        _, (states, _) = ops.scan(advance, (start, start), [gates, real_by_direction])
+        _, (states,) = scan(advance, (start, start), [gates, real_by_direction], 1)
         states = ops.concatenate(_in_reading_order(ops.unstack(states, self._directions, axis=1)), axis=-1)
         states = ops.transpose(ops.where(real, states, zero), (1, 0, 2))
         return ops.reshape(states, (*leading, steps, self._directions * self.units))
