@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+
+from abivirnet import AbivirnetError
+from abivirnet.models import Captioner
+from abivirnet.search import END, START, SearchOptions
+from tests.support import TINY, randomize, run_python, toy_dataset
+
+DATASET = toy_dataset()
+CLIPS = [DATASET.features(clip) for clip in DATASET.splits["train"]]
+
+
+def make(**options):
+    captioner = Captioner.create(DATASET, SearchOptions(max_length=6), **TINY | options)
+    randomize(captioner.network)
+    return captioner
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dropout": 0.5, "feature_noise": 0.5},
+        {"encoder_layers": 0, "attention": "uniform", "context_in_output": False, "normalize_features": False},
+        {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False},
+        {"jit": True},
+    ],
+)
+def test_search_scores_a_caption_as_the_whole_network_does(options):
+    captioner = make(**options)
+    for clip, found in zip(CLIPS, captioner.search(CLIPS[:3], SearchOptions(n_best=2, max_length=6)), strict=False):
+        for one in found:
+            inputs = {"frames": clip[None], "frame_mask": np.ones((1, len(clip)), bool)}
+            logits = captioner.network(inputs | {"words": np.array([[[START, *one.words]]])})
+            log_probabilities = np.array(keras.ops.log_softmax(logits))[0, 0]
+            expected = log_probabilities[range(len(one.words) + 1), [*one.words, END]].sum()
+            assert one.log_probability == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("sampling", ["max_likelihood", "multinomial"])
+def test_a_caption_is_the_same_alone_and_in_any_batch(dtype, sampling):
+    captioner, options = make(dtype=dtype), SearchOptions(sampling=sampling, max_length=6)
+    alone = [captioner.caption([clip], options)[0] for clip in CLIPS]
+    assert len(set(alone)) > 3
+    assert captioner.caption(CLIPS, options) == alone == captioner.caption(CLIPS[::-1], options)[::-1]
+
+
+def test_the_dataset_searches_with_a_model():
+    captioner = make()
+    beam = DATASET.beam_search(captioner, "train", max_length=6)
+    assert list(beam.values()) == captioner.caption(CLIPS)
+    assert DATASET.sample(captioner, "train", top_k=1) == DATASET.beam_search(captioner, "train", beam_size=1) != beam
+
+
+def test_a_saved_model_gives_the_same_captions_in_a_new_process():
+    captioner = make(decoder_layers=2)
+    captioner.save("model")
+    assert sorted(path.name for path in Path("model").iterdir()) == ["model.json", "model.keras"]
+    np.savez("clips.npz", *CLIPS)
+    code = """
+import json, keras, numpy, abivirnet.models
+loaded = abivirnet.models.Captioner.load("model")
+loaded.network.set_weights(keras.saving.load_model("model/model.keras", safe_mode=True).get_weights())
+clips = list(numpy.load("clips.npz").values())
+print(json.dumps([abivirnet.models.Captioner.load("model").caption(clips), loaded.caption(clips)]))
+"""
+    result = run_python("-c", code)
+    assert json.loads(result.stdout or "null") == [captioner.caption(CLIPS)] * 2, result.stderr
+
+
+def test_a_newer_or_damaged_model_is_refused():
+    make().save("model")
+    Path("model/model.keras").write_bytes(b"broken")
+    with pytest.raises(AbivirnetError, match=r"model\.keras is missing, damaged"):
+        Captioner.load("model")
+    Path("model/model.json").write_text('{"format_version": 99}')
+    with pytest.raises(AbivirnetError, match=r"format 99.*Upgrade"):
+        Captioner.load("model")

@@ -1,0 +1,79 @@
+"""Generated fixtures that several test files use."""
+
+import os
+import shutil
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from abivirnet.data import Dataset
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data in ../shared/data is not here")
+needs_java = pytest.mark.skipif(not shutil.which("java"), reason="Java is not installed")
+
+
+def run_python(*arguments, **options):
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("TF_")}
+    environment["PYTHONPATH"] = str(ROOT)
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, timeout=600, **options)
+
+
+def numbered_frame(number):
+    """Twelve black or white bars that spell the number in binary, and survive compression."""
+    bits = (number >> np.arange(12)) & 1
+    return np.tile(np.repeat(bits * 255, 8).astype("uint8")[None, :, None], (32, 1, 3))
+
+
+def frame_numbers(frames):
+    return [int(((frame[16, 4::8, 0] > 127) << np.arange(12)).sum()) for frame in frames]
+
+
+def write_video(path, frames, codec="libx264", times=None, options=None, layout=None, prepare=None):
+    """`frames` is a count of numbered frames, or pictures. `times` are in milliseconds."""
+    pictures = [numbered_frame(number) for number in range(frames)] if isinstance(frames, int) else frames
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(Path(path).absolute()), "w", layout) as container:
+        stream = container.add_stream(codec, rate=25, options=options or {})
+        stream.height, stream.width = pictures[0].shape[:2]
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            if times:
+                frame.pts, frame.time_base = times[index], Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return Path(path)
+
+
+def toy_dataset():
+    """Clips of 2 to 5 frames whose features give away an animal, with captions of several lengths."""
+    random, animals = np.random.default_rng(0), ["cat", "dog", "bird"]
+    features, captions = {}, {}
+    for number in range(36):
+        animal = animals[number % 3]
+        features[f"c{number}"] = np.eye(6)[number % 3] + random.normal(0, 0.1, (2 + number % 4, 6))
+        captions[f"c{number}"] = [f"a {animal} runs", f"a {animal} runs", f"the {animal} is on the grass"]
+    clips = list(features)
+    return Dataset(features, captions, {"train": clips[:24], "val": clips[24:30], "test": clips[30:]}, num_frames=5)
+
+
+TINY = {"encoder_size": 5, "embedding_size": 7, "decoder_size": 9, "attention_size": 4}
+
+
+def randomize(model, seed=0):
+    """Large random weights, biases too, so that a term left out of an equation shows."""
+    random = np.random.default_rng(seed)
+    for weight in model.trainable_weights:
+        weight.assign(random.normal(0, 0.5, weight.shape))

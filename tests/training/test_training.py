@@ -1,0 +1,93 @@
+import csv
+import math
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from abivirnet import AbivirnetError, Settings
+from abivirnet.data import BatchShape
+from abivirnet.models import Captioner
+from abivirnet.training.fit import TrainingPlan, fit
+from abivirnet.training.objective import Objective, Perplexity
+from abivirnet.training.optimizers import Schedule
+from abivirnet.training.validation import EarlyStopping
+from tests.support import TINY, randomize, toy_dataset
+
+DATASET = toy_dataset()
+
+
+def train(folder="run", network=None, **settings):
+    keras.utils.set_random_seed(settings.get("SEED", 0))
+    captioner = Captioner.create(DATASET, **TINY | (network or {}))
+    defaults = {"BATCH_SIZE": 18, "LR": 0.03, "MAX_EPOCH": 3, "STOP_METRIC": "perplexity"}
+    fit(captioner, DATASET, Settings(**defaults | settings).values_for(TrainingPlan), Path(folder))
+    return captioner, list(csv.DictReader(Path(folder, "history.csv").read_text().splitlines()))
+
+
+def keras_loss(captioner, batch, smoothing):
+    logits = captioner.network({name: batch[name] for name in captioner.network.input})
+    targets = np.eye(logits.shape[-1])[batch["targets"]]
+    losses = keras.losses.categorical_crossentropy(targets, logits, from_logits=True, label_smoothing=smoothing)
+    return float((np.array(losses) * batch["weights"]).sum())
+
+
+@pytest.mark.parametrize("jit", [False, True])
+def test_the_loss_and_perplexity_equal_keras_on_real_words(jit):
+    captioner = Captioner.create(DATASET, jit=jit, **TINY)
+    randomize(captioner.network)
+    batch = next(DATASET.batches("val", BatchShape(8, 4, fixed=True)))
+    assert float(Objective(captioner, 0.2, 10)(batch)) == pytest.approx(
+        keras_loss(captioner, batch, 0.2) / 10, rel=1e-5
+    )
+    expected = math.exp(keras_loss(captioner, batch, 0) / batch["weights"].sum())
+    assert Perplexity(captioner)(DATASET, "val") == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("network", [{}, {"jit": True}, {"dtype": "mixed_bfloat16"}])
+def test_training_learns_and_keeps_the_best_model(network):
+    _, history = train(network=network, MAX_EPOCH=40, EVAL_EACH=10, LABEL_SMOOTHING=0.05, WEIGHT_DECAY=0.01)
+    best = Captioner.load("run/model")
+    assert (
+        list(DATASET.beam_search(best, "test", beam_size=1).values()) == ["a cat runs", "a dog runs", "a bird runs"] * 2
+    )
+    assert Perplexity(best)(DATASET, "val") == pytest.approx(min(float(row["perplexity"]) for row in history), rel=0.01)
+    assert [row["update"] for row in history] == ["40", "80", "120", "160"]
+    assert {"loss", "CIDEr"} <= set(EventAccumulator("run/tensorboard").Reload().Tags()["tensors"])
+
+
+def test_a_seed_repeats_a_run():
+    network = {"dropout": 0.3, "feature_noise": 0.1}
+    first, again, other = (train(f"run{n}", network, SEED=seed)[0].network for n, seed in enumerate((1, 1, 2)))
+    assert all(map(np.array_equal, first.get_weights(), again.get_weights()))
+    assert not all(map(np.array_equal, first.get_weights(), other.get_weights()))
+
+
+def test_the_last_updates_are_validated_too():
+    _, history = train(OPTIMIZER="adadelta", LR=1.0, MAX_UPDATES=7, EVAL_EACH=3, EVAL_EACH_EPOCHS=False)
+    assert [row["update"] for row in history] == ["3", "6", "7"]
+
+
+def test_patience_ends_a_run_that_does_not_gain():
+    assert len(train(OPTIMIZER="sgd", LR=1e-30, MAX_EPOCH=50, PATIENCE=2)[1]) == 3
+
+
+def test_a_loss_that_is_not_finite_stops_the_run():
+    with pytest.raises(AbivirnetError, match="not finite"):
+        train(OPTIMIZER="sgd", LR=1e38, CLIP_NORM=0)
+
+
+def test_early_stopping_follows_the_metric_and_breaks_ties_by_perplexity():
+    stopping, steps = EarlyStopping("CIDEr", 2), [(5, 9), (6, 10), (6, 8), (4, 1), (5, 1)]
+    seen = [(stopping.is_best({"CIDEr": a, "perplexity": b}), stopping.should_stop) for a, b in steps]
+    assert seen == [(True, False)] * 3 + [(False, False), (False, True)]
+
+
+def test_schedules():
+    cosine = keras.optimizers.schedules.CosineDecay(2.0, 100)
+    for step in (10, 37, 100):
+        assert float(Schedule("cosine", 2.0, 10, 100)(step)) == pytest.approx(float(cosine(step)), abs=1e-6)
+    assert [float(Schedule("constant", 2.0, 4, 100)(step)) for step in (0, 3, 99)] == [0.5, 2, 2]
+    assert float(Schedule("linear", 2.0, 0, 100)(75)) == 0.5
