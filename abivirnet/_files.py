@@ -15,6 +15,11 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 30
 
 
+def as_list(value: Any) -> list[Any]:
+    """A lone string or path counts as one item, not as its characters."""
+    return [value] if isinstance(value, (str, os.PathLike)) else list(value)
+
+
 def read_text(path: PathLike) -> str:
     """The text of a UTF-8 file, with or without a byte-order mark, with every line end as a newline."""
     try:

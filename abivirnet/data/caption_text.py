@@ -19,11 +19,14 @@ _FIX = "Write a clip id, a tab and the caption, or give the table a header such 
 def text_rows(text: str, path: Path) -> Iterator[Row]:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(_DELIMITERS + ' "')]
     try:
-        for number, line in lines[:_HEADER_SEARCH_LINES]:
+        for index, (number, line) in enumerate(lines[:_HEADER_SEARCH_LINES]):
             for delimiter in _DELIMITERS:
                 names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                if find_name(names, ID_NAMES) and find_name(names, CAPTION_NAMES):
-                    if number != lines[0][0]:
+                # A caption may happen to list such words, but then the lines below it are no table.
+                is_table = all(delimiter in row for _, row in lines[index + 1 : index + 2])
+                is_table &= index == 0 or index + 1 < len(lines)
+                if is_table and find_name(names, ID_NAMES) and find_name(names, CAPTION_NAMES):
+                    if index:
                         log.warning(f"{path}: took line {number} as the header, and what is above it as a title.")
                     yield from _table_rows(text, path, number, delimiter, names)
                     return

@@ -1,5 +1,6 @@
 """Reads caption files, whatever their layout, into one shape."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from abivirnet.data.caption_text import text_rows
 from abivirnet.data.clip_ids import clip_id
 
 MAX_CAPTION_CHARACTERS = 10_000
+_HALF_CHARACTER = re.compile("[\\ud800-\\udfff]")
 
 
 @dataclass
@@ -38,6 +40,8 @@ def read_captions(
                 raise AbivirnetError(f"{path}, {row.place}: a caption has no clip id. Add the id.")
             if len(caption) > MAX_CAPTION_CHARACTERS:
                 raise AbivirnetError(f"{path}, {row.place}: a caption is over the limit of 10,000 characters.")
+            if _HALF_CHARACTER.search(clip + caption):
+                raise AbivirnetError(f"{path}, {row.place}: the text has half of a character, such as a cut emoji.")
             if row.split and annotations.splits.setdefault(clip, row.split) != row.split:
                 raise AbivirnetError(f"{path}, {row.place}: {clip} is in two splits. Keep it in one.")
             if caption or keep_empty:

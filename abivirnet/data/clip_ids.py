@@ -20,7 +20,8 @@ def list_files(folder: Path, extensions: Collection[str]) -> list[Path]:
     """The files with these extensions in a folder and below it, less hidden ones such as macOS's `._clip.mp4`."""
     if not folder.is_dir():
         raise AbivirnetError(f"{folder} is not a folder. Check the path, and DATA_ROOT_PATH.")
-    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in extensions and path.is_file())
+    paths = (path for path in folder.rglob("*") if path.suffix.lower() in extensions and path.is_file())
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 
 class FileIndex(Mapping[str, Path]):
@@ -31,9 +32,11 @@ class FileIndex(Mapping[str, Path]):
         if not self.files:
             raise AbivirnetError(f"{folder} holds no {some_of(sorted(extensions), 20)} file. Check the path.")
         self._paths: dict[str, list[Path]] = {}
-        for name, path in ((self._long_id(path), path) for path in self.files):
-            for clip in {name, name.rpartition("/")[2]}:
-                self._paths.setdefault(clip, []).append(path)
+        by_name: dict[str, list[Path]] = {}
+        for path in self.files:
+            self._paths.setdefault(self._long_id(path), []).append(path)
+            by_name.setdefault(clip_id(path.stem), []).append(path)
+        self._paths = by_name | self._paths  # a whole path wins over the same name further down
 
     def by_path(self) -> dict[str, Path]:
         """Each file once, under its path in the folder."""

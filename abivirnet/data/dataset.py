@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from abivirnet._files import as_list
 from abivirnet._progress import progress
 from abivirnet.data.batches import Batch, BatchShape, chunks, group_captions, make_batch, pad_frames
 from abivirnet.data.feature_store import Stream, stack_streams
@@ -47,7 +48,7 @@ class Dataset:
         clips = [clip for split in self.splits.values() for clip in split]
         if lacking := [clip for clip in clips if clip not in features or not captions.get(clip)]:
             raise ValueError(f"Every clip needs features and a caption. Received none for {lacking[0]!r}.")
-        self.captions = {clip: list(captions[clip]) for clip in clips}
+        self.captions = {clip: as_list(captions[clip]) for clip in clips}
         self.vocabulary = vocabulary or Vocabulary.from_captions(self.sentences("train"))
         self.num_frames, self.max_length = num_frames, max_length
         self.streams = tuple(streams) or (Stream("features", features[clips[0]].shape[1]),)
@@ -113,7 +114,8 @@ class Dataset:
 
     def beam_search(self, model: Decoder, split: str, **options: Any) -> dict[str, str]:
         """`caption` by beam search. `options` are fields of `SearchOptions`, such as `beam_size`."""
-        return self.caption(model, split, SearchOptions(**{"max_length": self.max_length} | options))
+        options.setdefault("max_length", self.max_length)
+        return self.caption(model, split, SearchOptions(**options))
 
     def sample(self, model: Decoder, split: str, **options: Any) -> dict[str, str]:
         """`caption` by drawing words. `options` are fields of `SearchOptions`, such as `temperature`."""

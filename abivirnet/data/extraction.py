@@ -11,9 +11,8 @@ import numpy as np
 from abivirnet._errors import AbivirnetError
 from abivirnet._progress import log, progress
 from abivirnet.backbones.registry import Backbone
-from abivirnet.data.feature_store import FeatureStore, write_features
+from abivirnet.data.feature_store import PREPROCESSING_VERSION, FeatureStore, write_features
 from abivirnet.video.frames import map_frames
-from abivirnet.video.sampling import SAMPLING_VERSION
 
 _DECODERS, _CLIPS_AHEAD = 2, 4
 
@@ -46,8 +45,8 @@ def extract_features(
     """Extracts what is not cached. Returns backbone name to clip id to file, less the videos that could not be read."""
     files, jobs = {}, {}
     for backbone in backbones:
-        identity = {"weights": backbone.fingerprint, "dtype": backbone.dtype, "sampling": SAMPLING_VERSION}
-        store = FeatureStore(cache, backbone.name, frames=num_frames, **identity)
+        identity = {"weights": backbone.fingerprint, "frames": num_frames, "preprocessing": PREPROCESSING_VERSION}
+        store = FeatureStore(cache, backbone.name, **identity)
         files[backbone.name] = {clip: store.path(path) for clip, path in videos.items()}
     for clip, path in videos.items():
         if missing := [backbone for backbone in backbones if not files[backbone.name][clip].exists()]:

@@ -14,6 +14,10 @@ from abivirnet.video.sampling import evenly_spaced
 
 FORMAT_VERSION = 1
 
+# Raise this whenever the same file would give a backbone other input: other frames, another resize or mean.
+# It is part of every cached feature's key, and models record it, so that they can be given the old way.
+PREPROCESSING_VERSION = 1
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -30,6 +34,7 @@ class Stream:
     width: int
     fingerprint: str | None = None
     weights: str | None = None
+    preprocessing: int = PREPROCESSING_VERSION
 
     def check_weights(self, fingerprint: str | None) -> None:
         """Refuses features from other weights than those that made this stream, where both are known."""
@@ -74,11 +79,15 @@ def read_features(path: Path) -> np.ndarray:
 
 
 def stack_streams(streams: Sequence[np.ndarray], count: int) -> np.ndarray:
-    """Up to `count` evenly spaced frames of each stream, side by side."""
-    count = min(count, *map(len, streams))
-    return np.hstack(
-        [stream if len(stream) == count else stream[evenly_spaced(len(stream), count)] for stream in streams]
-    )
+    """Up to `count` evenly spaced frames of each stream, side by side. A shorter stream repeats its frames."""
+    count = min(count, max(map(len, streams)))
+
+    def fitted(stream: np.ndarray) -> np.ndarray:
+        if len(stream) < count:
+            return stream[np.arange(count) * len(stream) // count]
+        return stream if len(stream) == count else stream[evenly_spaced(len(stream), count)]
+
+    return np.hstack([fitted(stream) for stream in streams])
 
 
 class StoredFeatures(Mapping[str, np.ndarray]):

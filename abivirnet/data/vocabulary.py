@@ -11,7 +11,14 @@ from abivirnet.search import END, UNKNOWN
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<unk>", "<end>")  # the tokenizer never yields these
 
-_JOINER = re.compile(r"(?<=\w) (['\u2019/-]) (?=\w)|(?<=\d) ([.,:]) (?=\d)")
+# Hyphens and slashes, English clitics, French and Italian elisions, numbers, and initials.
+_JOINER = re.compile(
+    r"(?<=\w) [/-] (?=\w)|(?<=\w) ['\u2019] (?=(?:s|t|re|ve|ll|d|m)\b)|(?:(?<=\b[cdjlmnost])|(?<=qu)) ['\u2019] (?=\w)"
+    r"|(?<=\d) [.,:] (?=\d)|(?<=\b\w) \. (?=\w \.)",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"""(?<!\S)(?<!s (?='))(['"]) (.+?) \1(?!\S)""")
+_POSSESSIVE = re.compile(r"(?<=s) (?=['\u2019](?!\S))")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[.,;:!?%)\]\u0964\u060c\u061f])|(?<=[(\[\u00bf\u00a1]) ")
 
 
@@ -22,7 +29,8 @@ def tokenize(text: str, lowercase: bool = True) -> list[str]:
 
 def detokenize(tokens: Iterable[str]) -> str:
     """Joins tokens as people write them: `man ' s t - shirt .` becomes `man's t-shirt.`"""
-    return _SPACE_AT_PUNCTUATION.sub("", _JOINER.sub(r"\1\2", " ".join(tokens)))
+    text = _JOINER.sub(lambda match: match[0].strip(), " ".join(tokens))
+    return _SPACE_AT_PUNCTUATION.sub("", _POSSESSIVE.sub("", _QUOTED.sub(r"\1\2\1", text)))
 
 
 class Vocabulary:

@@ -132,7 +132,8 @@ class AttentionLSTM(keras.layers.Layer):
 
         each_caption = ops.zeros((*ops.shape(words)[:2], 1), self.compute_dtype)
         (hidden, memory), (states, weights) = scan(advance, [part + each_caption for part in first_state], sequence, 2)
-        outputs = self._chosen(*(ops.transpose(part, (1, 2, 0, 3)) for part in (states, weights)), hidden, memory)
+        states, weights = ops.transpose(states, (1, 2, 0, 3)), ops.transpose(weights, (1, 2, 0, 3))
+        outputs = self._chosen(states, weights, hidden, memory)
         return outputs if grouped else keras.tree.map_structure(lambda part: part[:, 0], outputs)
 
     def _chosen(self, states: Any, weights: Any, hidden: Any, memory: Any) -> Any:

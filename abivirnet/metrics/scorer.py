@@ -10,6 +10,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
 from abivirnet._errors import AbivirnetError, some_of
+from abivirnet._files import as_list
 from abivirnet._progress import log
 from abivirnet.metrics.java import INSTALL_JAVA, JavaError, meteor_score, ptb_tokenize
 
@@ -40,7 +41,7 @@ class Scorer:
             raise AbivirnetError("Scoring needs at least one clip, and at least one reference for each.")
         if len(references) == 1:
             log.warning("CIDEr weighs a word by how few clips have it, so it is always 0 for one clip. Score several.")
-        self._references = references
+        self._references = {clip: as_list(given) for clip, given in references.items()}
         self._use_java = use_java
         self._tokenized: dict[str, list[str]] = {}
 

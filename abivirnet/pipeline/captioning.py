@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from abivirnet._errors import AbivirnetError
-from abivirnet._files import PathLike
+from abivirnet._files import PathLike, as_list
 from abivirnet._progress import log, progress
 from abivirnet.backbones.registry import RECIPES, Backbone
 from abivirnet.data.clip_ids import FileIndex
@@ -53,6 +53,11 @@ class VideoCaptioner:
     ) -> None:
         self._captioner = load_captioner(model, precision)
         description, weights = self._captioner.description, weights or {}
+        if (
+            search.keys() & {"temperature", "top_k", "top_p", "seed"}
+            and description.search.sampling == "max_likelihood"
+        ):
+            search.setdefault("sampling", "multinomial")  # beam search would ignore them
         try:
             self._options = replace(description.search, **search)
         except ValidationError as error:
@@ -69,12 +74,12 @@ class VideoCaptioner:
             raise features
         return self._captioner.caption([features], self._options)[0]
 
-    def caption_all(self, videos: Iterable[PathLike]) -> Iterator[tuple[str, str]]:
+    def caption_all(self, videos: PathLike | Iterable[PathLike]) -> Iterator[tuple[str, str]]:
         """Yields `(video, caption)` for these files and the videos in these folders, `n_best` times each.
 
         A file that cannot be read is logged as an error and skipped.
         """
-        files = [os.fspath(file) for video in videos for file in _expand(video)]
+        files = [os.fspath(file) for video in as_list(videos) for file in _expand(video)]
         clips = iter(progress(self._features(files), "Captioning", "clip", len(files)))
         while batch := list(islice(clips, _CLIPS_PER_SEARCH)):
             readable = []

@@ -85,6 +85,7 @@ def read_corpus(
             f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING."
         )
     rule, split_of = _split(settings, annotations, aliases, usable)
+    split_of = splits.with_validation(split_of, usable, settings.VAL_FRACTION, settings.SPLIT_SEED)
     _report_left_out("no video or features", [clip for clip in captions | split_of if not sources.has(clip)])
     _report_left_out("no caption", sources.clips(besides=captions))
     _report_left_out("no split", [clip for clip in usable if clip not in split_of])
@@ -94,7 +95,7 @@ def read_corpus(
         if empty := [split for split in needed if not found[split]]:
             raise AbivirnetError(
                 f"The {empty[0]} split has no clip with both a caption and a readable file (SPLIT = {rule!r}). "
-                'Add some, or set SPLIT = "random".'
+                "Add some, or use `abivirnet train`, which needs no test split."
             )
         return found
 

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, read_text
-from abivirnet.pipeline.settings import Settings
+from abivirnet._progress import log
+from abivirnet.pipeline.settings import PRESET_APPLIED, Settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
 
@@ -25,11 +26,16 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     given = (read_config(Path(config)) if config is not None else {}) | _known(overrides, "")
     names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
     preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
-    values = _read_preset(preset) | given | {"PRESET": preset}
-    if isinstance(given.get("FEATURE_FILES"), dict) and given["FEATURE_FILES"] and "FEATURE_NAMES" not in given:
-        values["FEATURE_NAMES"] = list(given["FEATURE_FILES"])
+    values: dict[str, Any] = _read_preset(preset) | given | {"PRESET": preset}
+    files = given.get("FEATURE_FILES")
+    if isinstance(files, dict) and "FEATURE_NAMES" not in given and not files.keys() <= set(values["FEATURE_NAMES"]):
+        values["FEATURE_NAMES"] = list(files)
+    if "EVAL_EACH" in given and "EVAL_EACH_EPOCHS" not in given and values.get("EVAL_EACH_EPOCHS") is False:
+        log.info(f"EVAL_EACH counts updates in the {preset} preset. Set EVAL_EACH_EPOCHS=True to count epochs.")
+    if "MAX_EPOCH" in given and "MAX_UPDATES" not in given and values.get("MAX_UPDATES"):
+        values["MAX_UPDATES"] = None  # the user's length of training, in place of the preset's
     try:
-        return Settings(**values)
+        return Settings.model_validate(values, context=PRESET_APPLIED)
     except ValidationError as error:
         raise AbivirnetError(explain(error)) from None
 
@@ -48,7 +54,7 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for argument in arguments:
         key, equals, value = (part.strip() for part in argument.partition("="))
-        if not (key and equals):
+        if not (key and equals and value):
             raise AbivirnetError(
                 f"Cannot read the argument {argument!r}. Write a setting as KEY=VALUE, with no spaces."
             )

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import shutil
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,30 +12,51 @@ import yaml
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import read_text, write_text
+from abivirnet._progress import log
 from abivirnet.data import Dataset
 from abivirnet.pipeline.loading import load_settings
 from abivirnet.pipeline.settings import Settings
+from abivirnet.search import SearchOptions
 
 SETTINGS_FILE, FINISHED_FILE = "settings.yaml", "finished"
+_HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
 # A run can be used again under other values of these.
 _NOT_TRAINING = {"MODE", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "PRECISION", "JIT_COMPILE"}
-_SEARCH = {"SAMPLING", "BEAM_SIZE", "LENGTH_PENALTY", "TEMPERATURE", "TOP_K", "TOP_P", "N_BEST"}
+_SEARCH = {field.name.upper() for field in fields(SearchOptions)} - {"SEED"}
+
+
+def check_store_path(settings: Settings) -> None:
+    """Refuses a STORE_PATH that is taken, as far as that can be told before any features are extracted."""
+    folder = settings.STORE_PATH
+    if folder is None:
+        return
+    if (folder / SETTINGS_FILE).exists() and not _is_run(folder):
+        raise AbivirnetError(f"A run would replace your {folder / SETTINGS_FILE}. Choose another STORE_PATH.")
+    if (folder / "model").exists() and not settings.OVERWRITE and (changed := _changed_settings(folder, settings)):
+        raise _taken(folder, f"had other settings ({', '.join(changed)})")
 
 
 def claim_run(settings: Settings, dataset: Dataset) -> tuple[Path, bool]:
     """The folder to train in, and whether it already holds this very run, finished."""
-    for folder in _candidates(settings):
-        changed = _changed_settings(folder, settings)
-        if not (folder / "model").exists() or (settings.OVERWRITE and (settings.STORE_PATH or not changed)):
-            _start_afresh(folder, settings)
-            return folder, False
-        finished = folder / FINISHED_FILE
-        if not changed and finished.exists() and read_text(finished) == _data_digest(dataset):
-            return folder, True
-    reason = f"other settings ({', '.join(changed)})" if changed else "other data, or was interrupted"
-    raise AbivirnetError(
-        f"{folder} already holds a model, from a run that had {reason}. "
+    check_store_path(settings)
+    candidates, digest = _candidates(settings), _data_digest(dataset)
+    finished = (folder for folder in candidates if (folder / FINISHED_FILE).exists() and (folder / "model").exists())
+    same = [f for f in finished if read_text(f / FINISHED_FILE) == digest and not _changed_settings(f, settings)]
+    if same and not settings.OVERWRITE:
+        (same[0] / FINISHED_FILE).touch()  # `find_run` takes the one used last
+        return same[0], True
+    if settings.STORE_PATH and (settings.STORE_PATH / "model").exists() and not settings.OVERWRITE:
+        raise _taken(settings.STORE_PATH, "had other data, or was interrupted")
+    free = (f for f in candidates if not f.exists() or (_is_run(f) and not (f / "model").exists()))
+    folder = settings.STORE_PATH or (same[0] if same else next(free))
+    _start_afresh(folder, settings)
+    return folder, False
+
+
+def _taken(folder: Path, reason: str) -> AbivirnetError:
+    return AbivirnetError(
+        f"{folder} already holds a model, from a run that {reason}. "
         "Choose another STORE_PATH, or set OVERWRITE=True to replace it."
     )
 
@@ -44,14 +66,32 @@ def mark_finished(folder: Path, dataset: Dataset) -> None:
 
 
 def find_run(settings: Settings) -> Path:
-    """STORE_PATH, or else the latest default folder that was trained with these settings."""
+    """STORE_PATH, or else the default folder with these settings that was last trained or used again."""
     trained = [folder for folder in _candidates(settings) if (folder / "model").exists()]
-    matching = [folder for folder in trained if settings.STORE_PATH or not _changed_settings(folder, settings)]
-    if not matching:
+    changes = {folder: [] if settings.STORE_PATH else _changed_settings(folder, settings) for folder in trained}
+    allowed = ([], ["SEED"]) if settings.MODE == "sampling" else ([],)  # there, the seed is also that of the draws
+
+    def preference(folder: Path) -> tuple[bool, int]:
+        marker = folder / FINISHED_FILE
+        return not changes[folder], marker.stat().st_mtime_ns if marker.exists() else 0
+
+    folder = max((folder for folder in trained if changes[folder] in allowed), key=preference, default=None)
+    if folder is None:
         others = f" Other settings made {', '.join(map(str, trained))}." if trained else ""
         where = f"in {settings.STORE_PATH}" if settings.STORE_PATH else "for these settings"
         raise AbivirnetError(f"There is no trained model {where}.{others} Train one, or set STORE_PATH to a run.")
-    return matching[-1]
+    if _is_run(folder) and not (folder / FINISHED_FILE).exists():
+        log.warning(f"{folder} did not finish training. Using its best model so far.")
+    return folder
+
+
+def results_folder(settings: Settings, model: Path | None) -> Path | None:
+    """Where an evaluation may be saved without replacing that of another model, or of other data."""
+    for folder in _candidates(settings):
+        is_its_run = model is not None and (folder / "model").resolve() == model_folder(model).resolve()
+        if is_its_run and (settings.STORE_PATH or not _changed_settings(folder, settings)):
+            return folder
+    return settings.STORE_PATH if settings.STORE_PATH and not (settings.STORE_PATH / "model").exists() else None
 
 
 def model_folder(path: Path) -> Path:
@@ -72,10 +112,15 @@ def _candidates(settings: Settings) -> list[Path]:
     return [Path("runs", name) for name in names]
 
 
+def _is_run(folder: Path) -> bool:
+    return (folder / SETTINGS_FILE).is_file() and read_text(folder / SETTINGS_FILE).startswith(_HEADER)
+
+
 def _changed_settings(folder: Path, settings: Settings) -> list[str]:
-    if not (folder / SETTINGS_FILE).exists():
-        return [f"it has no {SETTINGS_FILE}"]
-    saved, current = _dump(load_settings(folder / SETTINGS_FILE)), _dump(settings)
+    try:
+        saved, current = _dump(load_settings(folder / SETTINGS_FILE)), _dump(settings)
+    except AbivirnetError:
+        return [f"its {SETTINGS_FILE} cannot be read"]
     return [key for key in current if key not in _NOT_TRAINING | _SEARCH and saved[key] != current[key]]
 
 
@@ -85,14 +130,14 @@ def _dump(settings: Settings) -> dict[str, Any]:
 
 def _start_afresh(folder: Path, settings: Settings) -> None:
     """Removes only what a run writes, since the folder may hold the user's other files."""
-    if (folder / SETTINGS_FILE).exists():
+    if _is_run(folder):
         for name in ("model", "tensorboard"):
             shutil.rmtree(folder / name, ignore_errors=True)
         results = [f"{split}_{kind}" for split in ("train", "val", "test") for kind in ("captions.txt", "scores.json")]
         for name in (FINISHED_FILE, "history.csv", "samples.txt", *results):
             (folder / name).unlink(missing_ok=True)
     saved = _dump(settings) | {"STORE_PATH": str(folder), "OVERWRITE": False}
-    write_text(folder / SETTINGS_FILE, yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
+    write_text(folder / SETTINGS_FILE, _HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
 
 
 def _data_digest(dataset: Dataset) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from abivirnet._errors import AbivirnetError
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -24,6 +26,8 @@ class Runtime:
 
 
 def choose_runtime(precision: str = "auto", jit: bool | str = "auto") -> Runtime:
+    if precision not in ("auto", "float32", "bfloat16"):
+        raise AbivirnetError(f"The precision cannot be {precision!r}. Use auto, float32 or bfloat16.")
     start_keras()
     from abivirnet._backend import gpu_generation
 

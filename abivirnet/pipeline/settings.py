@@ -1,10 +1,11 @@
 """Every setting, with its type and its default. `docs/settings.md` says what each one means."""
 
+import os
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from abivirnet.backbones.registry import RECIPES
 from abivirnet.search.options import Sampling, SearchOptions
@@ -28,7 +29,9 @@ Schedule = Literal["constant", "cosine", "linear"]
 Metric = Literal["Bleu_1", "Bleu_2", "Bleu_3", "Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "perplexity"]
 Precision = Literal["auto", "float32", "bfloat16"]
 
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+PRESET_APPLIED = "preset applied"  # the validation context of `load_settings`
+
+UserPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111 (never raises)
 Paths = Annotated[
     tuple[UserPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value)
 ]
@@ -115,7 +118,9 @@ class Settings(BaseModel):
     JIT_COMPILE: bool | Literal["auto"] = "auto"
 
     @model_validator(mode="after")
-    def _check_together(self) -> Self:
+    def _check_together(self, info: ValidationInfo) -> Self:
+        if self.PRESET and info.context != PRESET_APPLIED:
+            raise ValueError("A PRESET is applied by load_settings(PRESET=...), not by Settings(...).")
         backbones = ", ".join(RECIPES)
         if len(set(self.FEATURE_NAMES)) < len(self.FEATURE_NAMES):
             raise ValueError(f"FEATURE_NAMES has a name twice: {list(self.FEATURE_NAMES)}. Give each once.")

@@ -1,6 +1,7 @@
 """The steps of the main job, each from settings to its result."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def run(settings: Settings) -> dict[str, float]:
     """The main job: extracts, trains, and returns the test scores, which it also saves."""
-    _check_stop_metric(settings)
+    _check_before_training(settings)
     dataset = read_corpus(settings, SPLITS)
     folder = _train(settings, dataset)
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
@@ -48,17 +49,18 @@ def load_dataset(settings: Settings) -> Dataset:
 
 def train(settings: Settings) -> Path:
     """Trains, unless this very run is already finished. Returns the model's folder."""
-    _check_stop_metric(settings)
+    _check_before_training(settings)
     return _train(settings, read_corpus(settings, ["train", "val"])) / "model"
 
 
 def evaluate(settings: Settings, model: PathLike | None = None, split: str = "test") -> dict[str, float]:
     """Captions a split and returns its scores. `model` defaults to that of the settings' run.
 
-    The captions and scores are saved in the run's folder or, when `model` is given, in STORE_PATH if that is set.
+    The captions and scores are saved in the model's run if that is the settings' run, or in an unused STORE_PATH.
     """
-    folder, split = settings.STORE_PATH if model else runs.find_run(settings), split_name(split)
-    captioner = load_captioner(model or runs.find_run(settings), settings.PRECISION, settings.JIT_COMPILE)
+    split, model = split_name(split), model or runs.find_run(settings)
+    captioner = load_captioner(model, settings.PRECISION, settings.JIT_COMPILE)
+    folder = runs.results_folder(settings, Path(model))
     return _evaluate(settings, captioner, _dataset_for(captioner, settings, split), split, folder)
 
 
@@ -79,7 +81,8 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     return iter(captions)
 
 
-def _check_stop_metric(settings: Settings) -> None:
+def _check_before_training(settings: Settings) -> None:
+    runs.check_store_path(settings)
     if settings.STOP_METRIC == "METEOR" and not has_java():
         raise AbivirnetError(f"STOP_METRIC METEOR needs Java. {INSTALL_JAVA}, or choose another metric.")
 
@@ -96,7 +99,10 @@ def _train(settings: Settings, dataset: Dataset) -> Path:
     from abivirnet.training.fit import TrainingPlan, fit
 
     keras.utils.set_random_seed(settings.SEED)
-    options, sizes = settings.search_options(), settings.network_sizes()
+    # Random draws would make a poor default, and a noisy way to choose the best model.
+    options, sizes = replace(settings.search_options(), n_best=1), settings.network_sizes()
+    if options.sampling == "multinomial":
+        options = replace(options, sampling="max_likelihood")
     captioner = Captioner.create(dataset, options, runtime.training_dtype, runtime.jit, **sizes)
     fit(captioner, dataset, settings.values_for(TrainingPlan), folder)
     runs.mark_finished(folder, dataset)

@@ -17,14 +17,16 @@ def caption_lines(captions: Iterable[tuple[str, str]], layout: str = "text") -> 
             yield json.dumps({"video": video, "caption": caption}, ensure_ascii=False)
         elif layout == "csv":
             row = io.StringIO()
-            csv.writer(row).writerow(map(_never_a_formula, (video, caption)))
+            csv.writer(row).writerow(
+                (f"./{video}" if _is_formula(video) else video, "'" * _is_formula(caption) + caption)
+            )
             yield row.getvalue().removesuffix("\r\n")
         else:
             yield f"{video}\t{caption}"
 
 
-def _never_a_formula(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+def _is_formula(cell: str) -> bool:
+    return cell.lstrip().startswith(("=", "+", "-", "@"))
 
 
 def score_lines(scores: Mapping[str, float]) -> Iterator[str]:

@@ -18,14 +18,14 @@ class SearchOptions:
     """How to search. `"max_likelihood"` is beam search, and `"multinomial"` draws at random."""
 
     sampling: Sampling = "max_likelihood"
-    beam_size: int = Field(5, ge=1, le=1000)
-    length_penalty: float = Field(1.0, ge=0, le=10)
-    temperature: float = Field(1.0, gt=0)
-    top_k: int = Field(0, ge=0)
-    top_p: float = Field(1.0, gt=0, le=1)
-    n_best: int = Field(1, ge=1, le=1000)
-    max_length: int = Field(30, ge=1, le=1000)
-    seed: int = Field(0, ge=0)
+    beam_size: int = Field(default=5, ge=1, le=1000)
+    length_penalty: float = Field(default=1.0, ge=0, le=10)
+    temperature: float = Field(default=1.0, gt=0)
+    top_k: int = Field(default=0, ge=0)
+    top_p: float = Field(default=1.0, gt=0, le=1)
+    n_best: int = Field(default=1, ge=1, le=1000)
+    max_length: int = Field(default=30, ge=1, le=1000)
+    seed: int = Field(default=0, ge=0)
 
 
 def search(

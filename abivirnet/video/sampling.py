@@ -2,9 +2,6 @@
 
 import numpy as np
 
-# Part of every cached feature's key. Raise it whenever the same file would give other frames.
-SAMPLING_VERSION = 1
-
 
 def evenly_spaced(total: int, count: int) -> list[int]:
     """`count` indices from the first of `total` items to the last, or all of them. A single one is the middle."""

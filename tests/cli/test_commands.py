@@ -75,7 +75,7 @@ def test_csv_cells_stay_text(demo, capsys):
     clip, caption = next(iter(written().items()))
     shutil.copy(f"cache/demo/videos/{clip}.mp4", '=1,"x".mp4')
     assert main(["caption", '=1,"x".mp4', "--model", "runs/demo", "--format", "csv"]) == 0
-    assert list(csv.reader(capsys.readouterr().out.splitlines())) == [["video", "caption"], ['\'=1,"x".mp4', caption]]
+    assert list(csv.reader(capsys.readouterr().out.splitlines())) == [["video", "caption"], ['./=1,"x".mp4', caption]]
 
 
 @pytest.mark.parametrize(("argument", "status"), [("--help", 0), ("BEAM=3", 1), ("VIDEOS=nowhere", 1)])

@@ -51,6 +51,10 @@ def test_the_mapping_renames_clips():
     assert read("vid1\ta cat\n", aliases=read_id_mapping("mapping")).captions == {"-xy_5_15": ["a cat"]}
 
 
+def test_a_caption_that_lists_column_names_is_no_header():
+    assert list(read("a one\nb with audio, video, text\nc three").captions) == ["a", "b", "c"]
+
+
 def test_an_empty_caption_is_reported(caplog):
     assert read("a\tone\nb\t\nc\tthree\n").captions == {"a": ["one"], "c": ["three"]}
     assert "1 empty caption(s), at line 2" in caplog.text
@@ -68,6 +72,7 @@ def test_an_empty_caption_is_reported(caplog):
         ('video\tcaption\na\t"one\nb\ttwo\n', "line 2: a quote"),
         ('{"a": ["one"],\n "b": }', "line 2: not valid JSON"),
         ('{"a": ["one"], "a": ["two"]}', "twice"),
+        ('{"a": ["\\ud83d"]}', "half of a character"),
         ('{"a": [3]}', "not text"),
         pytest.param("[" * 100_000, "nested", id="deep"),
         pytest.param("a\t" + "x" * 10_001, "limit", id="long"),

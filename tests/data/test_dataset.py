@@ -14,7 +14,15 @@ from tests.support import SHARED, needs_shared, toy_dataset
 
 
 @pytest.mark.parametrize(
-    "text", ["a man's t-shirt (red), 3.5 m.", "¿qué hace el niño?", "एक आदमी गिटार बजा रहा है।", "кошка спит"]
+    "text",
+    [
+        "a man's t-shirt (red), 3.5 m.",
+        "¿qué hace el niño?",
+        "एक आदमी गिटार बजा रहा है।",
+        "кошка спит",
+        "the dogs' owner in the u.s. said 'hi there' now",
+        "l'homme qu'il voit",
+    ],
 )
 def test_text_comes_back_from_its_ids(text):
     vocabulary = Vocabulary.from_captions([text])

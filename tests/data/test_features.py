@@ -5,8 +5,9 @@ import pytest
 
 from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.backbones.registry import Backbone
+from abivirnet.data.clip_ids import FileIndex
 from abivirnet.data.extraction import extract_features
-from abivirnet.data.feature_store import read_features, write_features
+from abivirnet.data.feature_store import read_features, stack_streams, write_features
 from tests.support import write_video
 
 
@@ -92,6 +93,17 @@ def test_bad_precomputed_features_are_refused(name, odd, message):
 def write_list(clips):
     Path("list.txt").write_text("\n".join(clips))
     return "list.txt"
+
+
+def test_a_single_vector_joins_every_frame():
+    assert stack_streams([np.arange(3)[:, None], np.array([[7]])], 26).tolist() == [[0, 7], [1, 7], [2, 7]]
+
+
+def test_a_whole_path_wins_and_hidden_folders_are_passed_over():
+    for path in ("v/a.mp4", "v/old/a.mp4", "v/new/b.mp4", "v/.trash/b.mp4"):
+        write_video(path, 1)
+    index = FileIndex(Path("v"), {".mp4"})
+    assert [index[clip].as_posix() for clip in ("a", "old/a", "b")] == ["v/a.mp4", "v/old/a.mp4", "v/new/b.mp4"]
 
 
 def test_an_id_that_fits_two_videos_is_refused():

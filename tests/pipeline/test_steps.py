@@ -34,6 +34,32 @@ def test_each_set_of_settings_and_data_gets_its_own_run(settings):
         runs.find_run(settings(LR=2))
     Path("mine.txt").write_text(Path("mine.txt").read_text().replace("clip", "film"))
     assert pretend_to_train(settings()) == ("mine-3", False)
+    assert pretend_to_train(settings(OVERWRITE=True)) == ("mine-3", False)
+    Path("runs/mine-2/settings.yaml").write_text("UNKNOWN: 1")
+    Path("mine.txt").write_text(Path("mine.txt").read_text().replace("film", "clip"))
+    assert pretend_to_train(settings()) == ("mine", True)
+    assert runs.find_run(settings(MODE="sampling", SEED=5)).name == "mine"
+
+
+def test_a_users_own_settings_file_and_another_models_scores_are_kept(settings):
+    pretend_to_train(settings(STORE_PATH="here"))
+    assert runs.results_folder(settings(STORE_PATH="here"), Path("here/model")) == Path("here")
+    assert runs.results_folder(settings(STORE_PATH="here"), Path("elsewhere")) is None
+    Path("settings.yaml").write_text("LR: 1")
+    with pytest.raises(AbivirnetError, match="would replace your"):
+        abivirnet.train(settings(STORE_PATH="."))
+
+
+def test_a_lone_reference_is_a_sentence(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    sentences = {"a": "a dog runs", "b": "two cats sleep"}
+    assert abivirnet.score(sentences, sentences)["Bleu_1"] == pytest.approx(100)
+
+
+def test_train_clips_validate_where_only_a_test_split_is_named(settings):
+    Path("mine.txt").write_text("id,caption,split\nc0,a,test\n" + "".join(f"c{n},a,train\n" for n in range(1, 5)))
+    splits = abivirnet.load_dataset(settings()).splits
+    assert (len(splits["train"]), len(splits["val"]), splits["test"]) == (3, 1, ["c0"])
 
 
 def test_a_named_run_is_never_overwritten_unasked(settings):
