@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from abivirnet.pipeline.scoring import score
     from abivirnet.pipeline.settings import Settings
     from abivirnet.pipeline.steps import evaluate, extract, load_dataset, run, train
+    from abivirnet.pipeline.tuning import tune
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "run",
     "score",
     "train",
+    "tune",
 ]
 __getattr__ = lazy_exports(
     __name__,
@@ -35,5 +37,6 @@ __getattr__ = lazy_exports(
         "pipeline.scoring": ["score"],
         "pipeline.settings": ["Settings"],
         "pipeline.steps": ["evaluate", "extract", "load_dataset", "run", "train"],
+        "pipeline.tuning": ["tune"],
     },
 )

@@ -92,7 +92,7 @@ class Backbone:
         self.name, self.dtype = name, dtype
         self._recipe, self._jit = RECIPES[name], jit
         self._tensors = self._recipe.read_weights(weights)
-        self.fingerprint = _fingerprint(self._tensors)
+        self.fingerprint = fingerprint(self._tensors)
 
     def prepare(self, frame: np.ndarray) -> np.ndarray:
         """Resizes one uint8 RGB frame. Safe to call from any thread."""
@@ -116,7 +116,7 @@ class Backbone:
         return compile_function(lambda images: network(images), network.variables, self._jit)
 
 
-def _fingerprint(tensors: Mapping[str, np.ndarray]) -> str:
+def fingerprint(tensors: Mapping[str, np.ndarray]) -> str:
     """A hash of the values, so the same weights match in any file or encoding."""
     digest = hashlib.sha256()
     for name in sorted(tensors):

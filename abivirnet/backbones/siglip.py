@@ -30,10 +30,20 @@ def build_siglip(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
         raise AbivirnetError(f"These SigLIP weights are for another image or patch size. Use those of {REPOSITORY}.")
     images = keras.Input((IMAGE_SIZE, IMAGE_SIZE, 3), name="images")
     x = _apply(PatchEmbedding, tensors, "embeddings.", dtype, images)
+    x = _apply(AttentionPooling, tensors, ("head.", "post_layernorm."), dtype, _blocks(tensors, dtype, x))
+    return keras.Model(images, x, name="siglip")
+
+
+def build_text_encoder(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
+    """The text tower between its embeddings and its head."""
+    tokens = keras.Input(tensors["embeddings.position_embedding.weight"].shape)
+    return keras.Model(tokens, _apply(LastToken, tensors, "final_layer_", dtype, _blocks(tensors, dtype, tokens)))
+
+
+def _blocks(tensors: Mapping[str, np.ndarray], dtype: str, x: Tensor) -> Tensor:
     for depth in range(sum(name.endswith("layer_norm1.bias") for name in tensors)):
         x = _apply(TransformerBlock, tensors, f"encoder.layers.{depth}.", dtype, x)
-    x = _apply(AttentionPooling, tensors, ("head.", "post_layernorm."), dtype, x)
-    return keras.Model(images, x, name="siglip")
+    return x
 
 
 def _apply(kind: type, tensors: Mapping[str, np.ndarray], prefix: str | tuple[str, ...], dtype: str, x: Tensor) -> Any:
@@ -114,8 +124,18 @@ class TransformerBlock(_PublishedLayer):
         return input_shape
 
 
+class _Pooling(_PublishedLayer):
+    def compute_output_spec(self, x: Tensor) -> keras.KerasTensor:
+        return keras.KerasTensor((x.shape[0], x.shape[-1]), "float32")
+
+
+class LastToken(_Pooling):
+    def call(self, x: Tensor) -> Tensor:
+        return ops.cast(self.normalize(x[:, -1], "norm"), "float32")
+
+
 @keras.saving.register_keras_serializable(package="abivirnet")
-class AttentionPooling(_PublishedLayer):
+class AttentionPooling(_Pooling):
     def call(self, x: Tensor) -> Tensor:
         x = self.normalize(x, "post_layernorm")
         probes = self.tensors["head.probe"] + ops.zeros_like(x[:, :1])
@@ -127,6 +147,3 @@ class AttentionPooling(_PublishedLayer):
         pooled = self.dense(_attend(*parts), "head.attention.out_proj")
         pooled = pooled + self.perceptron(self.normalize(pooled, "head.layernorm"), "head.mlp")
         return ops.cast(pooled[:, 0], "float32")
-
-    def compute_output_spec(self, x: Tensor) -> keras.KerasTensor:
-        return keras.KerasTensor((x.shape[0], x.shape[-1]), "float32")

@@ -17,7 +17,9 @@ WEIGHTS_FILE = "model.safetensors"
 def siglip_file(name: str, folder: PathLike | None) -> Path:
     """One file of the model: from a folder, or from the Hugging Face cache, downloaded first if need be."""
     if folder is not None:
-        return Path(folder, name) if Path(folder).is_dir() else Path(folder)
+        if Path(folder).is_dir():
+            return Path(folder, name)
+        return Path(folder) if name == WEIGHTS_FILE else Path(folder).with_name(name)
     import huggingface_hub
 
     cached = huggingface_hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)

@@ -8,14 +8,16 @@ from abivirnet.report.text import CAPTION_FORMATS
 
 # The flags of `caption` that are fields of SearchOptions.
 SEARCH_FLAGS: dict[str, tuple[type, str]] = {
-    "sampling": (str, "max_likelihood (beam search) or multinomial"),
+    "sampling": (str, "max_likelihood (beam search), multinomial or consensus"),
     "beam_size": (int, "1 is greedy"),
+    "consensus_samples": (int, "captions to draw for a consensus"),
     "n_best": (int, "captions to print for each video"),
     "temperature": (float, "for drawing words"),
     "top_k": (int, "draw among this many words; 0 for all"),
     "top_p": (float, "draw among the words that hold this much probability"),
     "seed": (int, "for drawing words"),
 }
+_MODEL_HELP = "a model's folder, or `bundled`; repeat it for an ensemble"
 
 
 def add_settings(parser: ArgumentParser, default: Path | None = None) -> ArgumentParser:
@@ -42,8 +44,9 @@ def command_parser() -> ArgumentParser:
     add_settings(command("run", "extract, train and evaluate, as main.py does"))
     add_settings(command("extract", "cache the features of the videos"))
     add_settings(command("train", "train a captioner, and print its folder"))
+    add_settings(command("tune", "search for the best settings at random, and print them"))
     evaluate = add_settings(command("evaluate", "caption a split with a trained model, and score it"))
-    evaluate.add_argument("--model", metavar="DIR", help="a model's folder (default: that of the settings' run)")
+    evaluate.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: the settings' run)")
     evaluate.add_argument("--split", choices=("train", "val", "test"), default="test")
     score = command("score", "score captions against references")
     score.add_argument("hypotheses", metavar="HYPOTHESES", help="a caption file with one caption a clip")
@@ -57,7 +60,7 @@ def command_parser() -> ArgumentParser:
 
 def _add_caption(parser: ArgumentParser) -> None:
     parser.add_argument("videos", nargs="+", metavar="VIDEO", help="files or folders; write -x.avi as ./-x.avi")
-    parser.add_argument("--model", required=True, metavar="DIR", help="a trained model's folder")
+    parser.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: bundled)")
     parser.add_argument("--format", choices=CAPTION_FORMATS, default="text")
     parser.add_argument(
         "--weights", type=_named_path, action="append", default=[], metavar="NAME=PATH", help="a backbone's weights"

@@ -66,6 +66,11 @@ def _train(arguments: Namespace) -> Iterable[str]:
     return [str(abivirnet.train(settings))]
 
 
+def _tune(arguments: Namespace) -> Iterable[str]:
+    settings = _settings(arguments)
+    return [json.dumps(abivirnet.tune(settings))]
+
+
 def _evaluate(arguments: Namespace) -> Iterable[str]:
     settings = _settings(arguments)
     return _scores(abivirnet.evaluate(settings, arguments.model, arguments.split), arguments.json)
@@ -73,7 +78,9 @@ def _evaluate(arguments: Namespace) -> Iterable[str]:
 
 def _caption(arguments: Namespace) -> Iterable[str]:
     search = {name: value for name in SEARCH_FLAGS if (value := getattr(arguments, name)) is not None}
-    captioner = abivirnet.VideoCaptioner(arguments.model, dict(arguments.weights), arguments.precision, **search)
+    captioner = abivirnet.VideoCaptioner(
+        arguments.model or "bundled", dict(arguments.weights), arguments.precision, **search
+    )
     return caption_lines(captioner.caption_all(arguments.videos), arguments.format)
 
 
@@ -86,6 +93,7 @@ _COMMANDS = {
     "run": _run,
     "extract": _extract,
     "train": _train,
+    "tune": _tune,
     "evaluate": _evaluate,
     "caption": _caption,
     "score": _score,

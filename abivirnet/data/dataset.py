@@ -9,6 +9,7 @@ from abivirnet._files import as_list
 from abivirnet._progress import progress
 from abivirnet.data.batches import Batch, BatchShape, chunks, group_captions, make_batch, pad_frames
 from abivirnet.data.feature_store import Stream, stack_streams
+from abivirnet.data.imagined import ImaginedFeatures
 from abivirnet.data.vocabulary import Vocabulary
 from abivirnet.search import END, Decoder, Hypothesis, SearchOptions, search
 
@@ -58,6 +59,11 @@ class Dataset:
     def features(self, clip: str) -> np.ndarray:
         return stack_streams([self._features[clip]], self.num_frames)
 
+    def training_features(self, clip: str, random: np.random.Generator | None) -> np.ndarray:
+        if random is not None and isinstance(self._features, ImaginedFeatures):
+            return self._features.draw(clip, random)
+        return self.features(clip)
+
     def references(self, split: str) -> dict[str, list[str]]:
         """Clip id to its captions, as they were written."""
         return {clip: self.captions[clip] for clip in self.splits[split]}
@@ -87,7 +93,8 @@ class Dataset:
             random = None if seed is None else np.random.default_rng([seed, epoch])
             for groups in group_captions(self.encoded(split), shape, random):
                 clips, captions = zip(*groups, strict=True)
-                yield make_batch([self.features(clip) for clip in clips], captions, shape, self.num_frames)
+                features = [self.training_features(clip, random) for clip in clips]
+                yield make_batch(features, captions, shape, self.num_frames)
 
     def tf_dataset(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1) -> Any:
         """The same batches as a `tf.data.Dataset`."""

@@ -58,7 +58,10 @@ class FeatureStore:
     def path(self, source: Path, member: str = "") -> Path:
         """Where the features of `source`, as that file now is, belong."""
         status = source.stat()
-        return self.folder / f"{_digest([str(source.resolve()), status.st_size, status.st_mtime_ns, member])[:32]}.npy"
+        return self.path_of([str(source.resolve()), status.st_size, status.st_mtime_ns, member])
+
+    def path_of(self, key: object) -> Path:
+        return self.folder / f"{_digest(key)[:32]}.npy"
 
 
 def _digest(value: object) -> str:

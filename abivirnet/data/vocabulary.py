@@ -56,6 +56,10 @@ class Vocabulary:
         frequent = [word for word, count in counts.items() if count >= min_count]
         return cls(sorted(frequent, key=lambda word: (-counts[word], word))[:max_size], lowercase)
 
+    def extended(self, other: "Vocabulary") -> "Vocabulary":
+        """These words under the same ids, followed by the new words of `other`."""
+        return Vocabulary([*self.words, *(word for word in other.words if word not in self._ids)], self.lowercase)
+
     def __len__(self) -> int:
         return len(self._tokens)
 

@@ -15,6 +15,12 @@ def project(inputs: Tensor, kernel: Tensor) -> Tensor:
     return ops.reshape(flat, (*ops.shape(inputs)[:-1], kernel.shape[1]))
 
 
+def mix(weights: Tensor, frames: Tensor) -> Tensor:
+    """Sums `(clips, frames, width)` under each of `(clips, ..., frames)` weights."""
+    *leading, count = ops.shape(weights)
+    return ops.reshape(ops.matmul(ops.reshape(weights, (leading[0], -1, count)), frames), (*leading, frames.shape[-1]))
+
+
 def lstm_update(gates: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
     """The new hidden state and memory, from gates in Keras's order: input, forget, candidate, output."""
     write, forget, candidate, read = ops.split(gates, 4, axis=-1)

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._math import Shape, Tensor, check_positive, project
+from abivirnet.layers._math import Shape, Tensor, check_positive, mix, project
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
@@ -50,9 +50,7 @@ class DeepOutput(keras.layers.Layer):
         """The output for any number of words of each clip."""
         total = project(states, self.state_kernel) + project(ops.cast(words, states.dtype), self.word_kernel)
         if self.use_context:
-            clips, *_, frames = ops.shape(attention)
-            mixed = ops.matmul(ops.reshape(attention, (clips, -1, frames)), clip["context"])
-            total += ops.reshape(mixed, ops.shape(total))
+            total += mix(attention, clip["context"])
         return ops.tanh(total + ops.cast(self.bias, total.dtype))
 
     def call(self, inputs: list[Tensor]) -> Tensor:

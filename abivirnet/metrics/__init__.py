@@ -1,5 +1,1 @@
 """Caption scores, equal to pycocoevalcap's."""
-
-from abivirnet.metrics.scorer import Scorer
-
-__all__ = ["Scorer"]

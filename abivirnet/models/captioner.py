@@ -1,5 +1,6 @@
 """A network together with what is needed to use it."""
 
+import copy
 import zipfile
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,10 +16,11 @@ from abivirnet.data.batches import chunks, pad_frames
 from abivirnet.data.dataset import SEARCH_CLIPS, Dataset
 from abivirnet.data.feature_store import stack_streams
 from abivirnet.data.vocabulary import Vocabulary
-from abivirnet.models.description import DESCRIPTION_FILE, NETWORK_FILE, Description, read_description
+from abivirnet.metrics.cider import Frequencies
+from abivirnet.models.description import DESCRIPTION_FILE, NETWORK_FILE, NGRAMS_FILE, Description, read_description
 from abivirnet.models.network import Architecture, build_network
 from abivirnet.models.stepper import Stepper
-from abivirnet.search import Hypothesis, SearchOptions, search
+from abivirnet.search import Decoder, Ensemble, Hypothesis, SearchOptions, search
 
 
 class Captioner:
@@ -29,8 +31,11 @@ class Captioner:
         vocabulary: Its words.
     """
 
-    def __init__(self, description: Description, dtype: str = "float32", jit: bool = False) -> None:
-        self.description, self.jit = description, jit
+    def __init__(
+        self, description: Description, frequencies: Frequencies, dtype: str = "float32", jit: bool = False
+    ) -> None:
+        self.description, self.frequencies, self.jit = description, frequencies, jit
+        self.is_ensemble = False
         self.network = build_network(description.architecture, dtype)
         self.vocabulary = Vocabulary(description.words, description.lowercase)
 
@@ -53,7 +58,7 @@ class Captioner:
             lowercase=dataset.vocabulary.lowercase,
             words=dataset.vocabulary.words,
         )
-        captioner = cls(description, dtype, jit)
+        captioner = cls(description, Frequencies.of(dataset.encoded("train").values()), dtype, jit)
         if description.architecture.normalize_features:
             captioner.network.get_layer("normalization").adapt(map(dataset.features, dataset.splits["train"]))
         return captioner
@@ -61,19 +66,41 @@ class Captioner:
     @classmethod
     def load(cls, folder: PathLike, dtype: str = "float32", jit: bool = False) -> "Captioner":
         """Reads a model folder. Only numbers are taken from its `.keras` file, so no code in it can run."""
-        captioner = cls(read_description(Path(folder)), dtype, jit)
-        path = Path(folder, NETWORK_FILE)
+        description, path = read_description(Path(folder)), Path(folder, NGRAMS_FILE)
         try:
+            with np.load(path, allow_pickle=False) as stored:
+                frequencies = Frequencies(stored["keys"], stored["counts"], int(stored["clips"]))
+            captioner, path = cls(description, frequencies, dtype, jit), Path(folder, NETWORK_FILE)
             captioner.network.load_weights(path)
-        except (OSError, ValueError, KeyError, zipfile.BadZipFile):
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             raise AbivirnetError(f"{path} is missing, damaged or from another model. Restore it from a copy.") from None
         return captioner
 
     def save(self, folder: PathLike) -> None:
-        """Writes `model.keras` and `model.json`, each whole or not at all."""
+        """Writes the model's files, each whole or not at all, and `model.json` last."""
+        if self.is_ensemble:
+            raise ValueError("An ensemble is saved as its members.")
         with atomic_write(Path(folder, NETWORK_FILE)) as scratch:
             self.network.save(scratch)
+        with atomic_write(Path(folder, NGRAMS_FILE)) as scratch:
+            np.savez_compressed(scratch, **vars(self.frequencies))
         write_json(Path(folder, DESCRIPTION_FILE), self.description.model_dump(mode="json"))
+
+    def ensemble_with(self, others: Sequence["Captioner"]) -> "Captioner":
+        """A captioner that searches with the mean word probabilities of this one and the others."""
+
+        def inputs(captioner: Captioner) -> object:
+            streams = [(stream.name, stream.width) for stream in captioner.description.streams]
+            return captioner.vocabulary.words, streams, captioner.description.num_frames
+
+        for other in others:
+            if inputs(other) != inputs(self):
+                raise AbivirnetError("An ensemble's models need the same vocabulary, FEATURE_NAMES and NUM_FRAMES.")
+            for ours, theirs in zip(self.description.streams, other.description.streams, strict=True):
+                ours.check_weights(theirs.fingerprint)
+        ensemble = copy.copy(self)
+        ensemble._stepper, ensemble.is_ensemble = Ensemble([self, *others]), True
+        return ensemble
 
     def search(
         self, clips: Sequence[np.ndarray], options: SearchOptions | None = None, return_attention: bool = False
@@ -96,7 +123,7 @@ class Captioner:
         return self._stepper.step(state, words, parents)
 
     @cached_property
-    def _stepper(self) -> Stepper:
+    def _stepper(self) -> Decoder:
         return Stepper(self.network, self.jit)
 
     @property

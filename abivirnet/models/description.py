@@ -13,7 +13,7 @@ from abivirnet.models.network import Architecture
 from abivirnet.search import SearchOptions
 
 FORMAT_VERSION = 1
-DESCRIPTION_FILE, NETWORK_FILE = "model.json", "model.keras"
+DESCRIPTION_FILE, NETWORK_FILE, NGRAMS_FILE = "model.json", "model.keras", "ngrams.npz"
 
 
 class Description(BaseModel):

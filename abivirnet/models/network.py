@@ -6,6 +6,7 @@ import keras
 from keras import layers
 
 from abivirnet.layers import AttentionLSTM, DeepOutput, FeatureNormalization, SequenceLSTM
+from abivirnet.layers.word_grounding import WordGrounding
 from abivirnet.layers.word_logits import WordLogits
 
 
@@ -25,6 +26,7 @@ class Architecture:
     attention: str = "additive"
     attention_size: int = 256
     context_in_output: bool = True
+    grounding_size: int = 0
     dropout: float = 0.0
     feature_noise: float = 0.0
 
@@ -48,6 +50,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         x = FeatureNormalization(a.feature_widths, dtype=dtype, name="normalization")(x)
     if a.feature_noise:
         x = layers.GaussianNoise(a.feature_noise, dtype=dtype, name="feature_noise")(x)
+    seen = x
     encoded = x = dropout("feature")(x)
     for depth in range(a.encoder_layers):
         encoded = SequenceLSTM(a.encoder_size, a.bidirectional, dtype=dtype, name=f"encoder_{depth}")(
@@ -67,7 +70,10 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         states = SequenceLSTM(a.decoder_size, dtype=dtype, name=f"decoder_{depth}")(states)
     output = DeepOutput(a.embedding_size, a.context_in_output, dtype=dtype, name="deep_output")
     readout = dropout("readout")(output([states, embedded, attention, values]))
-    logits = WordLogits(a.vocabulary_size, dtype=dtype, name="logits")(readout)
+    if a.grounding_size:
+        grounded = WordGrounding(a.grounding_size, dtype=dtype, name="grounding")([states, attention, seen])
+        readout = layers.Concatenate(dtype=dtype, name="readout")([readout, grounded])
+    logits = WordLogits(a.vocabulary_size, a.grounding_size, dtype=dtype, name="logits")(readout)
     return keras.Model({"frames": frames, "frame_mask": frame_mask, "words": words}, logits, name="captioner")
 
 

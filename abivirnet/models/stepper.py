@@ -18,6 +18,7 @@ class Stepper:
         self._encoder = encoder_of(network)
         self._embedding, self._output, self._logits = map(network.get_layer, ("embedding", "deep_output", "logits"))
         self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
+        self._grounding = next((layer for layer in network.layers if layer.name == "grounding"), None)
         self._compiled_start = compile_function(self._start, network.variables, jit)
         self._compiled_step = compile_function(self._step, network.variables, jit)
 
@@ -35,7 +36,9 @@ class Stepper:
         values = self._encoder({"frames": frames, "frame_mask": mask}, training=False)
         clip, first = self._decoder.start(values, mask)
         zeros = ops.zeros_like(first[0])
-        return (clip, self._output.start(values)), [first] + [(zeros, zeros)] * len(self._upper)
+        # Without dropout, the values begin with the very features that the grounding sees.
+        grounded = self._grounding.start(values[:, :, : self._grounding.basis.shape[0]]) if self._grounding else ()
+        return (clip, self._output.start(values), grounded), [first] + [(zeros, zeros)] * len(self._upper)
 
     def _step(self, clip: Any, states: list[Any], words: Tensor, parents: Tensor) -> Any:
         clips, rows, units = ops.shape(states[0][0])
@@ -46,5 +49,7 @@ class Stepper:
         new_states = [state]
         for layer, state in zip(self._upper, states[1:], strict=True):
             new_states.append(layer.step(state, new_states[-1][0]))
-        logits = self._logits(self._output.step(clip[1], new_states[-1][0], embedded, attention))
-        return ops.log_softmax(logits), ops.cast(attention, "float32"), new_states
+        readout = self._output.step(clip[1], new_states[-1][0], embedded, attention)
+        if self._grounding:
+            readout = ops.concatenate([readout, self._grounding.step(clip[2], new_states[-1][0], attention)], axis=-1)
+        return ops.log_softmax(self._logits(readout)), ops.cast(attention, "float32"), new_states

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -18,38 +18,29 @@ from abivirnet.data.clip_ids import FileIndex
 from abivirnet.data.extraction import embed_videos
 from abivirnet.data.feature_store import Stream, stack_streams
 from abivirnet.pipeline.loading import explain
-from abivirnet.pipeline.runs import model_folder
+from abivirnet.pipeline.models import BUNDLED, Models, load_captioner
 from abivirnet.pipeline.runtime import choose_runtime
 from abivirnet.video.container import VIDEO_EXTENSIONS
 
-if TYPE_CHECKING:
-    from abivirnet.models import Captioner
-
 _CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
-
-
-def load_captioner(model: PathLike, precision: str = "auto", jit: bool | str = "auto") -> "Captioner":
-    folder = model_folder(Path(model))
-    if not folder.is_dir():
-        raise AbivirnetError(f"{folder} is not a folder. Name a trained model's folder, such as runs/demo/model.")
-    runtime = choose_runtime(precision, jit)
-    from abivirnet.models import Captioner
-
-    return Captioner.load(folder, runtime.inference_dtype, runtime.jit)
 
 
 class VideoCaptioner:
     """A trained model with its backbones, loaded once to caption many videos.
 
     Args:
-        model: A model's folder, or its run's.
+        model: A model's folder, or its run's. Several make an ensemble.
         weights: Backbone name to a weights path, where they are no longer where the model was trained.
         precision: `"auto"`, `"float32"` or `"bfloat16"`.
         search: Fields of `SearchOptions`, such as `beam_size`, to use in place of the model's own.
     """
 
     def __init__(
-        self, model: PathLike, weights: Mapping[str, PathLike] | None = None, precision: str = "auto", **search: Any
+        self,
+        model: Models = BUNDLED,
+        weights: Mapping[str, PathLike] | None = None,
+        precision: str = "auto",
+        **search: Any,
     ) -> None:
         self._captioner = load_captioner(model, precision)
         description, weights = self._captioner.description, weights or {}
@@ -99,7 +90,7 @@ class VideoCaptioner:
             yield file, result if isinstance(result, AbivirnetError) else stack_streams(result, count)
 
 
-def caption(video: PathLike, model: PathLike, **options: Any) -> str:
+def caption(video: PathLike, model: Models = BUNDLED, **options: Any) -> str:
     """The caption of one video. `options` are `VideoCaptioner`'s, which is the faster way for many videos."""
     return VideoCaptioner(model, **options).caption(video)
 

@@ -3,16 +3,21 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._progress import log
 from abivirnet.backbones.registry import RECIPES, Backbone
+from abivirnet.backbones.siglip_text import TextTower
 from abivirnet.data import Dataset, Vocabulary, splits
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
 from abivirnet.data.clip_ids import FileIndex
 from abivirnet.data.demo import draw_demo
 from abivirnet.data.extraction import extract_features
 from abivirnet.data.feature_store import StoredFeatures, Stream
+from abivirnet.data.imagined import ImaginedFeatures, pack_captions
 from abivirnet.data.precomputed import check_precomputed, index_precomputed
+from abivirnet.data.text_features import embed_texts
 from abivirnet.pipeline.runtime import choose_runtime
 from abivirnet.pipeline.settings import Settings
 from abivirnet.video.container import VIDEO_EXTENSIONS
@@ -86,7 +91,11 @@ def read_corpus(
         )
     rule, split_of = _split(settings, annotations, aliases, usable)
     split_of = splits.with_validation(split_of, usable, settings.VAL_FRACTION, settings.SPLIT_SEED)
-    _report_left_out("no video or features", [clip for clip in captions | split_of if not sources.has(clip)])
+    unseen = [clip for clip in captions | split_of if not sources.has(clip)]
+    # A random split deals out only the clips that have files, so the others are free to train.
+    may_train = {clip for clip in unseen if clip in captions and (rule == "random" or split_of.get(clip) == "train")}
+    text_only = may_train if settings.TEXT_ONLY_CLIPS else set()
+    _report_left_out("no video or features", [clip for clip in unseen if clip not in text_only])
     _report_left_out("no caption", sources.clips(besides=captions))
     _report_left_out("no split", [clip for clip in usable if clip not in split_of])
 
@@ -105,10 +114,33 @@ def read_corpus(
         log.info(
             f"{split}: {len(clips):,} clips, {sum(len(captions[clip]) for clip in clips):,} captions ({rule} split)"
         )
-    vocabulary = vocabulary or _train_vocabulary(
-        settings, [text for clip in chosen["train"] for text in captions[clip]]
+    usable_features: Mapping[str, np.ndarray] = features
+    if settings.TEXT_ONLY_CLIPS and "train" in chosen:
+        chosen["train"] = [
+            clip for clip in captions if clip in text_only or (clip in features and split_of[clip] == "train")
+        ]
+        log.info(f"{len(text_only):,} more train clips have captions only, and get imagined features.")
+        usable_features = _with_imagined(settings, features, {clip: captions[clip] for clip in chosen["train"]})
+    if vocabulary is None or (settings.INIT_MODEL and "train" in chosen):
+        vocabulary = _train_vocabulary(
+            settings, [text for clip in chosen["train"] for text in captions[clip]], vocabulary
+        )
+    return Dataset(
+        usable_features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams
     )
-    return Dataset(features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams)
+
+
+def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> np.ndarray:
+    runtime, path = choose_runtime(settings.PRECISION, settings.JIT_COMPILE), settings.BACKBONE_WEIGHTS.get("siglip")
+    tower = TextTower(path and settings.DATA_ROOT_PATH / path, runtime.inference_dtype, runtime.jit)
+    return embed_texts(texts, tower, settings.CACHE_PATH / "features", label)
+
+
+def _with_imagined(settings: Settings, real: StoredFeatures, captions: dict[str, list[str]]) -> ImaginedFeatures:
+    packed = [pack_captions(texts) for texts in captions.values()]
+    embeddings = embed_with_siglip(settings, [text for texts in packed for text in texts], "Embedding captions")
+    by_clip = np.split(embeddings, np.cumsum([len(texts) for texts in packed])[:-1])
+    return ImaginedFeatures(real, dict(zip(captions, by_clip, strict=True)))
 
 
 def _split(
@@ -130,11 +162,12 @@ def _report_left_out(reason: str, clips: list[str]) -> None:
         log.warning(f"{len(clips):,} clip(s) have {reason} and are left out: {some_of(clips)}")
 
 
-def _train_vocabulary(settings: Settings, sentences: list[str]) -> Vocabulary:
-    vocabulary = Vocabulary.from_captions(
-        sentences, settings.LOWERCASE, settings.MIN_WORD_COUNT, settings.VOCABULARY_SIZE
-    )
+def _train_vocabulary(settings: Settings, sentences: list[str], known: Vocabulary | None) -> Vocabulary:
+    lowercase = known.lowercase if known else settings.LOWERCASE
+    vocabulary = Vocabulary.from_captions(sentences, lowercase, settings.MIN_WORD_COUNT, settings.VOCABULARY_SIZE)
+    vocabulary = known.extended(vocabulary) if known else vocabulary
     if not vocabulary.words:
         raise AbivirnetError(f"No word comes {settings.MIN_WORD_COUNT} times in the train split. Lower MIN_WORD_COUNT.")
-    log.info(f"Vocabulary: {len(vocabulary.words):,} words.")
+    new = f", {len(vocabulary) - len(known):,} of them new" if known else ""
+    log.info(f"Vocabulary: {len(vocabulary.words):,} words{new}.")
     return vocabulary

@@ -15,6 +15,7 @@ from abivirnet._files import read_text, write_text
 from abivirnet._progress import log
 from abivirnet.data import Dataset
 from abivirnet.pipeline.loading import load_settings
+from abivirnet.pipeline.models import model_folder
 from abivirnet.pipeline.settings import Settings
 from abivirnet.search import SearchOptions
 
@@ -23,6 +24,7 @@ _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
 # A run can be used again under other values of these.
 _NOT_TRAINING = {"MODE", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "PRECISION", "JIT_COMPILE"}
+_NOT_TRAINING |= {"TUNE_TRIALS", "TUNE_SPACE"}
 _SEARCH = {field.name.upper() for field in fields(SearchOptions)} - {"SEED"}
 
 
@@ -33,6 +35,8 @@ def check_store_path(settings: Settings) -> None:
         return
     if (folder / SETTINGS_FILE).exists() and not _is_run(folder):
         raise AbivirnetError(f"A run would replace your {folder / SETTINGS_FILE}. Choose another STORE_PATH.")
+    if settings.INIT_MODEL and model_folder(settings.INIT_MODEL).resolve() == (folder / "model").resolve():
+        raise AbivirnetError(f"STORE_PATH {folder} holds INIT_MODEL, which would be lost. Choose another.")
     if (folder / "model").exists() and not settings.OVERWRITE and (changed := _changed_settings(folder, settings)):
         raise _taken(folder, f"had other settings ({', '.join(changed)})")
 
@@ -92,11 +96,6 @@ def results_folder(settings: Settings, model: Path | None) -> Path | None:
         if is_its_run and (settings.STORE_PATH or not _changed_settings(folder, settings)):
             return folder
     return settings.STORE_PATH if settings.STORE_PATH and not (settings.STORE_PATH / "model").exists() else None
-
-
-def model_folder(path: Path) -> Path:
-    """A run's folder stands for the model in it."""
-    return path / "model" if (path / "model").is_dir() else path
 
 
 def _candidates(settings: Settings) -> list[Path]:

@@ -7,7 +7,7 @@ from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
 from abivirnet._progress import log
 from abivirnet.data.captions import read_captions, read_id_mapping
-from abivirnet.metrics import Scorer
+from abivirnet.metrics.scorer import Scorer
 
 
 def score(

@@ -27,6 +27,7 @@ Attention = Literal["additive", "uniform"]
 Optimizer = Literal["adamw", "adam", "adadelta", "rmsprop", "sgd"]
 Schedule = Literal["constant", "cosine", "linear"]
 Metric = Literal["Bleu_1", "Bleu_2", "Bleu_3", "Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "perplexity"]
+Objective = Literal["cross_entropy", "self_critical"]
 Precision = Literal["auto", "float32", "bfloat16"]
 
 PRESET_APPLIED = "preset applied"  # the validation context of `load_settings`
@@ -41,6 +42,22 @@ Whole = Annotated[int, Field(ge=0)]
 Width = Annotated[int, Field(ge=1, le=20_000)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Amount = Annotated[float, Field(ge=0)]
+
+
+class Range(BaseModel):
+    """What `tune` draws a setting from: evenly, or evenly in its logarithm."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.low > self.high or (self.log and self.low <= 0):
+            raise ValueError("A range needs low <= high, and low > 0 with log")
+        return self
 
 
 class Settings(BaseModel):
@@ -74,6 +91,7 @@ class Settings(BaseModel):
     BACKBONE_WEIGHTS: dict[StreamName, UserPath] = {}
     NUM_FRAMES: Annotated[int, Field(ge=1, le=10_000)] = 26
     NORMALIZE_FEATURES: bool = True
+    TEXT_ONLY_CLIPS: bool = False
     FEATURE_NOISE: Share = 0.0
 
     ENCODER_HIDDEN_SIZE: Width = 128
@@ -85,8 +103,11 @@ class Settings(BaseModel):
     ATTENTION: Annotated[Attention, choice(Attention)] = "additive"
     ATTENTION_SIZE: Width = 256
     CONTEXT_IN_OUTPUT: bool = True
+    WORD_GROUNDING_SIZE: Annotated[int, Field(ge=0, le=768)] = 0
     DROPOUT_P: Share = 0.0
 
+    INIT_MODEL: UserPath | None = None
+    OBJECTIVE: Annotated[Objective, choice(Objective)] = "cross_entropy"
     BATCH_SIZE: Count = 64
     CAPTIONS_PER_CLIP: Count = 8
     BUCKET_BY_LENGTH: bool = True
@@ -103,6 +124,7 @@ class Settings(BaseModel):
     EVAL_EACH_EPOCHS: bool = True
     STOP_METRIC: Annotated[Metric, choice(Metric)] = "CIDEr"
     PATIENCE: Whole = 5
+    AVERAGE_LAST: Annotated[int, Field(ge=1, le=100)] = 1
     SAMPLES_SHOWN: Whole = 2
     SEED: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
@@ -112,7 +134,11 @@ class Settings(BaseModel):
     TEMPERATURE: Annotated[float, Field(gt=0)] = 1.0
     TOP_K: Whole = 0
     TOP_P: Annotated[float, Field(gt=0, le=1)] = 1.0
+    CONSENSUS_SAMPLES: Annotated[int, Field(ge=2, le=4096)] = 128
     N_BEST: Annotated[int, Field(ge=1, le=1000)] = 1
+
+    TUNE_TRIALS: Count = 10
+    TUNE_SPACE: dict[str, Range | Annotated[tuple[bool | int | float | str, ...], Field(min_length=1)]] = {}
 
     PRECISION: Annotated[Precision, choice(Precision)] = "auto"
     JIT_COMPILE: bool | Literal["auto"] = "auto"
@@ -135,6 +161,13 @@ class Settings(BaseModel):
             raise ValueError('SPLIT = "lists" and SPLIT_LISTS go together. Set both, or leave SPLIT at "auto".')
         if self.VAL_FRACTION + self.TEST_FRACTION >= 1:
             raise ValueError("VAL_FRACTION and TEST_FRACTION leave no clips to train on. Lower them.")
+        if (self.TEXT_ONLY_CLIPS or self.WORD_GROUNDING_SIZE) and (self.FEATURE_NAMES, self.NORMALIZE_FEATURES) != (
+            ("siglip",),
+            True,
+        ):
+            raise ValueError('TEXT_ONLY_CLIPS and WORD_GROUNDING_SIZE need FEATURE_NAMES = ["siglip"], normalised.')
+        if self.OBJECTIVE == "self_critical" and not (self.INIT_MODEL and self.CAPTIONS_PER_CLIP > 1):
+            raise ValueError("Self-critical training needs a trained INIT_MODEL, and CAPTIONS_PER_CLIP of 2 or more.")
         return self
 
     @property
@@ -162,5 +195,6 @@ class Settings(BaseModel):
             "attention": self.ATTENTION,
             "attention_size": self.ATTENTION_SIZE,
             "context_in_output": self.CONTEXT_IN_OUTPUT,
+            "grounding_size": self.WORD_GROUNDING_SIZE,
             "dropout": self.DROPOUT_P,
         }

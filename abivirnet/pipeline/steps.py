@@ -1,24 +1,21 @@
 """The steps of the main job, each from settings to its result."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abivirnet._errors import AbivirnetError
-from abivirnet._files import PathLike, write_json, write_text
+from abivirnet._files import as_list, write_json, write_text
 from abivirnet._progress import log
 from abivirnet.data import Dataset
 from abivirnet.data.demo import demo_accuracy
-from abivirnet.data.feature_store import Stream
 from abivirnet.data.splits import SPLITS, split_name
-from abivirnet.metrics import Scorer
-from abivirnet.metrics.java import INSTALL_JAVA, has_java
+from abivirnet.metrics.scorer import Scorer
 from abivirnet.pipeline import runs
-from abivirnet.pipeline.captioning import VideoCaptioner, load_captioner
+from abivirnet.pipeline.captioning import VideoCaptioner
 from abivirnet.pipeline.corpus import Sources, read_corpus
-from abivirnet.pipeline.runtime import choose_runtime
+from abivirnet.pipeline.models import Models, check_streams, load_captioner, settings_for
 from abivirnet.pipeline.settings import Settings
+from abivirnet.pipeline.training import train_run
 from abivirnet.report.text import caption_lines
 
 if TYPE_CHECKING:
@@ -27,9 +24,7 @@ if TYPE_CHECKING:
 
 def run(settings: Settings) -> dict[str, float]:
     """The main job: extracts, trains, and returns the test scores, which it also saves."""
-    _check_before_training(settings)
-    dataset = read_corpus(settings, SPLITS)
-    folder = _train(settings, dataset)
+    folder, dataset = train_run(settings, SPLITS)
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
     return _evaluate(settings, captioner, dataset, "test", folder)
 
@@ -49,18 +44,17 @@ def load_dataset(settings: Settings) -> Dataset:
 
 def train(settings: Settings) -> Path:
     """Trains, unless this very run is already finished. Returns the model's folder."""
-    _check_before_training(settings)
-    return _train(settings, read_corpus(settings, ["train", "val"])) / "model"
+    return train_run(settings)[0] / "model"
 
 
-def evaluate(settings: Settings, model: PathLike | None = None, split: str = "test") -> dict[str, float]:
-    """Captions a split and returns its scores. `model` defaults to that of the settings' run.
+def evaluate(settings: Settings, model: Models | None = None, split: str = "test") -> dict[str, float]:
+    """Captions a split and returns its scores. `model` defaults to that of the settings' run; several make an ensemble.
 
     The captions and scores are saved in the model's run if that is the settings' run, or in an unused STORE_PATH.
     """
     split, model = split_name(split), model or runs.find_run(settings)
     captioner = load_captioner(model, settings.PRECISION, settings.JIT_COMPILE)
-    folder = runs.results_folder(settings, Path(model))
+    folder = runs.results_folder(settings, None if captioner.is_ensemble else Path(as_list(model)[0]))
     return _evaluate(settings, captioner, _dataset_for(captioner, settings, split), split, folder)
 
 
@@ -81,54 +75,12 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     return iter(captions)
 
 
-def _check_before_training(settings: Settings) -> None:
-    runs.check_store_path(settings)
-    if settings.STOP_METRIC == "METEOR" and not has_java():
-        raise AbivirnetError(f"STOP_METRIC METEOR needs Java. {INSTALL_JAVA}, or choose another metric.")
-
-
-def _train(settings: Settings, dataset: Dataset) -> Path:
-    folder, finished = runs.claim_run(settings, dataset)
-    if finished:
-        log.info(f"{folder} is already trained with these settings and data. Set OVERWRITE=True to train again.")
-        return folder
-    runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
-    import keras
-
-    from abivirnet.models import Captioner
-    from abivirnet.training.fit import TrainingPlan, fit
-
-    keras.utils.set_random_seed(settings.SEED)
-    # Random draws would make a poor default, and a noisy way to choose the best model.
-    options, sizes = replace(settings.search_options(), n_best=1), settings.network_sizes()
-    if options.sampling == "multinomial":
-        options = replace(options, sampling="max_likelihood")
-    captioner = Captioner.create(dataset, options, runtime.training_dtype, runtime.jit, **sizes)
-    fit(captioner, dataset, settings.values_for(TrainingPlan), folder)
-    runs.mark_finished(folder, dataset)
-    return folder
-
-
 def _dataset_for(captioner: "Captioner", settings: Settings, split: str) -> Dataset:
-    """One split, with the frames, features and words that the model was trained on."""
-    description = captioner.description
-    _check_streams(description.streams, [Stream(name, 0) for name in settings.FEATURE_NAMES])
-    settings = settings.model_copy(update={"NUM_FRAMES": description.num_frames})
+    """One split's real clips, with the frames, features and words that the model was trained on."""
+    settings = settings_for(captioner, settings).model_copy(update={"TEXT_ONLY_CLIPS": False, "INIT_MODEL": None})
     dataset = read_corpus(settings, [split], vocabulary=captioner.vocabulary)
-    _check_streams(description.streams, dataset.streams)
+    check_streams(captioner.description.streams, dataset.streams)
     return dataset
-
-
-def _check_streams(trained: Sequence[Stream], given: Sequence[Stream]) -> None:
-    names = [stream.name for stream in trained]
-    if names != [stream.name for stream in given]:
-        raise AbivirnetError(f"The model was trained on other features. Set FEATURE_NAMES = {names}.")
-    for ours, theirs in zip(trained, given, strict=True):
-        if theirs.width not in (0, ours.width):
-            raise AbivirnetError(
-                f"The model takes {ours.name} features {ours.width} wide, and these are {theirs.width}."
-            )
-        ours.check_weights(theirs.fingerprint)
 
 
 def _evaluate(
@@ -138,7 +90,9 @@ def _evaluate(
 
     captions, references = dataset.caption(captioner, split, settings.search_options()), dataset.references(split)
     log.info(f"Scoring {len(captions):,} {split} clips.")
-    scores = Scorer(references)(captions) | {"perplexity": Perplexity(captioner)(dataset, split)}
+    scores = Scorer(references)(captions)
+    if not captioner.is_ensemble:
+        scores["perplexity"] = Perplexity(captioner)(dataset, split)
     if settings.is_demo:
         scores["right_object_and_motion"] = demo_accuracy(captions, references)
     if folder:

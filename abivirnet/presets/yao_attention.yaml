@@ -24,3 +24,9 @@ STOP_METRIC: perplexity
 EVAL_EACH: 1000
 EVAL_EACH_EPOCHS: false
 PATIENCE: 5
+# For `abivirnet tune`. The paper names what it searched, but not the ranges.
+TUNE_SPACE:
+  DECODER_HIDDEN_SIZE: {low: 1000, high: 3000}
+  TARGET_TEXT_EMBEDDING_SIZE: {low: 300, high: 700}
+  WEIGHT_DECAY: {low: 0.000001, high: 0.001, log: true}
+  DROPOUT_P: [0, 0.5]

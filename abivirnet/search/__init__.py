@@ -1,6 +1,7 @@
 """Turning a decoder's word probabilities into captions. Pure NumPy."""
 
 from abivirnet.search.beam import beam_search
+from abivirnet.search.ensemble import Ensemble
 from abivirnet.search.interface import END, PAD, START, UNKNOWN, Decoder, Hypothesis
 from abivirnet.search.options import SearchOptions, search
 from abivirnet.search.sampling import greedy_search, sample
@@ -11,6 +12,7 @@ __all__ = [
     "START",
     "UNKNOWN",
     "Decoder",
+    "Ensemble",
     "Hypothesis",
     "SearchOptions",
     "beam_search",

@@ -1,12 +1,14 @@
 """Batched beam search."""
 
+from typing import Any
+
 import numpy as np
 
 from abivirnet.search.interface import END, START, Decoder, Hypothesis
 from abivirnet.search.top_k import next_words
 
 
-def normalized(log_probability: float, tokens: int, length_penalty: float) -> float:
+def normalized(log_probability: Any, tokens: int, length_penalty: float) -> Any:
     return log_probability / tokens**length_penalty
 
 

@@ -1,5 +1,6 @@
 """A choice of search, as one value that a trained model can carry."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -7,15 +8,16 @@ from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
 from abivirnet.search.beam import beam_search
+from abivirnet.search.consensus import rank_by_consensus
 from abivirnet.search.interface import Decoder, Hypothesis
 from abivirnet.search.sampling import sample
 
-Sampling = Literal["max_likelihood", "multinomial"]
+Sampling = Literal["max_likelihood", "multinomial", "consensus"]
 
 
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid"))
 class SearchOptions:
-    """How to search. `"max_likelihood"` is beam search, and `"multinomial"` draws at random."""
+    """How to search. `"max_likelihood"` is beam search, `"multinomial"` draws, and `"consensus"` draws and votes."""
 
     sampling: Sampling = "max_likelihood"
     beam_size: int = Field(default=5, ge=1, le=1000)
@@ -23,7 +25,8 @@ class SearchOptions:
     temperature: float = Field(default=1.0, gt=0)
     top_k: int = Field(default=0, ge=0)
     top_p: float = Field(default=1.0, gt=0, le=1)
-    n_best: int = Field(default=1, ge=1, le=1000)
+    consensus_samples: int = Field(default=128, ge=2, le=4096)
+    n_best: int = Field(default=1, ge=1, le=4096)
     max_length: int = Field(default=30, ge=1, le=1000)
     seed: int = Field(default=0, ge=0)
 
@@ -32,6 +35,10 @@ def search(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool = False
 ) -> list[list[Hypothesis]]:
     """Returns `options.n_best` captions for each clip. The beam is widened to that many where it is narrower."""
+    if options.sampling == "consensus":
+        # Clip by clip: the draws fill a batch, and not even rounding then depends on other clips.
+        clips = zip(frames[:, None], mask[:, None], strict=True)
+        return [_consensus(decoder, *clip, options, return_attention) for clip in clips]
     if options.sampling == "multinomial":
         return sample(
             decoder,
@@ -55,3 +62,15 @@ def search(
         return_attention=return_attention,
     )
     return [hypotheses[: options.n_best] for hypotheses in found]
+
+
+def _consensus(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
+) -> list[Hypothesis]:
+    frequencies = getattr(decoder, "frequencies", None)
+    if frequencies is None:
+        raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
+    drawing = replace(options, sampling="multinomial", n_best=options.consensus_samples)
+    beam = replace(options, sampling="max_likelihood", n_best=options.beam_size)
+    drawn, searched = (search(decoder, frames, mask, kind, return_attention)[0] for kind in (drawing, beam))
+    return rank_by_consensus(drawn, searched, frequencies)[: options.n_best]

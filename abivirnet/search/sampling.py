@@ -7,6 +7,8 @@ import numpy as np
 from abivirnet.search.interface import END, START, Decoder, Hypothesis
 from abivirnet.search.top_k import next_words
 
+_ROW_BLOCK = 16
+
 
 def greedy_search(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, *, max_length: int = 30, return_attention: bool = False
@@ -40,24 +42,30 @@ def sample(
     state = decoder.start(frames, mask)
     words, parents = np.full((clips, 1), START), np.zeros((clips, 1), int)
     totals, lengths = np.zeros((clips, count)), np.zeros((clips, count), int)
+    captions = np.zeros((clips, count, max_length + 1), int)
+    weights = np.zeros((clips, count, max_length + 1, mask.shape[1] * return_attention), "float32")
+    each_clip = np.arange(clips)[:, None]
+    active = np.tile(np.arange(count), (clips, 1))  # the caption that each row writes
     is_open = np.ones((clips, count), bool)
-    steps, looks = [], []
 
     for length in range(max_length + 1):
         log_probabilities, attention, state = decoder.step(state, words, parents)
         values, candidates = next_words(log_probabilities, top_k or log_probabilities.shape[-1], length, 1, max_length)
-        chosen = _choose(values, draws[:, :, length], temperature, top_p)[:, :, None]
+        chosen = _choose(values, draws[each_clip, active, length], temperature, top_p)[:, :, None]
         words = np.take_along_axis(candidates, chosen, -1)[:, :, 0]
-        parents = np.broadcast_to(np.arange(log_probabilities.shape[1]), words.shape)  # all share the first row
-        totals += np.where(is_open, np.take_along_axis(values, chosen, -1)[:, :, 0], 0)
+        totals[each_clip, active] += np.where(is_open, np.take_along_axis(values, chosen, -1)[:, :, 0], 0)
         is_open &= words != END
-        lengths += is_open
-        steps.append(words)
-        looks.append(np.broadcast_to(attention, (clips, count, attention.shape[-1])))
+        lengths[each_clip, active] += is_open
+        captions[each_clip, active, length] = words
+        if return_attention:
+            weights[each_clip, active, length] = attention
         if not is_open.any():
             break
-
-    captions, weights = np.stack(steps, axis=2), np.stack(looks, axis=2)
+        # Finished rows are dropped, a block at a time so that there are few shapes to compile.
+        rows = -(-is_open.sum(axis=1).max() // _ROW_BLOCK) * _ROW_BLOCK
+        kept = np.argsort(~is_open, axis=1, kind="stable")[:, :rows]
+        parents = kept if length else np.zeros_like(kept)  # at first, all share one row
+        words, active, is_open = (part[each_clip, kept] for part in (words, active, is_open))
 
     def hypothesis(clip: int, row: int) -> Hypothesis:
         length, total = lengths[clip, row], float(totals[clip, row])

@@ -12,6 +12,7 @@ from abivirnet.data import BatchShape, Dataset
 from abivirnet.models import Captioner
 from abivirnet.training.objective import Objective
 from abivirnet.training.optimizers import Schedule, make_optimizer
+from abivirnet.training.self_critical import fit_self_critical
 from abivirnet.training.validation import EarlyStopping, Validation
 
 
@@ -19,6 +20,7 @@ from abivirnet.training.validation import EarlyStopping, Validation
 class TrainingPlan:
     """Each field is the setting of the same name in `docs/settings.md`."""
 
+    objective: str
     batch_size: int
     captions_per_clip: int
     bucket_by_length: bool
@@ -35,12 +37,16 @@ class TrainingPlan:
     eval_each_epochs: bool
     stop_metric: str
     patience: int
+    average_last: int
     samples_shown: int
     seed: int
 
 
 def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> BatchShape:
     """Takes no more captions of a clip than a typical clip has, and more clips instead."""
+    if plan.objective == "self_critical":  # its captions are drawn, however few references there are
+        draws = plan.captions_per_clip
+        return BatchShape(max(plan.batch_size // draws, 1), draws, fixed=captioner.needs_fixed_shapes)
     counts = sorted(map(len, dataset.references("train").values()))
     captions = min(plan.captions_per_clip, plan.batch_size, counts[len(counts) // 2])
     return BatchShape(plan.batch_size // captions, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
@@ -70,6 +76,8 @@ def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path
     """Trains, and leaves the best model in `folder/model` with the logs beside it."""
     shape = batch_shape(captioner, dataset, plan)
     per_epoch = dataset.batches_per_epoch("train", shape)
+    if plan.objective == "self_critical":
+        per_epoch = -(-len(dataset.splits["train"]) // shape.clips)
     updates = min(plan.max_epoch * per_epoch, plan.max_updates or plan.max_epoch * per_epoch)
     interval = min(plan.eval_each * (per_epoch if plan.eval_each_epochs else 1), updates)
     log.info(
@@ -78,7 +86,11 @@ def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path
     )
     objective = compile_objective(captioner, dataset, plan, shape, updates)
     stopping = EarlyStopping(plan.stop_metric, plan.patience)
-    with closing(Validation(captioner, dataset, stopping, folder, updates, plan.samples_shown)) as validation:
+    validation = Validation(captioner, dataset, stopping, folder, updates, plan.samples_shown, plan.average_last)
+    with closing(validation):
+        if plan.objective == "self_critical":
+            fit_self_critical(objective, captioner, dataset, shape, plan.seed, validation, interval)
+            return
         objective.fit(
             training_batches(dataset, plan, shape),
             epochs=-(-updates // interval),

@@ -41,7 +41,7 @@ class Objective(keras.Model):
 
     def _margins(self, readout: Tensor, targets: Tensor) -> Tensor:
         """The target's logit less the mean logit: all that smoothing adds, with no second pass over the logits."""
-        kernel, bias = ops.transpose(ops.cast(self._logits.kernel, "float32")), self._logits.bias
+        kernel, bias = ops.transpose(ops.cast(self._logits.whole_kernel(), "float32")), self._logits.bias
         directions = ops.take(kernel, targets, axis=0) - ops.mean(kernel, axis=0)
         return ops.sum(ops.cast(readout, "float32") * directions, axis=-1) + ops.take(bias, targets) - ops.mean(bias)
 

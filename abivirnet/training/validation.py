@@ -2,16 +2,19 @@
 
 import math
 import time
+from collections import deque
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._progress import log, progress
 from abivirnet.data import Dataset
-from abivirnet.metrics import Scorer
 from abivirnet.metrics.java import INSTALL_JAVA
+from abivirnet.metrics.scorer import Scorer
 from abivirnet.models import Captioner
 from abivirnet.training.logs import History
 from abivirnet.training.objective import Perplexity
@@ -42,7 +45,14 @@ class Validation(keras.callbacks.Callback):
     """Validates at the end of each Keras epoch, which is one validation interval, and stops after `updates`."""
 
     def __init__(
-        self, captioner: Captioner, dataset: Dataset, stopping: EarlyStopping, folder: Path, updates: int, samples: int
+        self,
+        captioner: Captioner,
+        dataset: Dataset,
+        stopping: EarlyStopping,
+        folder: Path,
+        updates: int,
+        samples: int,
+        average_last: int,
     ) -> None:
         super().__init__()
         self._captioner, self._dataset, self._stopping = captioner, dataset, stopping
@@ -51,6 +61,9 @@ class Validation(keras.callbacks.Callback):
         self._perplexity = Perplexity(captioner)
         self._history, self._bar = History(folder), progress(None, "Training", "update", updates)
         self._update, self._started = 0, time.perf_counter()
+        self._recent: deque[list[np.ndarray]] = deque(maxlen=average_last)
+        # Consensus would take several times as long.
+        self._search = replace(captioner.description.search, sampling="max_likelihood")
         self._kept = "No model was saved"
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
@@ -62,10 +75,19 @@ class Validation(keras.callbacks.Callback):
             self.model.stop_training = True
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        trainer = self.model  # on JAX, reading this brings the weights up to date
+        trainer, network = self.model, self._captioner.network  # on JAX, reading `model` brings the weights up to date
+        if self._recent.maxlen == 1:
+            self._validate(trainer, logs)
+            return
+        self._recent.append(network.get_weights())
+        network.set_weights([np.mean(versions, axis=0) for versions in zip(*self._recent, strict=True)])
+        self._validate(trainer, logs)
+        network.set_weights(self._recent[-1])
+
+    def _validate(self, trainer: keras.Model, logs: Any) -> None:
         perplexity = self._perplexity(self._dataset, "val")
         self._check_finite(perplexity)
-        captions = self._dataset.caption(self._captioner, "val", self._captioner.description.search)
+        captions = self._dataset.caption(self._captioner, "val", self._search)
         scores = self._scorer(captions) | {"perplexity": perplexity}
         if self._stopping.metric not in scores:
             raise AbivirnetError(f"STOP_METRIC {self._stopping.metric} needs a working Java. {INSTALL_JAVA}.")

@@ -11,7 +11,8 @@ from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 from abivirnet import AbivirnetError
 from abivirnet.cli import main
-from abivirnet.metrics import Scorer, java
+from abivirnet.metrics import java
+from abivirnet.metrics.scorer import Scorer
 from tests.support import SHARED, needs_java, needs_shared
 
 REFERENCES = {

@@ -1,0 +1,97 @@
+"""CIDEr-D over word ids, vectorised, for the many comparisons of consensus decoding and self-critical training."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+Sentence = Sequence[int] | np.ndarray
+
+_ORDERS, _LENGTH_SIGMA = 4, 6.0
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # part of the model format: stored n-grams are hashed with it
+
+
+def _ngrams(sentences: Sequence[Sentence]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sentence number, order less one, and 64-bit hash of every n-gram."""
+    lengths = np.array([len(sentence) for sentence in sentences])
+    ids = np.zeros((len(sentences), lengths.max() + _ORDERS), "uint64")
+    for row, sentence in enumerate(sentences):
+        ids[row, : len(sentence)] = sentence
+    hashes, parts = np.ones_like(ids), []
+    for order in range(_ORDERS):
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER + np.roll(ids, -order, axis=1)
+        rows, columns = np.nonzero(np.arange(ids.shape[1]) + order < lengths[:, None])
+        parts.append((rows, np.full(len(rows), order), hashes[rows, columns]))
+    rows, orders, keys = map(np.concatenate, zip(*parts, strict=True))
+    return rows, orders, keys
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Sentences as sparse tf-idf vectors, with an entry for each occurrence of an n-gram.
+
+    CIDEr-D sums `min(h, r) * r` over n-grams. The minimum of two counts is the number of occurrences that both
+    sentences have, so with "its k-th occurrence" as the feature, that sum is a plain dot product.
+    """
+
+    lengths: np.ndarray
+    rows: np.ndarray
+    features: np.ndarray
+    weights: np.ndarray  # idf over the norm of the sentence's n-grams of that order
+    counts: np.ndarray
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """In how many of `clips` clips each n-gram is found. An n-gram that is not listed counts as found in one."""
+
+    keys: np.ndarray  # sorted
+    counts: np.ndarray
+    clips: int
+
+    @classmethod
+    def of(cls, clips: Iterable[Sequence[Sentence]]) -> "Frequencies":
+        found = [np.unique(_ngrams(sentences)[2]) for sentences in clips]
+        keys, counts = np.unique(np.concatenate(found), return_counts=True)
+        return cls(keys[counts > 1], counts[counts > 1].astype("uint32"), len(found))
+
+    def count(self, ngram: Sentence) -> int:
+        return int(self._lookup(_ngrams([ngram])[2][-1:])[0])
+
+    def _lookup(self, keys: np.ndarray) -> np.ndarray:
+        if not len(self.keys):
+            return np.ones(len(keys))
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, self.counts[places], 1)
+
+    def vectors(self, sentences: Sequence[Sentence]) -> Vectors:
+        rows, orders, keys = _ngrams(sentences)
+        by_ngram = np.lexsort((keys, rows))
+        rows, orders, keys = rows[by_ngram], orders[by_ngram], keys[by_ngram]
+        is_first = np.ones(len(keys), bool)
+        is_first[1:] = (keys[1:] != keys[:-1]) | (rows[1:] != rows[:-1])
+        run = np.cumsum(is_first) - 1
+        counts, occurrence = np.bincount(run)[run], np.arange(len(keys)) - np.flatnonzero(is_first)[run]
+        idf, part = np.log(self.clips / self._lookup(keys)), rows * _ORDERS + orders
+        norms = np.sqrt(np.bincount(part, counts * idf**2))[part]
+        return Vectors(
+            lengths=np.array([max(len(sentence) - 1, 0) for sentence in sentences]),  # pycocoevalcap counts bigrams
+            rows=rows.astype("int32"),
+            features=(keys ^ (keys >> np.uint64(31))) * _MULTIPLIER + occurrence.astype("uint64"),
+            weights=(idf / np.maximum(norms, 1e-30)).astype("float32"),
+            counts=counts.astype("int16"),
+        )
+
+
+def pairwise_cider(hypotheses: Vectors, references: Vectors) -> np.ndarray:
+    """`(hypotheses, references)` scores on pycocoevalcap's scale. A hypothesis's CIDEr-D is the mean of its row."""
+    shared = np.intersect1d(hypotheses.features, references.features)
+
+    def dense(vectors: Vectors, values: np.ndarray) -> np.ndarray:
+        matrix, kept = np.zeros((len(vectors.lengths), len(shared)), "float32"), np.isin(vectors.features, shared)
+        matrix[vectors.rows[kept], np.searchsorted(shared, vectors.features[kept])] = values[kept]
+        return matrix
+
+    overlap = dense(hypotheses, hypotheses.weights) @ dense(references, references.weights * references.counts).T
+    gaps = hypotheses.lengths[:, None] - references.lengths
+    return overlap * np.exp(-(gaps**2) / (2 * _LENGTH_SIGMA**2)) * 10 / _ORDERS

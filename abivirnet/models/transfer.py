@@ -1,0 +1,44 @@
+"""Gives a new network what is already known: SigLIP's word vectors, or a trained model's weights."""
+
+import keras
+import numpy as np
+
+from abivirnet.data.vocabulary import SPECIAL_TOKENS
+
+# The weights that have an entry for each word, with the axis of those entries.
+_PER_WORD = {("embedding", "embeddings"): 0, ("logits", "kernel"): 1, ("logits", "bias"): 0, ("logits", "vectors"): 1}
+
+
+def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) -> None:
+    """Sets the fixed vectors of the vocabulary's last `len(embeddings)` words from their text embeddings."""
+    grounding, logits = network.get_layer("grounding"), network.get_layer("logits")
+    if fit_basis:
+        centred = embeddings - embeddings.mean(axis=0)
+        grounding.word_centre.assign(embeddings.mean(axis=0))
+        grounding.basis.assign(np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : grounding.units].copy())
+    projected = (embeddings - _array(grounding.word_centre)) @ _array(grounding.basis)
+    projected /= np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)
+    vectors = _array(logits.vectors)
+    vectors[:, vectors.shape[1] - len(projected) :] = projected.T
+    logits.vectors.assign(vectors)
+    table = network.get_layer("embedding").embeddings
+    if fit_basis:  # they are also a good start for the words that the decoder reads
+        start, width = _array(table), min(table.shape[1], grounding.units)
+        start[len(SPECIAL_TOKENS) :, :width] += projected[:, :width]
+        table.assign(start)
+
+
+def copy_weights(source: keras.Model, target: keras.Model) -> None:
+    """Copies into the same architecture with a vocabulary as large or larger. A new word starts as a rare one."""
+    for layer in (layer for layer in target.layers if layer.weights):
+        for weight, trained in zip(layer.weights, source.get_layer(layer.name).weights, strict=True):
+            values, axis = _array(trained), _PER_WORD.get((layer.name, weight.name))
+            if axis is not None:
+                # The vocabulary is in order of frequency, so its last tenth is the rare words.
+                rare = np.array_split(values, min(10, values.shape[axis]), axis)[-1].mean(axis, keepdims=True)
+                values = np.concatenate([values, rare.repeat(weight.shape[axis] - values.shape[axis], axis)], axis)
+            weight.assign(values)
+
+
+def _array(weight: keras.Variable) -> np.ndarray:
+    return np.array(weight.numpy(), "float32")

@@ -1,0 +1,53 @@
+"""Finding and loading trained models, and checking that data suits them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import PathLike, as_list
+from abivirnet.data.feature_store import Stream
+from abivirnet.pipeline.runtime import choose_runtime
+from abivirnet.pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from abivirnet.models import Captioner
+
+Models = PathLike | Sequence[PathLike]  # several make an ensemble
+
+BUNDLED = "bundled"
+BUNDLED_FOLDER = Path(__file__).parent.parent / "bundled"
+
+
+def model_folder(model: PathLike) -> Path:
+    """A run's folder stands for the model in it, and "bundled" for the one in the package."""
+    path = BUNDLED_FOLDER if str(model) == BUNDLED else Path(model)
+    return path / "model" if (path / "model").is_dir() else path
+
+
+def load_captioner(models: Models, precision: str = "auto", jit: bool | str = "auto") -> "Captioner":
+    folders = [model_folder(model) for model in as_list(models)]
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise AbivirnetError(f"{missing[0]} is not a folder. Name a trained model's folder, such as runs/demo/model.")
+    runtime = choose_runtime(precision, jit)
+    from abivirnet.models import Captioner
+
+    first, *others = (Captioner.load(folder, runtime.inference_dtype, runtime.jit) for folder in folders)
+    return first.ensemble_with(others) if others else first
+
+
+def settings_for(captioner: "Captioner", settings: Settings) -> Settings:
+    """The settings with the model's own number of frames. Checks the streams' names before anything is extracted."""
+    names = [stream.name for stream in captioner.description.streams]
+    if names != list(settings.FEATURE_NAMES):
+        raise AbivirnetError(f"The model was trained on other features. Set FEATURE_NAMES = {names}.")
+    return settings.model_copy(update={"NUM_FRAMES": captioner.description.num_frames})
+
+
+def check_streams(trained: Sequence[Stream], given: Sequence[Stream]) -> None:
+    for ours, theirs in zip(trained, given, strict=True):
+        if theirs.width != ours.width:
+            raise AbivirnetError(
+                f"The model takes {ours.name} features {ours.width} wide, and these are {theirs.width}."
+            )
+        ours.check_weights(theirs.fingerprint)

@@ -1,0 +1,43 @@
+"""Minimum Bayes risk decoding: of many drawn captions, the one that agrees most with the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from abivirnet.metrics.cider import Frequencies, pairwise_cider
+from abivirnet.search.interface import END, Hypothesis
+
+_RARELY_LAST = 0.05
+
+
+def rank_by_consensus(
+    drawn: Sequence[Hypothesis], others: Sequence[Hypothesis], frequencies: Frequencies
+) -> list[Hypothesis]:
+    """The distinct captions of `drawn` and `others`, by their mean CIDEr-D against the other drawn ones.
+
+    CIDEr rewards a repeated phrase and a cut-off ending, so captions with either go last.
+    """
+    candidates = list({one.words: one for one in (*drawn, *others)}.values())
+    counts = Counter(one.words for one in drawn)
+    agreement = pairwise_cider(
+        frequencies.vectors([one.words for one in candidates]), frequencies.vectors(list(counts))
+    )
+    votes = np.tile(np.array(list(counts.values()), float), (len(candidates), 1))
+    votes[range(len(counts)), range(len(counts))] -= 1  # a draw does not vote for itself
+    scores = (agreement * votes).sum(axis=1) / np.maximum(votes.sum(axis=1), 1)
+    dangles = {word: _dangles(word, frequencies) for word in {one.words[-1] for one in candidates}}
+    scored = [replace(one, score=float(score)) for one, score in zip(candidates, scores, strict=True)]
+    return sorted(scored, key=lambda one: (dangles[one.words[-1]] or _repeats(one.words), -one.score))
+
+
+def _dangles(word: int, frequencies: Frequencies) -> bool:
+    """Whether the train captions that use this word hardly ever end on it, as with "a" or "with"."""
+    return frequencies.count([word, END]) < _RARELY_LAST * frequencies.count([word])
+
+
+def _repeats(words: tuple[int, ...]) -> bool:
+    pairs = list(pairwise(words))
+    return len(set(pairs)) < len(pairs) or any(first == second for first, second in pairs)
