@@ -9,6 +9,7 @@ from tests.support import randomize
 RANDOM = np.random.default_rng(0)
 
 
+@pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")  # Keras's own LSTM
 def test_sequence_lstm_equals_keras_bidirectional():
     inputs, mask = RANDOM.normal(size=(3, 6, 4)).astype("float32"), np.arange(6) < np.array([[6], [3], [1]])
     ours = SequenceLSTM(5, bidirectional=True)

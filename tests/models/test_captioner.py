@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from abivirnet import AbivirnetError
+from abivirnet.data import BatchShape, Dataset, Vocabulary
 from abivirnet.models import Captioner
+from abivirnet.models.transfer import copy_weights, ground_words
 from abivirnet.search import END, START, SearchOptions
 from tests.support import TINY, randomize, run_python, toy_dataset
 
@@ -16,6 +18,9 @@ CLIPS = [DATASET.features(clip) for clip in DATASET.splits["train"]]
 
 def make(**options):
     captioner = Captioner.create(DATASET, SearchOptions(max_length=6), **TINY | options)
+    if options.get("grounding_size"):
+        embeddings = np.random.default_rng(0).normal(size=(len(DATASET.vocabulary.words), 6))
+        ground_words(captioner.network, embeddings, fit_basis=True)
     randomize(captioner.network)
     return captioner
 
@@ -23,7 +28,7 @@ def make(**options):
 @pytest.mark.parametrize(
     "options",
     [
-        {"dropout": 0.5, "feature_noise": 0.5},
+        {"dropout": 0.5, "feature_noise": 0.5, "grounding_size": 3},
         {"encoder_layers": 0, "attention": "uniform", "context_in_output": False, "normalize_features": False},
         {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False},
         {"jit": True},
@@ -57,9 +62,9 @@ def test_the_dataset_searches_with_a_model():
 
 
 def test_a_saved_model_gives_the_same_captions_in_a_new_process():
-    captioner = make(decoder_layers=2)
+    captioner = make(decoder_layers=2, grounding_size=3)
     captioner.save("model")
-    assert sorted(path.name for path in Path("model").iterdir()) == ["model.json", "model.keras"]
+    assert sorted(path.name for path in Path("model").iterdir()) == ["model.json", "model.keras", "ngrams.npz"]
     np.savez("clips.npz", *CLIPS)
     code = """
 import json, keras, numpy, abivirnet.models
@@ -70,6 +75,24 @@ print(json.dumps([abivirnet.models.Captioner.load("model").caption(clips), loade
 """
     result = run_python("-c", code)
     assert json.loads(result.stdout or "null") == [captioner.caption(CLIPS)] * 2, result.stderr
+
+
+def test_new_words_leave_the_old_words_logits_as_they_were():
+    trained, inputs = make(grounding_size=3), next(DATASET.batches("val", BatchShape()))
+    wider = DATASET.vocabulary.extended(Vocabulary(["cat", "wombat"]))
+    dataset = Dataset({"c0": CLIPS[0]}, DATASET.captions, {"train": ["c0"]}, wider)
+    extended = Captioner.create(dataset, **TINY, grounding_size=3)
+    copy_weights(trained.network, extended.network)
+    old, new = (one.network({name: inputs[name] for name in one.network.input}) for one in (trained, extended))
+    np.testing.assert_allclose(new[..., :-1], old, atol=1e-5)
+
+
+def test_an_ensemble_needs_one_vocabulary():
+    captioner = make()
+    assert captioner.ensemble_with([captioner]).caption(CLIPS) == captioner.caption(CLIPS)
+    other = Captioner.create(Dataset({"a": CLIPS[0]}, {"a": ["wombat"]}, {"train": ["a"]}), **TINY)
+    with pytest.raises(AbivirnetError, match="same vocabulary"):
+        captioner.ensemble_with([other])
 
 
 def test_a_newer_or_damaged_model_is_refused():

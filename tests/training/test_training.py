@@ -65,6 +65,14 @@ def test_a_seed_repeats_a_run():
     assert not all(map(np.array_equal, first.get_weights(), other.get_weights()))
 
 
+def test_the_saved_model_is_the_mean_of_the_last_checkpoints_and_training_goes_on_from_its_own():
+    first, second = (train(f"run{epochs}", MAX_EPOCH=epochs)[0].network.get_weights() for epochs in (1, 2))
+    averaged, _ = train(MAX_EPOCH=2, AVERAGE_LAST=2)
+    assert all(map(np.array_equal, averaged.network.get_weights(), second))
+    for saved, *versions in zip(Captioner.load("run/model").network.get_weights(), first, second, strict=True):
+        np.testing.assert_allclose(saved, np.mean(versions, axis=0), atol=1e-6)
+
+
 def test_the_last_updates_are_validated_too():
     _, history = train(OPTIMIZER="adadelta", LR=1.0, MAX_UPDATES=7, EVAL_EACH=3, EVAL_EACH_EPOCHS=False)
     assert [row["update"] for row in history] == ["3", "6", "7"]

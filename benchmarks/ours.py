@@ -1,0 +1,140 @@
+"""Each job as the pipeline does it, with the precision and compilation that it chooses."""
+
+import itertools
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, Sample
+from workloads import long_video, pictures, timed
+
+from abivirnet import Settings
+from abivirnet.backbones.googlenet_weights import convolutions
+from abivirnet.backbones.registry import Backbone
+from abivirnet.data import Dataset, Vocabulary
+from abivirnet.data.captions import read_captions
+from abivirnet.data.feature_store import StoredFeatures, write_features
+from abivirnet.pipeline.runtime import choose_runtime
+from abivirnet.search import beam_search
+from abivirnet.video import read_frames
+
+# The baseline's sizes.
+FEATURES, ENCODER, DECODER, EMBEDDING, ATTENTION, VOCABULARY = 2048, 600, 1000, 512, 512, 10_000
+SIZES: dict[str, Any] = {"encoder_size": ENCODER, "decoder_size": DECODER, "embedding_size": EMBEDDING}
+SIZES |= {"attention_size": ATTENTION, "normalize_features": False}
+
+# GFLOP of the matrix products in a forward pass.
+_CONTEXT, _PROJECTED = FEATURES + 2 * ENCODER, 4 * DECODER + ATTENTION + EMBEDDING
+_FIRST_LAYER = 2e-9 * FRAMES * FEATURES * 8 * ENCODER
+_CLIP = _FIRST_LAYER + 2e-9 * (FRAMES * (8 * ENCODER**2 + _CONTEXT * _PROJECTED) + 2 * _CONTEXT * DECODER)
+_WORD = 2e-9 * (DECODER * _PROJECTED + EMBEDDING * (4 * DECODER + EMBEDDING + VOCABULARY))
+
+
+def matmul(shared: Path, scratch: Path) -> Sample:
+    runtime = choose_runtime()
+    import keras
+
+    from abivirnet._backend import compile_function, gpu_generation
+
+    matrix = keras.random.normal((2048, 2048), dtype=runtime.inference_dtype)
+    product = compile_function(lambda a, b: keras.ops.matmul(a, b), jit=runtime.jit)
+    sample = timed(lambda: float(product(matrix, matrix)[0, 0]), 2 * 2048**3 // 10**6, repeats=30)
+    facts = {"backend": keras.backend.backend(), "gpu": gpu_generation() is not None, "dtype": runtime.inference_dtype}
+    return lambda: {"rate": sample()["rate"] / 1000} | facts
+
+
+def msvd_shaped(shared: Path, scratch: Path, copies: int = 1) -> Dataset:
+    """Random words in the lengths of MSVD's train captions, and random features, read from files as in a real run."""
+    random, words = np.random.default_rng(0), [f"w{number}" for number in range(VOCABULARY - 4)]
+    real = read_captions([shared / MSVD_CAPTIONS]).captions
+    captions = {
+        f"{clip}-{copy}": [
+            " ".join(words[n] for n in random.integers(len(words), size=len(text.split()))) for text in texts
+        ]
+        for copy in range(copies)
+        for clip, texts in real.items()
+    }
+    files = [scratch / f"features-{number}.npy" for number in range(len(real))]
+    for path in (path for path in files if not path.exists()):
+        write_features(path, random.standard_normal((FRAMES, FEATURES), "float32").astype("float16"))
+    features = StoredFeatures({clip: [path] for clip, path in zip(captions, itertools.cycle(files))}, FRAMES)
+    return Dataset(features, captions, {"train": list(captions)}, Vocabulary(words), max_length=29)
+
+
+def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
+    runtime = choose_runtime()
+    from abivirnet.models import Captioner
+    from abivirnet.training.fit import TrainingPlan, batch_shape, compile_objective, training_batches
+
+    dataset, size = msvd_shaped(shared, scratch), int(clips) * int(captions)
+    settings = Settings(BATCH_SIZE=size, CAPTIONS_PER_CLIP=int(captions), OPTIMIZER="adam", CLIP_NORM=0)
+    plan = settings.values_for(TrainingPlan)
+    captioner = Captioner.create(dataset, None, runtime.training_dtype, runtime.jit, **SIZES)
+    shape, steps = batch_shape(captioner, dataset, plan), 8 + 1024 // size
+    objective = compile_objective(captioner, dataset, plan, shape, 1000)
+
+    started = time.perf_counter()
+    weights = [batch["weights"] for batch in itertools.islice(dataset.batches("train", shape, plan.seed), 200)]
+    seconds_per_batch = (time.perf_counter() - started) / len(weights)
+    filled, words = sum(w.any(-1).sum() for w in weights[:steps]), sum(w.sum() for w in weights[:steps])
+    gflop = (steps * shape.clips * (3 * _CLIP - _FIRST_LAYER) + 3 * words * _WORD) / filled
+
+    def work() -> None:
+        objective.fit(training_batches(dataset, plan, shape), steps_per_epoch=steps, shuffle=False, verbose=0)
+
+    timer = timed(work, int(filled), float(gflop))
+
+    def sample() -> dict[str, float]:
+        result = timer()
+        return result | {"input_share": seconds_per_batch * steps * result["rate"] / int(filled)}
+
+    return sample
+
+
+def beam(shared: Path, scratch: Path) -> Sample:
+    runtime = choose_runtime()
+    from abivirnet.models import Captioner
+
+    captioner = Captioner.create(msvd_shaped(shared, scratch), None, runtime.inference_dtype, runtime.jit, **SIZES)
+    frames, mask = (
+        np.random.default_rng(0).standard_normal((64, FRAMES, FEATURES), "float32"),
+        np.ones((64, FRAMES), bool),
+    )
+
+    def work() -> None:  # nine words and the end token: exactly 10 steps
+        beam_search(captioner, frames, mask, beam_size=5, min_length=9, max_length=9)
+
+    return timed(work, len(frames), _CLIP + (1 + 9 * 5) * _WORD, repeats=6)
+
+
+def _backbone(name: str, weights: Path | None, count: int, gflop: float, repeats: int) -> Sample:
+    runtime, frames = choose_runtime(), pictures(count)
+    backbone = Backbone(name, weights, runtime.inference_dtype, runtime.jit)
+    return timed(lambda: backbone.embed(frames), count, gflop, repeats)
+
+
+def googlenet(shared: Path, scratch: Path) -> Sample:
+    sides = {"conv1": 112, "conv2": 56, "inception_3": 28, "inception_4": 14, "inception_5": 7}
+    gflop = sum(
+        2e-9 * size**2 * channels * filters * side**2
+        for name, size, channels, filters in convolutions()
+        for prefix, side in sides.items()
+        if name.startswith(prefix)
+    )
+    return _backbone("googlenet_objects", shared / CAFFEMODEL, FRAMES, gflop, 12)
+
+
+def siglip(shared: Path, scratch: Path) -> Sample:
+    tokens, width = 196, 768
+    return _backbone("siglip", None, 8, 2e-9 * tokens * width * (12 * (12 * width + 2 * tokens) + 3 * width), 4)
+
+
+def decode_long(shared: Path, scratch: Path) -> Sample:
+    path = long_video(scratch)
+    return timed(lambda: read_frames(path, FRAMES), 1)
+
+
+def decode_short(shared: Path, scratch: Path) -> Sample:
+    clips = sorted((shared / CLIPS).iterdir())
+    return timed(lambda: [len(read_frames(clip, FRAMES)) for clip in clips], len(clips), repeats=3)

@@ -1,0 +1,84 @@
+"""The usual ways to do each job."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import numpy as np
+from rows import BASELINE, CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
+from workloads import long_video, pictures, timed
+
+
+def baseline(shared: Path, scratch: Path, precision: str) -> Sample:
+    """Runs the script unchanged. It warms up and times itself, for both training and search."""
+    command = [sys.executable, str(shared / BASELINE), str(shared / MSVD_CAPTIONS), "--steps", "6"]
+    command += ["--bf16"] * (precision == "bfloat16")
+    return lambda: json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def googlenet(shared: Path, scratch: Path) -> Sample:
+    import cv2
+
+    network, frames = cv2.dnn.readNetFromCaffe(str(shared / PROTOTXT), str(shared / CAFFEMODEL)), pictures(FRAMES)
+
+    def work() -> None:
+        network.setInput(cv2.dnn.blobFromImages(list(frames), mean=(104, 117, 123), swapRB=True))
+        network.forward("pool5/7x7_s1")
+
+    return timed(work, FRAMES, repeats=4)
+
+
+def siglip(shared: Path, scratch: Path, precision: str) -> Sample:
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    device, dtype, frames = "cuda" if torch.cuda.is_available() else "cpu", getattr(torch, precision), pictures(8)
+    model = transformers.SiglipVisionModel.from_pretrained("google/siglip-base-patch16-224", dtype=dtype)
+    torch.nn.Module.to(model, device)
+
+    def work() -> None:
+        with torch.inference_mode():
+            pixels = (torch.from_numpy(frames).permute(0, 3, 1, 2) / 127.5 - 1).to(device, dtype)
+            model(pixel_values=pixels).pooler_output.cpu()
+
+    return timed(work, len(frames), repeats=4)
+
+
+def _wanted(total: int) -> set[int]:
+    return set(np.linspace(0, total - 1, FRAMES).astype(int).tolist())
+
+
+def decode_long(shared: Path, scratch: Path) -> Sample:
+    """Decodes every frame, on all cores, and converts only the wanted ones."""
+    path = long_video(scratch)
+
+    def work() -> list[np.ndarray]:
+        with av.open(path) as container:
+            stream = container.streams.video[0]
+            stream.thread_type, wanted = "AUTO", _wanted(stream.frames)
+            return [frame.to_ndarray(format="rgb24") for n, frame in enumerate(container.decode(stream)) if n in wanted]
+
+    return timed(work, 1, warm=False)
+
+
+def decode_short(shared: Path, scratch: Path) -> Sample:
+    """Grabs every frame and retrieves only the wanted ones, which is quicker than reading all or seeking."""
+    import cv2
+
+    def read(path: Path) -> list[np.ndarray]:
+        capture = cv2.VideoCapture(str(path))
+        total = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
+        wanted = _wanted(total)
+        frames = [
+            cv2.cvtColor(capture.retrieve()[1], cv2.COLOR_BGR2RGB)
+            for n in range(total)
+            if capture.grab() and n in wanted
+        ]
+        capture.release()
+        return frames
+
+    clips = sorted((shared / CLIPS).iterdir())
+    return timed(lambda: [len(read(clip)) for clip in clips], len(clips), repeats=3)

@@ -1,0 +1,61 @@
+"""The inputs that both sides get, and the stopwatch."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import av
+import numpy as np
+from rows import Sample
+
+
+def timed(work: Callable[[], object], items: int, gflop: float = 0, repeats: int = 1, warm: bool = True) -> Sample:
+    """`work` handles `items` items, with `gflop` GFLOP of matrix products for each."""
+    if warm:
+        work()
+
+    def sample() -> dict[str, float]:
+        started = time.perf_counter()
+        for _ in range(repeats):
+            work()
+        rate = items * repeats / (time.perf_counter() - started)
+        return {"rate": rate} | ({"gflops": rate * gflop} if gflop else {})
+
+    return sample
+
+
+def pictures(count: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 256, (count, 224, 224, 3), "uint8")
+
+
+def long_video(scratch: Path) -> Path:
+    """Ten minutes of 720p H.264 at 30 frames/s, with x264's default keyframe spacing and B-frames.
+
+    To save time, 250 frames of drifting texture are encoded, and that group of pictures is repeated.
+    """
+    path, short = scratch / "long.mp4", scratch / "short.mp4"
+    if path.exists():
+        return path
+    from PIL import Image
+
+    noise = np.random.default_rng(0).integers(0, 256, (100, 180, 3), "uint8")
+    texture = np.asarray(Image.fromarray(noise).resize((1800, 1000), Image.Resampling.BICUBIC))
+    with av.open(short, "w") as container:
+        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"})
+        stream.width, stream.height = 1280, 720
+        for step in range(250):
+            picture = texture[step : step + 720, 2 * step : 2 * step + 1280].copy()
+            picture[200:500, 3 * step : 3 * step + 300] = texture[:300, :300]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(stream.encode())
+    with av.open(path, "w") as output:
+        for repeat in range(72):
+            with av.open(short) as source:
+                video = source.streams.video[0]
+                copy = output.streams[0] if repeat else output.add_stream_from_template(video)
+                shift = repeat * (video.duration or 0)
+                for packet in source.demux(video):
+                    if packet.pts is not None and packet.dts is not None:
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, copy
+                        output.mux(packet)
+    return path

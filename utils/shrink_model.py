@@ -1,0 +1,28 @@
+"""Copies a model with its weights in float16, at half the size, as for the one in the package."""
+
+import argparse
+import sys
+from dataclasses import replace
+
+from abivirnet.cli.console import print_results
+from abivirnet.pipeline.models import model_folder
+from abivirnet.pipeline.runtime import start_keras
+
+
+def shrink(source: str, target: str) -> list[str]:
+    start_keras()
+    from abivirnet.models import Captioner
+
+    captioner = Captioner.load(model_folder(source), "float16")
+    streams = tuple(replace(stream, weights=None) for stream in captioner.description.streams)  # no local paths
+    captioner.description = captioner.description.model_copy(update={"streams": streams})
+    captioner.save(target)
+    return [target]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", help="a model's folder, or its run's")
+    parser.add_argument("target", help="the folder to write")
+    parsed = parser.parse_args()
+    sys.exit(print_results(lambda: shrink(parsed.source, parsed.target)))
