@@ -1,9 +1,10 @@
-"""The few things that Keras leaves to each backend: compiling a function, and finding a GPU."""
+"""The few things that Keras leaves to each backend: compiling functions, and finding a GPU."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
+import numpy as np
 
 
 def gpu_generation() -> int | None:
@@ -21,6 +22,28 @@ def gpu_generation() -> int | None:
     import torch
 
     return torch.cuda.get_device_capability()[0] if torch.cuda.is_available() else None
+
+
+def needs_fixed_shapes(jit: bool) -> bool:
+    """Whether every new shape costs a compilation."""
+    return jit or keras.backend.backend() == "jax"
+
+
+def numpy_view(tensor: Any) -> np.ndarray:
+    """A tensor's values, to be read only. Keras's own conversion copies them."""
+    return keras.ops.convert_to_numpy(tensor) if keras.backend.backend() == "torch" else np.asarray(tensor)
+
+
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compiles a chain of elementwise steps into one pass over memory, inside a graph that is not under XLA.
+
+    On a CPU, oneDNN has the faster matrix products and XLA the faster rest, so TensorFlow gets both this way.
+    """
+    if keras.backend.backend() != "tensorflow":
+        return function
+    import tensorflow as tf
+
+    return tf.function(function, jit_compile=True, autograph=False)
 
 
 def compile_function(function: Callable[..., Any], variables: Sequence[Any] = (), jit: bool = False) -> Any:

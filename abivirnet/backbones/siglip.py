@@ -7,6 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from abivirnet._backend import fused
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
 from abivirnet.backbones.siglip_weights import REPOSITORY, read_siglip_weights
@@ -75,28 +76,39 @@ class _PublishedLayer(keras.layers.Layer):
         return super().get_config() | {"shapes": {name: tuple(value.shape) for name, value in self.tensors.items()}}
 
     def dense(self, x: Tensor, name: str) -> Tensor:
-        return project(x, self.tensors[f"{name}.weight"]) + self.tensors[f"{name}.bias"]
+        """On `(rows, width)`. With no reshape between them, oneDNN fuses the product, the bias and what follows."""
+        return ops.matmul(x, self.tensors[f"{name}.weight"]) + self.tensors[f"{name}.bias"]
 
     def normalize(self, x: Tensor, name: str) -> Tensor:
-        x = ops.cast(x, "float32")
-        centred = x - ops.mean(x, axis=-1, keepdims=True)
-        unit = centred * ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-6)
-        return ops.cast(unit, self.compute_dtype) * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"]
+        return _layer_norm(x, self.tensors[f"{name}.weight"].value, self.tensors[f"{name}.bias"].value)
 
     def perceptron(self, x: Tensor, name: str) -> Tensor:
-        return self.dense(ops.gelu(self.dense(x, f"{name}.fc1"), approximate=True), f"{name}.fc2")
+        return self.dense(_gelu(self.dense(x, f"{name}.fc1")), f"{name}.fc2")
+
+
+@fused
+def _layer_norm(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+    wide, gain, bias = (ops.cast(part, "float32") for part in (x, gain, bias))
+    centred = wide - ops.mean(wide, axis=-1, keepdims=True)
+    unit = centred * ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-6)
+    return ops.cast(unit * gain + bias, x.dtype)
+
+
+@fused
+def _gelu(x: Tensor) -> Tensor:
+    return ops.cast(ops.gelu(ops.cast(x, "float32"), approximate=True), x.dtype)
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """Multi-head attention over `(images, tokens, width)`."""
-    _, tokens, width = queries.shape
+    """Multi-head attention over `(images, tokens, width)`. Returns a row for each query."""
+    width = queries.shape[-1]
 
     def heads(x: Tensor) -> Tensor:
         return ops.transpose(ops.reshape(x, (-1, x.shape[1], width // HEAD_SIZE, HEAD_SIZE)), (0, 2, 1, 3))
 
     energies = ops.matmul(heads(queries * HEAD_SIZE**-0.5), ops.swapaxes(heads(keys), 2, 3))
     mixed = ops.matmul(ops.softmax(energies), heads(values))
-    return ops.reshape(ops.transpose(mixed, (0, 2, 1, 3)), (-1, tokens, width))
+    return ops.reshape(ops.transpose(mixed, (0, 2, 1, 3)), (-1, width))
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
@@ -115,10 +127,12 @@ class PatchEmbedding(_PublishedLayer):
 @keras.saving.register_keras_serializable(package="abivirnet")
 class TransformerBlock(_PublishedLayer):
     def call(self, x: Tensor) -> Tensor:
+        _, tokens, width = x.shape
+        x = ops.reshape(x, (-1, width))
         normalized = self.normalize(x, "layer_norm1")
-        mixed = _attend(*(self.dense(normalized, f"self_attn.{part}_proj") for part in "qkv"))
-        x = x + self.dense(mixed, "self_attn.out_proj")
-        return x + self.perceptron(self.normalize(x, "layer_norm2"), "mlp")
+        parts = (ops.reshape(self.dense(normalized, f"self_attn.{part}_proj"), (-1, tokens, width)) for part in "qkv")
+        x = self.dense(_attend(*parts), "self_attn.out_proj") + x
+        return ops.reshape(self.perceptron(self.normalize(x, "layer_norm2"), "mlp") + x, (-1, tokens, width))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape
@@ -146,4 +160,4 @@ class AttentionPooling(_Pooling):
         )
         pooled = self.dense(_attend(*parts), "head.attention.out_proj")
         pooled = pooled + self.perceptron(self.normalize(pooled, "head.layernorm"), "head.mlp")
-        return ops.cast(pooled[:, 0], "float32")
+        return ops.cast(pooled, "float32")

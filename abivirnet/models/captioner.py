@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
 
+from abivirnet._backend import needs_fixed_shapes
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, atomic_write, write_json
 from abivirnet.data.batches import chunks, pad_frames
@@ -128,5 +128,4 @@ class Captioner:
 
     @property
     def needs_fixed_shapes(self) -> bool:
-        """Whether every new shape costs a compilation."""
-        return self.jit or keras.backend.backend() == "jax"
+        return needs_fixed_shapes(self.jit)

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._backend import compile_function
+from abivirnet._backend import compile_function, needs_fixed_shapes, numpy_view
 from abivirnet.layers._math import Tensor
 from abivirnet.models.network import encoder_of
 
@@ -15,7 +15,7 @@ class Stepper:
     """The search interface (`abivirnet.search.Decoder`) over a network's current weights."""
 
     def __init__(self, network: keras.Model, jit: bool = False) -> None:
-        self._encoder = encoder_of(network)
+        self._encoder, self._fixed = encoder_of(network), needs_fixed_shapes(jit)
         self._embedding, self._output, self._logits = map(network.get_layer, ("embedding", "deep_output", "logits"))
         self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
         self._grounding = next((layer for layer in network.layers if layer.name == "grounding"), None)
@@ -27,10 +27,13 @@ class Stepper:
 
     def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
         clip, layer_states = state
-        log_probabilities, attention, layer_states = self._compiled_step(
-            clip, layer_states, words.astype("int32"), parents.astype("int32")
+        # Beams mostly end on the same few words, and each needs projecting only once.
+        distinct, places = (
+            (words.ravel(), np.arange(words.size)) if self._fixed else np.unique(words, return_inverse=True)
         )
-        return ops.convert_to_numpy(log_probabilities), ops.convert_to_numpy(attention), (clip, layer_states)
+        indices = (part.astype("int32") for part in (distinct, places.reshape(words.shape), parents))
+        log_probabilities, attention, layer_states = self._compiled_step(clip, layer_states, *indices)
+        return numpy_view(log_probabilities), numpy_view(attention), (clip, layer_states)
 
     def _start(self, frames: Tensor, mask: Tensor) -> Any:
         values = self._encoder({"frames": frames, "frame_mask": mask}, training=False)
@@ -40,12 +43,13 @@ class Stepper:
         grounded = self._grounding.start(values[:, :, : self._grounding.basis.shape[0]]) if self._grounding else ()
         return (clip, self._output.start(values), grounded), [first] + [(zeros, zeros)] * len(self._upper)
 
-    def _step(self, clip: Any, states: list[Any], words: Tensor, parents: Tensor) -> Any:
+    def _step(self, clip: Any, states: list[Any], words: Tensor, places: Tensor, parents: Tensor) -> Any:
         clips, rows, units = ops.shape(states[0][0])
         flat_parents = parents + rows * ops.arange(clips, dtype="int32")[:, None]
         states = keras.tree.map_structure(lambda x: ops.take(ops.reshape(x, (-1, units)), flat_parents, axis=0), states)
         embedded = self._embedding(words)
-        state, attention = self._decoder.step(clip[0], states[0], self._decoder.word_gates(embedded))
+        embedded, gates = (ops.take(part, places, axis=0) for part in (embedded, self._decoder.word_gates(embedded)))
+        state, attention = self._decoder.step(clip[0], states[0], gates)
         new_states = [state]
         for layer, state in zip(self._upper, states[1:], strict=True):
             new_states.append(layer.step(state, new_states[-1][0]))

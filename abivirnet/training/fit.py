@@ -11,7 +11,7 @@ from abivirnet._progress import log
 from abivirnet.data import BatchShape, Dataset
 from abivirnet.models import Captioner
 from abivirnet.training.objective import Objective
-from abivirnet.training.optimizers import Schedule, make_optimizer
+from abivirnet.training.optimizers import Schedule, fuse_updates, make_optimizer
 from abivirnet.training.self_critical import fit_self_critical
 from abivirnet.training.validation import EarlyStopping, Validation
 
@@ -60,6 +60,8 @@ def compile_objective(
     objective = Objective(captioner, plan.label_smoothing, words_per_batch)
     schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
     optimizer = make_optimizer(plan.optimizer, schedule, plan.weight_decay, plan.clip_norm)
+    if not captioner.needs_fixed_shapes:
+        fuse_updates(optimizer, objective.trainable_weights)
     objective.compile(optimizer, jit_compile=captioner.needs_fixed_shapes)
     return objective
 

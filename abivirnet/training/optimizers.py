@@ -8,6 +8,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from abivirnet._backend import fused
 from abivirnet.layers._math import Tensor
 
 _OPTIMIZERS: dict[str, Any] = {
@@ -42,3 +43,10 @@ def make_optimizer(name: str, schedule: Schedule, weight_decay: float, clip_norm
     optimizer = _OPTIMIZERS[name](schedule, weight_decay=weight_decay or None, global_clipnorm=clip_norm or None)
     optimizer.exclude_from_weight_decay(var_names=["bias"])
     return optimizer
+
+
+def fuse_updates(optimizer: keras.Optimizer, weights: list[keras.Variable]) -> None:
+    """Compiles the update alone. Its shapes never change, and step by step it is a dozen passes over every weight."""
+    optimizer.build(weights)
+    update = fused(lambda gradients: optimizer.apply(gradients, weights))
+    optimizer.apply_gradients = lambda pairs: update([ops.convert_to_tensor(pair[0], sparse=False) for pair in pairs])
