@@ -46,12 +46,32 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     return tf.function(function, jit_compile=True, autograph=False)
 
 
-def compile_function(function: Callable[..., Any], variables: Sequence[Any] = (), jit: bool = False) -> Any:
-    """Compiles an inference function that reads the current values of `variables`. JAX always uses XLA."""
+def compile_function(
+    function: Callable[..., Any], variables: Sequence[Any] = (), jit: bool = False, free_axes: int = 1
+) -> Any:
+    """Compiles an inference function that reads the current values of `variables`. JAX always uses XLA.
+
+    Without XLA, one graph serves any size of each argument's first `free_axes`, apart from widths and kernels. Graphs
+    made for particular sizes round differently, so a result would depend on its batch and on earlier calls.
+    """
     if keras.backend.backend() == "tensorflow":
         import tensorflow as tf
 
-        return tf.function(function, jit_compile=jit, reduce_retracing=True, autograph=False)
+        traced, graphs = tf.function(function, jit_compile=jit, autograph=False), dict[tuple[Any, ...], Any]()
+
+        def spec(tensor: Any) -> Any:
+            rank, dtype = len(tensor.shape), tf.as_dtype(tensor.dtype)
+            free = min(free_axes, (rank - 1) * (rank > 2) if dtype.is_floating else rank)
+            return tf.TensorSpec([None] * free + list(tensor.shape[free:]), dtype)
+
+        def call(*arguments: Any) -> Any:
+            specs = tf.nest.map_structure(spec, arguments)
+            key = tuple(tf.nest.flatten(specs))
+            if key not in graphs:
+                graphs[key] = traced.get_concrete_function(*specs)
+            return graphs[key](*tf.nest.map_structure(tf.convert_to_tensor, arguments))
+
+        return traced if jit else call
     if keras.backend.backend() == "jax":
         import jax
 

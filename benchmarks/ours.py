@@ -65,7 +65,8 @@ def msvd_shaped(shared: Path, scratch: Path, copies: int = 1) -> Dataset:
 def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
     runtime = choose_runtime()
     from abivirnet.models import Captioner
-    from abivirnet.training.fit import TrainingPlan, batch_shape, compile_objective, training_batches
+    from abivirnet.training.fit import batch_shape, compile_objective, training_batches
+    from abivirnet.training.plan import TrainingPlan
 
     dataset, size = msvd_shaped(shared, scratch), int(clips) * int(captions)
     settings = Settings(BATCH_SIZE=size, CAPTIONS_PER_CLIP=int(captions), OPTIMIZER="adam", CLIP_NORM=0)

@@ -18,7 +18,7 @@ COLUMNS = ("Bleu_4", "METEOR", "CIDEr", "perplexity")
 
 
 def table(arguments: argparse.Namespace) -> Iterator[str]:
-    overrides = parse_overrides(arguments.settings)
+    overrides = parse_overrides(arguments.settings + arguments.changes)
     runs = {
         preset: [
             abivirnet.load_settings(

@@ -22,6 +22,7 @@ _MODEL_HELP = "a model's folder, or `bundled`; repeat it for an ensemble"
 
 def add_settings(parser: ArgumentParser, default: Path | None = None) -> ArgumentParser:
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="settings, as listed in docs/settings.md")
+    parser.add_argument("--changes", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="the same")
     where = default or "./config.py, if there is one"
     parser.add_argument("-c", "--config", default=default, metavar="FILE", help=f".py or YAML (default: {where})")
     return parser
@@ -42,6 +43,7 @@ def command_parser() -> ArgumentParser:
 
     _add_caption(command("caption", "describe video files"))
     add_settings(command("run", "extract, train and evaluate, as main.py does"))
+    add_settings(command("check", "report what the data holds and what is wrong with it"))
     add_settings(command("extract", "cache the features of the videos"))
     add_settings(command("train", "train a captioner, and print its folder"))
     add_settings(command("tune", "search for the best settings at random, and print them"))
@@ -53,13 +55,16 @@ def command_parser() -> ArgumentParser:
     score.add_argument("references", metavar="REFERENCES", help="a caption file with the same clips")
     score.add_argument("--id-mapping", metavar="FILE", help="`clip id<SPACE>alias` lines, as MSVD has")
     score.add_argument("--subset", action="store_true", help="ignore references of clips that have no hypothesis")
+    score.add_argument("--language", help="which references to keep, where the file names several languages")
     for scoring in (evaluate, score):
         scoring.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 
 
 def _add_caption(parser: ArgumentParser) -> None:
-    parser.add_argument("videos", nargs="+", metavar="VIDEO", help="files or folders; write -x.avi as ./-x.avi")
+    parser.add_argument(
+        "videos", nargs="+", metavar="VIDEO", help="videos, pictures, folders of frames, or folders of those"
+    )
     parser.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: bundled)")
     parser.add_argument("--format", choices=CAPTION_FORMATS, default="text")
     parser.add_argument(

@@ -1,6 +1,7 @@
 """Hands each command's arguments to the pipeline. Imports wait until the arguments have been read."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -29,7 +30,10 @@ def run_config(config: Path, argv: Sequence[str] | None = None) -> int:
 
 def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> Namespace:
     """Lets settings and videos come on both sides of a flag, which argparse does not with subcommands."""
-    arguments, rest = parser.parse_known_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    # A file's name may start with a dash, as many of MSVD's do.
+    words = [f"./{word}" if word.startswith("-") and "." in word and Path(word).exists() else word for word in words]
+    arguments, rest = parser.parse_known_args(words)
     listed = getattr(arguments, "settings", getattr(arguments, "videos", None))
     if rest and (listed is None or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
@@ -42,7 +46,7 @@ def _settings(arguments: Namespace) -> "Settings":
     from abivirnet.pipeline.loading import load_settings, parse_overrides
 
     config = arguments.config or ("config.py" if Path("config.py").exists() else None)
-    return load_settings(config, **parse_overrides(arguments.settings))
+    return load_settings(config, **parse_overrides(arguments.settings + arguments.changes))
 
 
 def _scores(scores: dict[str, float], as_json: bool) -> Iterable[str]:
@@ -54,6 +58,13 @@ def _run(arguments: Namespace) -> Iterable[str]:
     from abivirnet.pipeline import steps
 
     return caption_lines(steps.sample(settings)) if settings.MODE == "sampling" else score_lines(steps.run(settings))
+
+
+def _check(arguments: Namespace) -> Iterable[str]:
+    settings = _settings(arguments)
+    from abivirnet.pipeline.checking import check
+
+    return check(settings)
 
 
 def _extract(arguments: Namespace) -> Iterable[str]:
@@ -86,11 +97,15 @@ def _caption(arguments: Namespace) -> Iterable[str]:
 
 def _score(arguments: Namespace) -> Iterable[str]:
     files = arguments.hypotheses, arguments.references
-    return _scores(abivirnet.score(*files, id_mapping=arguments.id_mapping, subset=arguments.subset), arguments.json)
+    return _scores(
+        abivirnet.score(*files, id_mapping=arguments.id_mapping, subset=arguments.subset, language=arguments.language),
+        arguments.json,
+    )
 
 
 _COMMANDS = {
     "run": _run,
+    "check": _check,
     "extract": _extract,
     "train": _train,
     "tune": _tune,

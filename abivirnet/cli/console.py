@@ -39,7 +39,7 @@ def print_results(command: Callable[[], Iterable[str]]) -> int:
     except OSError as error:
         log.error(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
     except KeyboardInterrupt:
-        log.error("Interrupted.")
+        log.error("Interrupted. The same command goes on from what was saved.")
         return 130
     finally:
         log.removeHandler(messages)

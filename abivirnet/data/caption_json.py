@@ -1,4 +1,4 @@
-"""Captions in JSON: `{id: [captions]}`, MSR-VTT's annotations, and a list or lines of records."""
+"""Captions in JSON: `{id: [captions]}`, a list or lines of records, and MSR-VTT's, COCO's and ActivityNet's layouts."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from abivirnet._errors import AbivirnetError
-from abivirnet.data.caption_row import CAPTION_NAMES, ID_NAMES, SPLIT_NAMES, Row, find_name
+from abivirnet.data.caption_row import CAPTION_NAMES, ID_NAMES, SPLIT_NAMES, Row, find_name, plain
 
 _LAYOUTS = 'Use {"id": ["caption", ...]}, records with "video" and "caption", or MSR-VTT\'s layout.'
 
@@ -23,11 +23,16 @@ def json_rows(text: str, path: Path) -> Iterator[Row]:
                 yield from _record_rows(record, path, f"entry {number}")
         elif isinstance(document, dict) and isinstance(document.get("videos"), list) and "sentences" in document:
             yield from _msrvtt_rows(document, path)
+        elif isinstance(document, dict) and isinstance(document.get("annotations"), list):
+            yield from _coco_rows(document, path)
         elif not isinstance(document, dict) or (find_name(document, ID_NAMES) and find_name(document, CAPTION_NAMES)):
             yield from _record_rows(document, path, f"line {line}")
         else:
             for clip, captions in document.items():
-                yield from _rows(clip, captions, None, path, f"clip {clip}")
+                if isinstance(captions, dict) and "timestamps" in captions:
+                    yield from _timed_rows(clip, captions, path)
+                else:
+                    yield from _rows(clip, captions, None, path, f"clip {clip}")
 
 
 def _documents(text: str, path: Path) -> Iterator[tuple[int, Any]]:
@@ -65,12 +70,39 @@ def _msrvtt_rows(document: dict[str, Any], path: Path) -> Iterator[Row]:
             yield row._replace(split=str(splits[row.clip]) if splits.get(row.clip) else None)
 
 
+def _coco_rows(document: dict[str, Any], path: Path) -> Iterator[Row]:
+    try:
+        names = {str(image["id"]): str(image.get("file_name") or image["id"]) for image in document.get("images", [])}
+    except (KeyError, TypeError, AttributeError):
+        raise AbivirnetError(f'{path}: each of "images" needs an "id".') from None
+    for number, annotation in enumerate(document["annotations"], 1):
+        for row in _record_rows(annotation, path, f"annotation {number}"):
+            yield row._replace(clip=names.get(row.clip, row.clip))
+
+
+def _timed_rows(video: str, entry: dict[str, Any], path: Path) -> Iterator[Row]:
+    try:
+        timed = zip(entry["timestamps"], entry["sentences"], strict=True)
+        parts = [((float(start), float(end)), sentence) for (start, end), sentence in timed]
+    except (KeyError, TypeError, ValueError):
+        raise AbivirnetError(
+            f'{path}, clip {video}: give one [start, end] in "timestamps" for each sentence.'
+        ) from None
+    for span, sentence in parts:
+        yield from (row._replace(span=span) for row in _rows(video, sentence, None, path, f"clip {video}"))
+
+
 def _record_rows(record: Any, path: Path, place: str) -> Iterator[Row]:
     keys = record if isinstance(record, dict) else {}
     clip, caption, split = (find_name(keys, names) for names in (ID_NAMES, CAPTION_NAMES, SPLIT_NAMES))
     if clip is None or caption is None or not isinstance(record[clip], (str, int)):
         raise AbivirnetError(f"{path}, {place}: found no clip id and caption. {_LAYOUTS}")
-    return _rows(str(record[clip]), record[caption], record.get(split), path, place)
+    languages = {caption: record.get(find_name(keys, ("language",)))}
+    if plain(caption) == "encap":  # VATEX
+        languages = {caption: "English"} | {key: "Chinese" for key in keys if plain(key) == "chcap"}
+    for key, language in languages.items():
+        for row in _rows(str(record[clip]), record[key], record.get(split), path, place):
+            yield row._replace(language=str(language) if language else None)
 
 
 def _rows(clip: str, captions: Any, split: Any, path: Path, place: str) -> Iterator[Row]:

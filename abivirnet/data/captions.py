@@ -1,6 +1,7 @@
 """Reads caption files, whatever their layout, into one shape."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +10,13 @@ from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._files import PathLike, read_text
 from abivirnet._progress import log
 from abivirnet.data.caption_json import json_rows, looks_like_json
+from abivirnet.data.caption_row import Row
+from abivirnet.data.caption_subtitles import SUBTITLE_EXTENSIONS, subtitle_rows
 from abivirnet.data.caption_text import text_rows
-from abivirnet.data.clip_ids import clip_id
+from abivirnet.data.clip_ids import clip_id, list_files
+from abivirnet.data.original_layout import annotation_rows, is_annotations
+from abivirnet.data.splits import refuse_two_splits, split_name
+from abivirnet.video.clip import Span
 
 MAX_CAPTION_CHARACTERS = 10_000
 _HALF_CHARACTER = re.compile("[\\ud800-\\udfff]")
@@ -20,37 +26,89 @@ _HALF_CHARACTER = re.compile("[\\ud800-\\udfff]")
 class Annotations:
     captions: dict[str, list[str]] = field(default_factory=dict)
     splits: dict[str, str] = field(default_factory=dict)  # clip id to the split that the files name, if they do
+    spans: dict[str, tuple[str, Span]] = field(default_factory=dict)  # clip id to its video, where it is a part of one
 
 
 def read_captions(
-    paths: Iterable[PathLike], aliases: dict[str, str] | None = None, keep_empty: bool = False
+    paths: Iterable[PathLike],
+    aliases: dict[str, str] | None = None,
+    keep_empty: bool = False,
+    language: str | None = None,
 ) -> Annotations:
-    """Merges caption files. `aliases` renames ids, as MSVD's `vid1` stands for `-4wsuPCjDBc_5_15`."""
-    annotations = Annotations()
-    for path in map(Path, paths):
-        text = read_text(path)
-        rows = list((json_rows if looks_like_json(text) else text_rows)(text, path))
-        if not any(row.caption.strip() for row in rows):
-            raise AbivirnetError(f"{path} holds no captions. Write one a line: a clip id, a tab, and the caption.")
+    """Merges caption files.
+
+    Args:
+        aliases: Renames ids, as MSVD's `vid1` stands for `-4wsuPCjDBc_5_15`.
+        language: The one to keep, where a file names several. None is English.
+    """
+    annotations, in_two_splits = Annotations(), dict[str, str]()
+    for path in (file for given in paths for file in _files(Path(given))):
         empty = []
-        for row in rows:
+        for row in _in_language(_rows(path), language, path):
             clip, caption = clip_id(row.clip), " ".join(row.caption.split())
             clip = (aliases or {}).get(clip, clip)
-            if not clip:
-                raise AbivirnetError(f"{path}, {row.place}: a caption has no clip id. Add the id.")
-            if len(caption) > MAX_CAPTION_CHARACTERS:
-                raise AbivirnetError(f"{path}, {row.place}: a caption is over the limit of 10,000 characters.")
-            if _HALF_CHARACTER.search(clip + caption):
-                raise AbivirnetError(f"{path}, {row.place}: the text has half of a character, such as a cut emoji.")
-            if row.split and annotations.splits.setdefault(clip, row.split) != row.split:
-                raise AbivirnetError(f"{path}, {row.place}: {clip} is in two splits. Keep it in one.")
+            if fault := _fault(clip, caption, row.span):
+                raise AbivirnetError(f"{path}, {row.place}: {fault}")
+            if row.span:
+                video, clip = clip, f"{clip}@{row.span[0]:.10g}-{row.span[1]:.10g}"
+                annotations.spans[clip] = video, row.span
+            split = split_name(row.split, f"{path}, {row.place}: ") if row.split else None
+            if split and annotations.splits.setdefault(clip, split) != split:
+                in_two_splits.setdefault(clip, f"{path}, {row.place}: {clip}")
             if caption or keep_empty:
                 annotations.captions.setdefault(clip, []).append(caption)
             else:
                 empty.append(row.place)
         if empty:
             log.warning(f"{path}: left out {len(empty)} empty caption(s), at {some_of(empty)}.")
+    refuse_two_splits(list(in_two_splits.values()))
     return annotations
+
+
+def _files(path: Path) -> list[Path]:
+    """A folder stands for its subtitle files, unless it is the original ABiViRNet's `Annotations`."""
+    if not path.is_dir() or is_annotations(path):
+        return [path]
+    if subtitles := list_files(path, SUBTITLE_EXTENSIONS):
+        return subtitles
+    raise AbivirnetError(f"{path} is a folder with no .srt or .vtt file. Name a caption file.")
+
+
+def _rows(path: Path) -> list[Row]:
+    if path.is_dir():
+        rows = list(annotation_rows(path))
+    else:
+        text = read_text(path)
+        reader = json_rows if looks_like_json(text) else text_rows
+        rows = list((subtitle_rows if path.suffix.lower() in SUBTITLE_EXTENSIONS else reader)(text, path))
+    if not any(row.caption.strip() for row in rows):
+        raise AbivirnetError(f"{path} holds no captions. Write one a line: a clip id, a tab, and the caption.")
+    return rows
+
+
+def _in_language(rows: list[Row], language: str | None, path: Path) -> list[Row]:
+    found = Counter(row.language.casefold() for row in rows if row.language)
+    if not found or (language is None and len(found) == 1):
+        return rows
+    wanted = (language or "English").casefold()
+    if wanted not in found:
+        names = some_of((name.title() for name, _ in found.most_common()), 8)
+        raise AbivirnetError(f"{path} has no caption in {wanted.title()}. Set LANGUAGE to one of {names}.")
+    kept = [row for row in rows if (row.language or wanted).casefold() == wanted]
+    log.info(f"{path}: left out {len(rows) - len(kept):,} caption(s) that are not in {wanted.title()} (LANGUAGE).")
+    return kept
+
+
+def _fault(clip: str, caption: str, span: Span | None) -> str | None:
+    if not clip:
+        return "a caption has no clip id. Add the id."
+    if len(caption) > MAX_CAPTION_CHARACTERS:
+        return "a caption is over the limit of 10,000 characters. Shorten it."
+    if _HALF_CHARACTER.search(clip + caption):
+        return "the text has half of a character, such as a cut emoji. Remove it."
+    if span and not 0 <= span[0] <= span[1] < 1e9:
+        return f"the span from {span[0]:g} to {span[1]:g} s is impossible. Correct it."
+    return None
 
 
 def read_id_mapping(path: PathLike) -> dict[str, str]:

@@ -5,15 +5,18 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from abivirnet._errors import AbivirnetError, some_of
+from abivirnet._errors import AbivirnetError
 from abivirnet.video.container import VIDEO_EXTENSIONS
+from abivirnet.video.pictures import PICTURE_EXTENSIONS, are_frames, pictures_in
+
+_MEDIA_EXTENSIONS = VIDEO_EXTENSIONS | PICTURE_EXTENSIONS
 
 
 def clip_id(name: str) -> str:
-    """An id or a file name without its video extension, composed the same way on every system."""
+    """An id or a file name without its extension, composed the same way on every system."""
     name = unicodedata.normalize("NFC", name.strip()).replace("\\", "/")
     stem, extension = os.path.splitext(name)  # noqa: PTH122 (an id need not be a valid path)
-    return stem if extension.lower() in VIDEO_EXTENSIONS else name
+    return stem if extension.lower() in _MEDIA_EXTENSIONS else name
 
 
 def list_files(folder: Path, extensions: Collection[str]) -> list[Path]:
@@ -24,32 +27,61 @@ def list_files(folder: Path, extensions: Collection[str]) -> list[Path]:
     return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 
-class FileIndex(Mapping[str, Path]):
-    """A folder's files by clip id: a file's name or its path in the folder, without the extension."""
+def list_clips(folder: Path) -> list[Path]:
+    """The videos in a folder and below it, its folders of numbered frames, and its other pictures.
 
-    def __init__(self, folder: Path, extensions: Collection[str]) -> None:
-        self._folder, self.files = folder, list_files(folder, extensions)
-        if not self.files:
-            raise AbivirnetError(f"{folder} holds no {some_of(sorted(extensions), 20)} file. Check the path.")
+    A picture with a video's name, such as its thumbnail or a frame of it, is not a clip.
+    """
+    files = list_files(folder, _MEDIA_EXTENSIONS)
+    clips = [path for path in files if path.suffix.lower() in VIDEO_EXTENSIONS]
+    names, has_videos = {path.stem for path in clips}, {path.parent for path in clips}
+    pictures: dict[Path, list[Path]] = {}
+    for path in files:
+        if path.suffix.lower() in PICTURE_EXTENSIONS:
+            pictures.setdefault(path.parent, []).append(path)
+    for parent, group in pictures.items():
+        if parent not in has_videos and are_frames(group):
+            clips += [parent] * (parent.name not in names)
+        else:
+            clips += [path for path in group if path.stem not in names]
+    if not clips:
+        raise AbivirnetError(f"{folder} holds no video and no picture. Check the path.")
+    return sorted(clips)
+
+
+class VideoIndex(Mapping[str, Path]):
+    """A folder's clips by id: a clip's name or its path in the folder, without the extension."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._files = folder, list_clips(folder)
+        if folder in self._files:  # the corpus itself is not one clip
+            self._files = [path for path in self._files if path != folder] + pictures_in(folder)
         self._paths: dict[str, list[Path]] = {}
         by_name: dict[str, list[Path]] = {}
-        for path in self.files:
+        for path in self._files:
             self._paths.setdefault(self._long_id(path), []).append(path)
-            by_name.setdefault(clip_id(path.stem), []).append(path)
+            by_name.setdefault(clip_id(path.name), []).append(path)
         self._paths = by_name | self._paths  # a whole path wins over the same name further down
 
     def by_path(self) -> dict[str, Path]:
         """Each file once, under its path in the folder."""
-        return {self._long_id(path): path for path in self.files}
+        return {self._long_id(path): path for path in self._files}
 
     def _long_id(self, path: Path) -> str:
-        return clip_id(path.relative_to(self._folder).with_suffix("").as_posix())
+        return clip_id(path.relative_to(self._folder).as_posix())
 
     def __getitem__(self, clip: str) -> Path:
-        first, *others = self._paths[clip]
+        # An id's path may start above the folder, as in a metadata file's `videos/a.mp4`.
+        tails = (clip.split("/", skipped)[-1] for skipped in range(clip.count("/") + 1))
+        first, *others = self._paths[
+            next((tail for tail in tails if tail in self._paths and self._is_above(clip, tail)), clip)
+        ]
         if others:
             raise AbivirnetError(f"The clip {clip} could be {first} or {others[0]}. Rename or move one of them.")
         return first
+
+    def _is_above(self, clip: str, tail: str) -> bool:
+        return f"{self._folder.absolute().as_posix()}/{tail}".endswith(f"/{clip.removeprefix('./').lstrip('/')}")
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths)

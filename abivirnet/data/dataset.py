@@ -1,6 +1,7 @@
 """One object for a corpus: its splits, captions, vocabulary and features."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -87,21 +88,30 @@ class Dataset:
         groups = sum(-(-len(self.captions[clip]) // shape.captions) for clip in self.splits[split])
         return -(-groups // shape.clips)
 
-    def batches(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1) -> Iterator[Batch]:
-        """Every caption of the split, `epochs` times. A `seed` shuffles each epoch in its own way."""
-        for epoch in range(epochs):
-            random = None if seed is None else np.random.default_rng([seed, epoch])
-            for groups in group_captions(self.encoded(split), shape, random):
-                clips, captions = zip(*groups, strict=True)
-                features = [self.training_features(clip, random) for clip in clips]
-                yield make_batch(features, captions, shape, self.num_frames)
+    def batches(
+        self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1, skip: int = 0
+    ) -> Iterator[Batch]:
+        """Every caption of the split, `epochs` times, less the first `skip` batches. A `seed` shuffles each epoch."""
 
-    def tf_dataset(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1) -> Any:
+        def random(*key: int) -> np.random.Generator | None:
+            return None if seed is None else np.random.default_rng([seed, *key])
+
+        first_epoch, skip = divmod(skip, self.batches_per_epoch(split, shape) or 1)
+        for epoch in range(first_epoch, epochs):
+            batches = enumerate(group_captions(self.encoded(split), shape, random(epoch)), 1)
+            for number, groups in islice(batches, skip if epoch == first_epoch else 0, None):
+                clips, captions = zip(*groups, strict=True)
+                draws = random(epoch, number)
+                yield make_batch(
+                    [self.training_features(clip, draws) for clip in clips], captions, shape, self.num_frames
+                )
+
+    def tf_dataset(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1, skip: int = 0) -> Any:
         """The same batches as a `tf.data.Dataset`."""
         from abivirnet.data.tf_data import to_tf_dataset
 
         width = sum(stream.width for stream in self.streams)
-        return to_tf_dataset(lambda: self.batches(split, shape, seed, epochs), width)
+        return to_tf_dataset(lambda: self.batches(split, shape, seed, epochs, skip), width)
 
     def search(
         self, model: Decoder, split: str, options: SearchOptions, return_attention: bool = False

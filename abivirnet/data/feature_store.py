@@ -5,11 +5,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import atomic_write
+from abivirnet.video.pictures import pictures_in
 from abivirnet.video.sampling import evenly_spaced
 
 FORMAT_VERSION = 1
@@ -55,13 +57,20 @@ class FeatureStore:
     def __init__(self, root: Path, name: str, **identity: object) -> None:
         self.folder = root / f"v{FORMAT_VERSION}" / f"{name}-{_digest(sorted(identity.items()))[:12]}"
 
-    def path(self, source: Path, member: str = "") -> Path:
-        """Where the features of `source`, as that file now is, belong."""
-        status = source.stat()
-        return self.path_of([str(source.resolve()), status.st_size, status.st_mtime_ns, member])
+    def path(self, source: Path, part: object = "") -> Path:
+        """Where the features of `source`, as it now is, belong. `part` is an archive's member or a span."""
+        return self.path_of([*source_key(source), part])
 
     def path_of(self, key: object) -> Path:
         return self.folder / f"{_digest(key)[:32]}.npy"
+
+
+def source_key(source: Path) -> list[object]:
+    """What changes whenever a file, or a picture in a folder of frames, does."""
+    if source.is_dir():
+        return [source_key(picture) for picture in pictures_in(source)]
+    status = source.stat()
+    return [str(source.resolve()), status.st_size, status.st_mtime_ns]
 
 
 def _digest(value: object) -> str:
@@ -77,7 +86,9 @@ def read_features(path: Path) -> np.ndarray:
     """A `(frames, width)` memory map. A single vector is one frame."""
     try:
         return np.atleast_2d(np.lib.format.open_memmap(path, "r"))
-    except (OSError, ValueError, EOFError):
+    except FileNotFoundError:
+        raise AbivirnetError(f"{path} does not exist. Check the folder.") from None
+    except (OSError, ValueError, EOFError, SyntaxError, TokenError):
         raise AbivirnetError(f"{path} is not a whole .npy array of numbers. Delete it, or write it again.") from None
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._files import read_text
 from abivirnet._progress import log
 from abivirnet.data.clip_ids import clip_id
@@ -16,26 +16,32 @@ MSVD_SIZES = (1200, 100, 670)
 _SPELLINGS = {"training": "train", "testing": "test"} | dict.fromkeys(("valid", "validate", "validation", "dev"), "val")
 
 
-def split_name(name: str) -> str:
+def split_name(name: str, where: str = "") -> str:
     split = name.strip().lower()
     split = _SPELLINGS.get(split, split)
     if split not in SPLITS:
-        raise AbivirnetError(f"There is no split called {name!r}. Use train, val or test.")
+        raise AbivirnetError(f"{where}There is no split called {name!r}. Use train, val or test.")
     return split
 
 
-def from_annotations(named: Mapping[str, str]) -> dict[str, str]:
-    return {clip: split_name(split) for clip, split in named.items()}
+def refuse_two_splits(places: list[str]) -> None:
+    """`places` give the file, the line and the id of each clip's second split."""
+    if places:
+        raise AbivirnetError(
+            f"{some_of(places, 20)} {'is' if len(places) == 1 else 'are'} in two splits. Keep each in one."
+        )
 
 
 def from_lists(lists: Mapping[str, Path], aliases: Mapping[str, str]) -> dict[str, str]:
     """Each file has one clip id a line."""
     splits: dict[str, str] = {}
+    twice = []
     for split, path in lists.items():
         for number, line in enumerate(read_text(path).split("\n"), 1):
             clip = clip_id(line.strip(' \t,;"'))
             if clip and splits.setdefault(aliases.get(clip, clip), split) != split:
-                raise AbivirnetError(f"{path}, line {number}: {clip} is in another split's list too. Keep it in one.")
+                twice.append(f"{path}, line {number}: {clip}")
+    refuse_two_splits(twice)
     return splits
 
 

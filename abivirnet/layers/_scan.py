@@ -1,13 +1,34 @@
 """A loop over time that can be differentiated under XLA on every backend."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 import keras
 from keras import ops
 
+from abivirnet._backend import fused
 from abivirnet.layers._math import Tensor
 
 Tensors = Sequence[Tensor]
+
+_fused_once = cache(fused)
+
+
+class LoopLayer(keras.layers.Layer):
+    """A layer with a loop over time, whose elementwise parts can be compiled on their own."""
+
+    _fuses = False
+
+    def _fuse(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return _fused_once(function) if self._fuses else function
+
+
+def fuse_loops(network: keras.Model) -> None:
+    """Speeds up a network's loops, at the cost of a short compilation for each number of clips, rows and frames."""
+    for layer in network.layers:
+        if isinstance(layer, LoopLayer):
+            layer._fuses = True
 
 
 def scan(

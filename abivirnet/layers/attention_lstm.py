@@ -6,13 +6,13 @@ import keras
 from keras import ops
 
 from abivirnet.layers._math import Shape, Tensor, check_positive, lstm_bias, lstm_update, project
-from abivirnet.layers._scan import Tensors, scan
+from abivirnet.layers._scan import LoopLayer, Tensors, scan
 
 ATTENTION_KINDS = ("additive", "uniform")
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class AttentionLSTM(keras.layers.Layer):
+class AttentionLSTM(LoopLayer):
     """An LSTM over words that mixes a sequence of frames `w_j` into each step.
 
         h_0, m_0 = tanh(A mean(w)), tanh(B mean(w))
@@ -104,13 +104,12 @@ class AttentionLSTM(keras.layers.Layer):
         """One word for each of `(clips, rows)` captions or beams. Returns the new state and the attention."""
         hidden, memory = state
         if self.attention == "additive":
-            match = ops.tanh(clip["keys"][:, None] + project(hidden, clip["query"])[:, :, None])
-            energies = ops.squeeze(project(match, clip["energy"]), -1)  # (clips, rows, frames)
+            energies = self._fuse(_energies)(clip["keys"], project(hidden, clip["query"]), clip["energy"])
         else:
             energies = ops.zeros_like(hidden[:, :, :1])
         weights = ops.cast(ops.softmax(ops.cast(energies, "float32") + clip["penalty"]), self.compute_dtype)
-        gates = word_gates + ops.matmul(weights, clip["gates"]) + project(hidden, clip["recurrent"])
-        return lstm_update(gates, memory), weights
+        gates = word_gates, ops.matmul(weights, clip["gates"]), project(hidden, clip["recurrent"])
+        return self._fuse(_update)(gates, memory), weights
 
     def call(self, inputs: list[Tensor], mask: list[Tensor] | None = None) -> Tensor:
         words, frames = inputs
@@ -152,3 +151,12 @@ class AttentionLSTM(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ("units", "attention_units", "attention", "return_attention", "return_state")
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+def _energies(keys: Tensor, queries: Tensor, kernel: Tensor) -> Tensor:
+    """`(clips, rows, frames)`, from `(clips, frames, width)` keys and `(clips, rows, width)` queries."""
+    return ops.squeeze(project(ops.tanh(keys[:, None] + queries[:, :, None]), kernel), -1)
+
+
+def _update(gates: Tensors, memory: Tensor) -> tuple[Tensor, Tensor]:
+    return lstm_update(gates[0] + gates[1] + gates[2], memory)

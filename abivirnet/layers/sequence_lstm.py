@@ -6,11 +6,11 @@ import keras
 from keras import ops
 
 from abivirnet.layers._math import Shape, Tensor, check_positive, lstm_bias, lstm_update, project
-from abivirnet.layers._scan import Tensors, scan
+from abivirnet.layers._scan import LoopLayer, Tensors, scan
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class SequenceLSTM(keras.layers.Layer):
+class SequenceLSTM(LoopLayer):
     """An LSTM that returns a state per step, in one direction or both.
 
     It computes what Keras's `LSTM` and `Bidirectional` do, but projects the inputs of all steps in one product and
@@ -63,8 +63,7 @@ class SequenceLSTM(keras.layers.Layer):
         recurrent_kernel = ops.cast(self.recurrent_kernel, gates.dtype)
 
         def advance(state: Tensors, step: Tensors) -> tuple[Tensors, Tensors]:
-            new = lstm_update(step[0] + ops.matmul(state[0], recurrent_kernel), state[1])
-            state = ops.where(step[1], new[0], state[0]), ops.where(step[1], new[1], state[1])
+            state = self._fuse(_masked_update)(step[0], ops.matmul(state[0], recurrent_kernel), state, step[1])
             return state, state[:1]
 
         start = ops.zeros((self._directions, ops.shape(inputs)[1], self.units), gates.dtype)
@@ -79,6 +78,11 @@ class SequenceLSTM(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"units": self.units, "bidirectional": self.bidirectional}
+
+
+def _masked_update(from_inputs: Tensor, from_state: Tensor, state: Tensors, real: Tensor) -> tuple[Tensor, Tensor]:
+    hidden, memory = lstm_update(from_inputs + from_state, state[1])
+    return ops.where(real, hidden, state[0]), ops.where(real, memory, state[1])
 
 
 def _in_reading_order(directions: list[Tensor]) -> list[Tensor]:

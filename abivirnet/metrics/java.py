@@ -1,13 +1,13 @@
 """Runs the two Java programs that pycocoevalcap ships. Its own wrappers write beside the package and can hang."""
 
+import os
 import shutil
+import signal
 import subprocess
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 from pycocoevalcap.meteor import meteor
 from pycocoevalcap.tokenizer import ptbtokenizer
@@ -30,53 +30,68 @@ def has_java() -> bool:
 
 
 @contextmanager
-def _java(arguments: list[str], sentences: int) -> Iterator[tuple[IO[str], IO[str]]]:
-    """Yields the input and output of a Java process, which is killed at a deadline and when the block ends."""
+def _java(arguments: list[str], sentences: int) -> Iterator["subprocess.Popen[str]"]:
+    """Yields a Java process, which is killed at a deadline and when the block ends."""
     if not has_java():
         raise JavaError("Java was not found")
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(
-            ["java", *_OPTIONS, *arguments], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, encoding="utf-8"
+            ["java", *_OPTIONS, *arguments],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=subprocess.DEVNULL,
+            encoding="utf-8",
+            start_new_session=True,
         )
     except OSError as error:
         raise JavaError(f"Java did not start ({error.strerror})") from None
     assert process.stdin and process.stdout
-    deadline = threading.Timer(SECONDS_TO_START + SECONDS_PER_SENTENCE * sentences, process.kill)
+
+    def kill() -> None:
+        """With its children, since `java` may be a script that starts the real one."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+
+    deadline = threading.Timer(SECONDS_TO_START + SECONDS_PER_SENTENCE * sentences, kill)
     deadline.start()
     try:
-        yield process.stdin, process.stdout
+        yield process
     except (OSError, ValueError):
         raise JavaError("Java stopped or did not answer") from None
     finally:
         deadline.cancel()
-        process.kill()
+        kill()
         process.wait()
         process.stdout.close()
-        with suppress(BrokenPipeError):
+        with suppress(BrokenPipeError, ValueError):
             process.stdin.close()
 
 
 def ptb_tokenize(sentences: Sequence[str]) -> list[str]:
     """Stanford's tokenizer as pycocoevalcap uses it: lower case, without punctuation."""
     jar = Path(ptbtokenizer.__file__).with_name(ptbtokenizer.STANFORD_CORENLP_3_4_1_JAR)
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "sentences.txt")
-        source.write_text("".join(" ".join(sentence.split()) + "\n" for sentence in sentences), encoding="utf-8")
-        arguments = ["-cp", str(jar), "edu.stanford.nlp.process.PTBTokenizer", "-preserveLines", "-lowerCase"]
-        with _java([*arguments, str(source)], len(sentences)) as (_, output):
-            lines = [line for _, line in zip(sentences, output, strict=True)]
-    return [" ".join(t for t in line.rstrip().split(" ") if t not in ptbtokenizer.PUNCTUATIONS) for line in lines]
+    arguments = ["-cp", str(jar), "edu.stanford.nlp.process.PTBTokenizer", "-preserveLines", "-lowerCase"]
+    with _java(arguments, len(sentences)) as process:
+        lines = process.communicate("".join(" ".join(sentence.split()) + "\n" for sentence in sentences))[0].split("\n")
+        if process.returncode or len(lines) <= len(sentences):
+            raise ValueError("no answer")
+    return [
+        " ".join(t for t in line.rstrip().split(" ") if t not in ptbtokenizer.PUNCTUATIONS)
+        for line in lines[: len(sentences)]
+    ]
 
 
 def meteor_score(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> float:
     """The corpus METEOR 1.5 of tokenized sentences, from 0 to 1."""
     jar = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
     arguments = ["-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm"]
-    with _java(arguments, sum(map(len, references))) as (requests, replies):
+    with _java(arguments, sum(map(len, references))) as process:
+        requests, replies = process.stdin, process.stdout
+        assert requests and replies
 
         def ask(*fields: str) -> str:
-            print(" ||| ".join(field.replace("|||", "") for field in fields), file=requests, flush=True)
+            print(" ||| ".join(field.replace("|||", " ") for field in fields), file=requests, flush=True)
             return replies.readline().strip()
 
         statistics = [ask("SCORE", *clip, hypothesis) for hypothesis, clip in zip(hypotheses, references, strict=True)]

@@ -8,7 +8,12 @@ from keras import ops
 
 from abivirnet._backend import compile_function, needs_fixed_shapes, numpy_view
 from abivirnet.layers._math import Tensor
+from abivirnet.layers._scan import fuse_loops
 from abivirnet.models.network import encoder_of
+from abivirnet.search import PAD
+
+# Fusing costs a short compilation for each shape of batch, which a small model does not earn back.
+_WEIGHTS_WORTH_FUSING = 20_000_000
 
 
 class Stepper:
@@ -18,9 +23,11 @@ class Stepper:
         self._encoder, self._fixed = encoder_of(network), needs_fixed_shapes(jit)
         self._embedding, self._output, self._logits = map(network.get_layer, ("embedding", "deep_output", "logits"))
         self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
+        if not self._fixed and network.count_params() > _WEIGHTS_WORTH_FUSING:
+            fuse_loops(network)
         self._grounding = next((layer for layer in network.layers if layer.name == "grounding"), None)
-        self._compiled_start = compile_function(self._start, network.variables, jit)
-        self._compiled_step = compile_function(self._step, network.variables, jit)
+        self._compiled_start = compile_function(self._start, network.variables, jit, free_axes=2)
+        self._compiled_step = compile_function(self._step, network.variables, jit, free_axes=2)
 
     def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
         return self._compiled_start(np.asarray(frames, "float32"), np.asarray(mask, bool))
@@ -31,6 +38,7 @@ class Stepper:
         distinct, places = (
             (words.ravel(), np.arange(words.size)) if self._fixed else np.unique(words, return_inverse=True)
         )
+        distinct = np.append(distinct, PAD)  # a product with one row takes another kernel, which rounds differently
         indices = (part.astype("int32") for part in (distinct, places.reshape(words.shape), parents))
         log_probabilities, attention, layer_states = self._compiled_step(clip, layer_states, *indices)
         return numpy_view(log_probabilities), numpy_view(attention), (clip, layer_states)

@@ -14,13 +14,13 @@ from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, as_list
 from abivirnet._progress import log, progress
 from abivirnet.backbones.registry import RECIPES, Backbone
-from abivirnet.data.clip_ids import FileIndex
+from abivirnet.data.clip_ids import list_clips
 from abivirnet.data.extraction import embed_videos
 from abivirnet.data.feature_store import Stream, stack_streams
 from abivirnet.pipeline.loading import explain
 from abivirnet.pipeline.models import BUNDLED, Models, load_captioner
 from abivirnet.pipeline.runtime import choose_runtime
-from abivirnet.video.container import VIDEO_EXTENSIONS
+from abivirnet.video.clip import Clip
 
 _CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
 
@@ -85,7 +85,7 @@ class VideoCaptioner:
 
     def _features(self, files: list[str]) -> Iterator[tuple[str, np.ndarray | AbivirnetError]]:
         count = self._captioner.description.num_frames
-        results = embed_videos([(Path(file), self._backbones) for file in files], count)
+        results = embed_videos([(Clip(Path(file)), self._backbones) for file in files], count)
         for file, result in zip(files, results, strict=True):
             yield file, result if isinstance(result, AbivirnetError) else stack_streams(result, count)
 
@@ -96,7 +96,11 @@ def caption(video: PathLike, model: Models = BUNDLED, **options: Any) -> str:
 
 
 def _expand(video: PathLike) -> Iterable[PathLike]:
-    return FileIndex(Path(video), VIDEO_EXTENSIONS).files if Path(video).is_dir() else [video]
+    try:
+        return list_clips(Path(video)) if Path(video).is_dir() else [video]
+    except AbivirnetError as error:
+        log.error(f"{error} Skipped.")
+        return []
 
 
 def _backbone(stream: Stream, weights: PathLike | None, precision: str) -> Backbone:

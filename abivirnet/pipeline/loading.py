@@ -1,6 +1,8 @@
 """Gathers settings from a preset, a file and overrides, in that order."""
 
 import difflib
+import os
+import reprlib
 import runpy
 import traceback
 from collections.abc import Iterable, Mapping
@@ -13,6 +15,7 @@ from pydantic import ValidationError
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, read_text
 from abivirnet._progress import log
+from abivirnet.data.original_layout import is_annotations, is_feature_list
 from abivirnet.pipeline.settings import PRESET_APPLIED, Settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
@@ -24,6 +27,7 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     The preset is `PRESET`. Without one it is `recommended`, or `demo` where no data is named.
     """
     given = (read_config(Path(config)) if config is not None else {}) | _known(overrides, "")
+    given |= _original_layout(given)
     names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
     preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
     values: dict[str, Any] = _read_preset(preset) | given | {"PRESET": preset}
@@ -40,12 +44,21 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
         raise AbivirnetError(explain(error)) from None
 
 
+def _original_layout(given: dict[str, Any]) -> dict[str, Any]:
+    """The settings that read a DATA_ROOT_PATH prepared for the original ABiViRNet, where no captions are named."""
+    folder = Path(os.path.expanduser(str(given.get("DATA_ROOT_PATH"))), "Annotations")  # noqa: PTH111 (never raises)
+    if given.get("CAPTIONS") or not given.get("DATA_ROOT_PATH") or not is_annotations(folder):
+        return {}
+    lists = {path.name: f"Annotations/{path.name}" for path in sorted(folder.iterdir()) if is_feature_list(path)}
+    return {"CAPTIONS": "Annotations", "FEATURE_FILES": given.get("FEATURE_FILES") or lists}
+
+
 def explain(error: ValidationError) -> str:
     """One line for each setting that is wrong."""
     lines: dict[object, str] = {}
     for fault in error.errors():
         name, reason = "".join(map(str, fault["loc"][:1])), fault["msg"].removeprefix("Value error, ")
-        lines.setdefault(name, f"{name} cannot be {fault['input']!r}. {reason}." if name else reason)
+        lines.setdefault(name, f"{name} cannot be {reprlib.repr(fault['input'])}. {reason}." if name else reason)
     return "\n".join(lines.values())
 
 
@@ -75,7 +88,10 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
-    return {key: None if str(value).lower() in ("none", "null") else value for key, value in values.items()}
+    return {
+        key: None if isinstance(value, str) and value.lower() in ("none", "null") else value
+        for key, value in values.items()
+    }
 
 
 def _run_config(path: Path) -> dict[str, Any]:

@@ -4,11 +4,14 @@ import hashlib
 import itertools
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import read_text, write_text
@@ -19,7 +22,7 @@ from abivirnet.pipeline.models import model_folder
 from abivirnet.pipeline.settings import Settings
 from abivirnet.search import SearchOptions
 
-SETTINGS_FILE, FINISHED_FILE = "settings.yaml", "finished"
+SETTINGS_FILE, DATA_FILE, FINISHED_FILE = "settings.yaml", "data.sha256", "finished"
 _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
 # A run can be used again under other values of these.
@@ -41,21 +44,49 @@ def check_store_path(settings: Settings) -> None:
         raise _taken(folder, f"had other settings ({', '.join(changed)})")
 
 
-def claim_run(settings: Settings, dataset: Dataset) -> tuple[Path, bool]:
-    """The folder to train in, and whether it already holds this very run, finished."""
+@contextmanager
+def claim_run(settings: Settings, dataset: Dataset) -> Iterator[tuple[Path, bool]]:
+    """Yields the folder to train in, locked, and whether it already holds this very run, finished.
+
+    An unfinished run with the same settings and data is always gone on with, never started again.
+    """
     check_store_path(settings)
-    candidates, digest = _candidates(settings), _data_digest(dataset)
-    finished = (folder for folder in candidates if (folder / FINISHED_FILE).exists() and (folder / "model").exists())
-    same = [f for f in finished if read_text(f / FINISHED_FILE) == digest and not _changed_settings(f, settings)]
-    if same and not settings.OVERWRITE:
-        (same[0] / FINISHED_FILE).touch()  # `find_run` takes the one used last
-        return same[0], True
-    if settings.STORE_PATH and (settings.STORE_PATH / "model").exists() and not settings.OVERWRITE:
-        raise _taken(settings.STORE_PATH, "had other data, or was interrupted")
-    free = (f for f in candidates if not f.exists() or (_is_run(f) and not (f / "model").exists()))
-    folder = settings.STORE_PATH or (same[0] if same else next(free))
-    _start_afresh(folder, settings)
-    return folder, False
+    digest = _data_digest(dataset)
+
+    def is_same(folder: Path) -> bool:
+        marker = folder / DATA_FILE
+        return marker.exists() and read_text(marker) == digest and not _changed_settings(folder, settings)
+
+    candidates = _candidates(settings)
+    folder = settings.STORE_PATH or next(filter(is_same, candidates), None) or _new_folder(candidates, settings)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise AbivirnetError(
+            f"Another process is training in {folder}. Wait for it, or choose another STORE_PATH."
+        ) from None
+    with lock:
+        same, finished = is_same(folder), (folder / FINISHED_FILE).exists()
+        if not same and (folder / "model").exists() and not settings.OVERWRITE:
+            raise _taken(folder, "had other data")
+        if not same or (finished and (settings.OVERWRITE or not (folder / "model").exists())):
+            _start_afresh(folder, settings)
+            write_text(folder / DATA_FILE, digest)
+        for scratch in [*folder.glob(".partial-*"), *folder.glob("model/.partial-*")]:  # left by a killed process
+            scratch.unlink()
+        yield folder, (folder / FINISHED_FILE).exists()
+        (folder / FINISHED_FILE).touch()  # also when it is used again: `find_run` takes the one used last
+        (folder / "checkpoint.npz").unlink(missing_ok=True)
+
+
+def _new_folder(candidates: list[Path], settings: Settings) -> Path:
+    new = next(folder for folder in candidates if not folder.exists())
+    for folder in candidates:
+        if (folder / "model").exists() and not (folder / FINISHED_FILE).exists():
+            changed = ", ".join(_changed_settings(folder, settings)) or "the data"
+            log.warning(f"{folder} is unfinished, but {changed} changed, so a new run starts in {new}.")
+    return new
 
 
 def _taken(folder: Path, reason: str) -> AbivirnetError:
@@ -63,10 +94,6 @@ def _taken(folder: Path, reason: str) -> AbivirnetError:
         f"{folder} already holds a model, from a run that {reason}. "
         "Choose another STORE_PATH, or set OVERWRITE=True to replace it."
     )
-
-
-def mark_finished(folder: Path, dataset: Dataset) -> None:
-    write_text(folder / FINISHED_FILE, _data_digest(dataset))
 
 
 def find_run(settings: Settings) -> Path:
@@ -130,6 +157,8 @@ def _dump(settings: Settings) -> dict[str, Any]:
 def _start_afresh(folder: Path, settings: Settings) -> None:
     """Removes only what a run writes, since the folder may hold the user's other files."""
     if _is_run(folder):
+        for name in (DATA_FILE, "checkpoint.npz"):  # first, so that a kill now leaves nothing to go on from
+            (folder / name).unlink(missing_ok=True)
         for name in ("model", "tensorboard"):
             shutil.rmtree(folder / name, ignore_errors=True)
         results = [f"{split}_{kind}" for split in ("train", "val", "test") for kind in ("captions.txt", "scores.json")]

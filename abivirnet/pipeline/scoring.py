@@ -16,16 +16,18 @@ def score(
     *,
     id_mapping: PathLike | None = None,
     subset: bool = False,
+    language: str | None = None,
 ) -> dict[str, float]:
     """BLEU, METEOR, ROUGE-L and CIDEr of one caption per clip. Each side is a caption file or a dictionary.
 
     Args:
         id_mapping: A file like MSVD's `youtube_mapping.txt`.
+        language: Which references to keep, where their file names several languages.
         subset: Ignore the references of clips that have no caption. Otherwise the ids must be the same.
     """
     aliases = read_id_mapping(id_mapping) if id_mapping else {}
     if not isinstance(references, Mapping):
-        references = read_captions([references], aliases).captions
+        references = read_captions([references], aliases, language=language).captions
     if not isinstance(hypotheses, Mapping):
         hypotheses = _read_hypotheses(hypotheses, aliases, references)
     if subset and (kept := {clip: given for clip, given in references.items() if clip in hypotheses}):

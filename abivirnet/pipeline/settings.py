@@ -75,6 +75,7 @@ class Settings(BaseModel):
     VIDEOS: UserPath | None = None
     CAPTIONS: Paths | None = None
     ID_MAPPING: UserPath | None = None
+    LANGUAGE: str | None = None
     SPLIT: Annotated[SplitRule, choice(SplitRule)] = "auto"
     SPLIT_LISTS: dict[Literal["train", "val", "test"], UserPath] = {}
     VAL_FRACTION: Annotated[float, Field(gt=0, lt=1)] = 0.1

@@ -12,9 +12,10 @@ from abivirnet.data.splits import SPLITS, split_name
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.pipeline import runs
 from abivirnet.pipeline.captioning import VideoCaptioner
-from abivirnet.pipeline.corpus import Sources, read_corpus
+from abivirnet.pipeline.corpus import read_corpus
 from abivirnet.pipeline.models import Models, check_streams, load_captioner, settings_for
 from abivirnet.pipeline.settings import Settings
+from abivirnet.pipeline.sources import Sources
 from abivirnet.pipeline.training import train_run
 from abivirnet.report.text import caption_lines
 

@@ -29,15 +29,15 @@ def train_run(settings: Settings, splits: tuple[str, ...] = ("train", "val")) ->
         check_streams(start.description.streams, dataset.streams)
     else:
         dataset = read_corpus(settings, splits)
-    folder, finished = runs.claim_run(settings, dataset)
-    if finished:
-        log.info(f"{folder} is already trained with these settings and data. Set OVERWRITE=True to train again.")
-        return folder, dataset
-    captioner = _untrained(settings, dataset, start)
-    from abivirnet.training.fit import TrainingPlan, fit
+    with runs.claim_run(settings, dataset) as (folder, finished):
+        if finished:
+            log.info(f"{folder} is already trained with these settings and data. Set OVERWRITE=True to train again.")
+        else:
+            captioner = _untrained(settings, dataset, start)
+            from abivirnet.training.fit import fit
+            from abivirnet.training.plan import TrainingPlan
 
-    fit(captioner, dataset, settings.values_for(TrainingPlan), folder)
-    runs.mark_finished(folder, dataset)
+            fit(captioner, dataset, settings.values_for(TrainingPlan), folder)
     return folder, dataset
 
 

@@ -39,6 +39,15 @@ def search(
         # Clip by clip: the draws fill a batch, and not even rounding then depends on other clips.
         clips = zip(frames[:, None], mask[:, None], strict=True)
         return [_consensus(decoder, *clip, options, return_attention) for clip in clips]
+    if len(frames) == 1:
+        # A product with one row takes another kernel, and a clip must round the same alone as in a batch.
+        return _search(decoder, frames.repeat(2, 0), mask.repeat(2, 0), options, return_attention)[:1]
+    return _search(decoder, frames, mask, options, return_attention)
+
+
+def _search(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
+) -> list[list[Hypothesis]]:
     if options.sampling == "multinomial":
         return sample(
             decoder,
@@ -72,5 +81,5 @@ def _consensus(
         raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
     drawing = replace(options, sampling="multinomial", n_best=options.consensus_samples)
     beam = replace(options, sampling="max_likelihood", n_best=options.beam_size)
-    drawn, searched = (search(decoder, frames, mask, kind, return_attention)[0] for kind in (drawing, beam))
+    drawn, searched = (_search(decoder, frames, mask, kind, return_attention)[0] for kind in (drawing, beam))
     return rank_by_consensus(drawn, searched, frequencies)[: options.n_best]

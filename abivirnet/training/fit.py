@@ -1,7 +1,6 @@
 """Keras's `fit` over a dataset's batches."""
 
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,37 +8,15 @@ import keras
 
 from abivirnet._progress import log
 from abivirnet.data import BatchShape, Dataset
+from abivirnet.layers._scan import fuse_loops
 from abivirnet.models import Captioner
 from abivirnet.training.objective import Objective
 from abivirnet.training.optimizers import Schedule, fuse_updates, make_optimizer
+from abivirnet.training.plan import TrainingPlan
 from abivirnet.training.self_critical import fit_self_critical
-from abivirnet.training.validation import EarlyStopping, Validation
+from abivirnet.training.validation import Validation
 
-
-@dataclass(frozen=True, kw_only=True)
-class TrainingPlan:
-    """Each field is the setting of the same name in `docs/settings.md`."""
-
-    objective: str
-    batch_size: int
-    captions_per_clip: int
-    bucket_by_length: bool
-    optimizer: str
-    lr: float
-    lr_schedule: str
-    warmup_updates: int
-    weight_decay: float
-    clip_norm: float
-    label_smoothing: float
-    max_epoch: int
-    max_updates: int | None
-    eval_each: int
-    eval_each_epochs: bool
-    stop_metric: str
-    patience: int
-    average_last: int
-    samples_shown: int
-    seed: int
+_WEIGHTS_WORTH_FUSING = 1_000_000  # a smaller model is trained before the compilation has paid off
 
 
 def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> BatchShape:
@@ -60,22 +37,24 @@ def compile_objective(
     objective = Objective(captioner, plan.label_smoothing, words_per_batch)
     schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
     optimizer = make_optimizer(plan.optimizer, schedule, plan.weight_decay, plan.clip_norm)
-    if not captioner.needs_fixed_shapes:
+    optimizer.build(objective.trainable_weights)
+    if not captioner.needs_fixed_shapes and captioner.network.count_params() > _WEIGHTS_WORTH_FUSING:
         fuse_updates(optimizer, objective.trainable_weights)
+        fuse_loops(captioner.network)
     objective.compile(optimizer, jit_compile=captioner.needs_fixed_shapes)
     return objective
 
 
-def training_batches(dataset: Dataset, plan: TrainingPlan, shape: BatchShape) -> Any:
+def training_batches(dataset: Dataset, plan: TrainingPlan, shape: BatchShape, skip: int = 0) -> Any:
     # Keras reads ahead, so there is one epoch to spare.
-    arguments = "train", shape, plan.seed, plan.max_epoch + 1
+    arguments = "train", shape, plan.seed, plan.max_epoch + 1, skip
     if keras.backend.backend() == "tensorflow":
         return dataset.tf_dataset(*arguments)
     return ((batch,) for batch in dataset.batches(*arguments))
 
 
 def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path) -> None:
-    """Trains, and leaves the best model in `folder/model` with the logs beside it."""
+    """Trains, from the folder's checkpoint if it has one, and leaves the best model in `folder/model`."""
     shape = batch_shape(captioner, dataset, plan)
     per_epoch = dataset.batches_per_epoch("train", shape)
     if plan.objective == "self_critical":
@@ -87,17 +66,17 @@ def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path
         f"({updates / per_epoch:.1f} epochs) of {shape.clips} clips x {shape.captions} captions."
     )
     objective = compile_objective(captioner, dataset, plan, shape, updates)
-    stopping = EarlyStopping(plan.stop_metric, plan.patience)
-    validation = Validation(captioner, dataset, stopping, folder, updates, plan.samples_shown, plan.average_last)
-    with closing(validation):
+    with closing(Validation(objective, captioner, dataset, plan, folder, updates)) as validation:
+        done = validation.state.update
         if plan.objective == "self_critical":
-            fit_self_critical(objective, captioner, dataset, shape, plan.seed, validation, interval)
-            return
-        objective.fit(
-            training_batches(dataset, plan, shape),
-            epochs=-(-updates // interval),
-            steps_per_epoch=interval,
-            callbacks=[validation],
-            shuffle=False,
-            verbose=0,
-        )
+            fit_self_critical(validation, captioner, dataset, shape, plan.seed, interval)
+        elif not validation.is_done:
+            objective.fit(
+                training_batches(dataset, plan, shape, skip=done),
+                epochs=-(-(updates - done) // interval),
+                steps_per_epoch=interval,
+                callbacks=[validation],
+                shuffle=False,
+                verbose=0,
+            )
+        log.info(f"{validation.kept}.")

@@ -10,11 +10,11 @@ from abivirnet._files import write_text
 
 
 class History:
-    """Writes `history.csv` and `tensorboard/` in `folder`, a row at a time."""
+    """Writes `history.csv` and `tensorboard/` in `folder`, a row at a time, and appends to `rows`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, rows: list[dict[str, float]]) -> None:
         self._path, self._board = folder / "history.csv", Writer(str(folder / "tensorboard"))
-        self._rows: list[dict[str, float]] = []
+        self._rows = rows
 
     def add(self, update: int, values: dict[str, float]) -> None:
         self._rows.append({"update": update} | {name: float(f"{value:.6g}") for name, value in values.items()})

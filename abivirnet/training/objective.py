@@ -1,6 +1,7 @@
 """The loss of a batch, and a split's perplexity."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -8,6 +9,7 @@ from keras import ops
 
 from abivirnet._backend import compile_function
 from abivirnet.data import BatchShape, Dataset
+from abivirnet.data.batches import Batch
 from abivirnet.layers._math import Tensor
 from abivirnet.models import Captioner
 from abivirnet.models.network import readout_of
@@ -30,7 +32,10 @@ class Objective(keras.Model):
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
         readout = self._readout({name: batch[name] for name in self._readout.input}, training=training)
         readout = ops.reshape(readout, (-1, readout.shape[-1]))
-        targets, weights = ops.reshape(batch["targets"], (-1,)), ops.reshape(batch["weights"], (-1,))
+        targets, weights = (
+            ops.reshape(batch["targets"], (-1,)),
+            ops.reshape(batch["weights"], (-1,)),
+        )
         if self._drop_padding:
             real = ops.nonzero(weights)[0]
             readout, targets, weights = (ops.take(part, real, axis=0) for part in (readout, targets, weights))
@@ -49,12 +54,18 @@ class Objective(keras.Model):
         return y_pred
 
 
+def compile_for_batches(function: Callable[[Batch], Any], captioner: Captioner) -> Callable[[Batch], Any]:
+    """One graph for batches of any shape. The weights get one more axis, so their words are not taken for a width."""
+    compiled = compile_function(function, captioner.network.variables, captioner.jit, free_axes=3)
+    return lambda batch: compiled(batch | {"weights": batch["weights"][..., None]})
+
+
 class Perplexity:
     """`exp` of the mean negative log-likelihood per token, the end token included, under the current weights."""
 
     def __init__(self, captioner: Captioner) -> None:
         objective = Objective(captioner)
-        self._loss = compile_function(lambda batch: objective(batch), captioner.network.variables, captioner.jit)
+        self._loss = compile_for_batches(lambda batch: objective(batch), captioner)
         self._fixed = captioner.needs_fixed_shapes
 
     def __call__(self, dataset: Dataset, split: str) -> float:

@@ -47,6 +47,5 @@ def make_optimizer(name: str, schedule: Schedule, weight_decay: float, clip_norm
 
 def fuse_updates(optimizer: keras.Optimizer, weights: list[keras.Variable]) -> None:
     """Compiles the update alone. Its shapes never change, and step by step it is a dozen passes over every weight."""
-    optimizer.build(weights)
     update = fused(lambda gradients: optimizer.apply(gradients, weights))
     optimizer.apply_gradients = lambda pairs: update([ops.convert_to_tensor(pair[0], sparse=False) for pair in pairs])

@@ -3,7 +3,6 @@
 import itertools
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import keras
 import numpy as np
@@ -14,6 +13,8 @@ from abivirnet.data.batches import Batch, chunks, make_batch, pad_frames
 from abivirnet.metrics.cider import Frequencies, Sentence, Vectors, pairwise_cider
 from abivirnet.models import Captioner
 from abivirnet.search import END, sample
+from abivirnet.training.objective import compile_for_batches
+from abivirnet.training.validation import Validation
 
 
 class Reward:
@@ -39,54 +40,50 @@ def advantages(rewards: np.ndarray) -> np.ndarray:
 
 
 def _batches(
-    captioner: Captioner, dataset: Dataset, reward: Reward, shape: BatchShape, seed: int
+    captioner: Captioner, dataset: Dataset, reward: Reward, shape: BatchShape, seed: int, skip: int
 ) -> Iterator[tuple[Batch, float]]:
     """Batches of captions drawn from the model as it is at that moment, with their mean reward."""
-    options = captioner.description.search
-    for epoch in itertools.count():
-        random = np.random.default_rng([seed, epoch])
-        for clips in chunks(random.permutation(dataset.splits["train"]).tolist(), shape.clips):
-            features = [dataset.training_features(clip, random) for clip in clips]
-            found = sample(
-                captioner,
-                *pad_frames(features, frames=dataset.num_frames * shape.fixed),
-                count=shape.captions,
-                temperature=options.temperature,
-                top_k=options.top_k,
-                top_p=options.top_p,
-                seed=int(random.integers(2**31)),
-                max_length=dataset.max_length,
-            )
-            drawn = [[np.array([*one.words, END]) for one in hypotheses] for hypotheses in found]
-            rewards = np.array([reward(clip, list(captions)) for clip, captions in zip(clips, drawn, strict=True)])
-            batch = make_batch(features, drawn, shape, dataset.num_frames)
-            batch["weights"][: len(clips)] *= advantages(rewards)[:, :, None]
-            yield batch, float(rewards.mean())
+    options, train = captioner.description.search, dataset.splits["train"]
+    orders = (np.random.default_rng([seed, epoch]).permutation(train).tolist() for epoch in itertools.count())
+    batches = enumerate(clips for order in orders for clips in chunks(order, shape.clips))
+    for update, clips in itertools.islice(batches, skip, None):
+        random = np.random.default_rng([seed, update, 1])
+        features = [dataset.training_features(clip, random) for clip in clips]
+        found = sample(
+            captioner,
+            *pad_frames(features, frames=dataset.num_frames * shape.fixed),
+            count=shape.captions,
+            temperature=options.temperature,
+            top_k=options.top_k,
+            top_p=options.top_p,
+            seed=int(random.integers(2**31)),
+            max_length=dataset.max_length,
+        )
+        drawn = [[np.array([*one.words, END]) for one in hypotheses] for hypotheses in found]
+        rewards = np.array([reward(clip, list(captions)) for clip, captions in zip(clips, drawn, strict=True)])
+        batch = make_batch(features, drawn, shape, dataset.num_frames)
+        batch["weights"][: len(clips)] *= advantages(rewards)[:, :, None]
+        yield batch, float(rewards.mean())
 
 
 def fit_self_critical(
-    objective: keras.Model,
-    captioner: Captioner,
-    dataset: Dataset,
-    shape: BatchShape,
-    seed: int,
-    watcher: Any,
-    interval: int,
+    validation: Validation, captioner: Captioner, dataset: Dataset, shape: BatchShape, seed: int, interval: int
 ) -> None:
     """Keras's `fit` reads ahead, so it would train on draws from older weights. The logged loss is minus the reward."""
     reward, rewards, seconds = Reward(dataset.encoded("train")), [], 0.0
-    batches = _batches(captioner, dataset, reward, shape, seed)
-    objective.stop_training = False
-    watcher.set_model(objective)
-    while not objective.stop_training:
+    batches = _batches(captioner, dataset, reward, shape, seed, skip=validation.state.update)
+    train_on = validation.model.train_on_batch
+    if keras.backend.backend() == "tensorflow":  # where that would trace anew for the first few shapes
+        train_on = compile_for_batches(validation.model.train_step, captioner)
+    while not validation.is_done:
         started = time.perf_counter()
         batch, mean_reward = next(batches)
-        objective.train_on_batch(batch)
+        train_on(batch)
         seconds += time.perf_counter() - started
         rewards.append(mean_reward)
-        watcher.on_train_batch_end(len(rewards), {"loss": -np.mean(rewards)})
-        if len(rewards) == interval or objective.stop_training:
-            watcher.on_epoch_end(0, {"loss": -np.mean(rewards)})
+        validation.on_train_batch_end(len(rewards), {"loss": -np.mean(rewards)})
+        if len(rewards) == interval or validation.is_done:
+            validation.on_epoch_end(0, {"loss": -np.mean(rewards)})
             rewards.clear()
-    log.info(f"The reward took {reward.seconds / seconds:.0%} of the updates' time.")
-    watcher.on_train_end()
+    if seconds:
+        log.info(f"The reward took {reward.seconds / seconds:.0%} of the updates' time.")

@@ -1,4 +1,4 @@
-"""Scores the model as it trains, keeps the best one, and stops when it no longer gains."""
+"""Scores the model as it trains, keeps the best one and a checkpoint, and stops when it no longer gains."""
 
 import math
 import time
@@ -16,98 +16,103 @@ from abivirnet.data import Dataset
 from abivirnet.metrics.java import INSTALL_JAVA
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.models import Captioner
+from abivirnet.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
 from abivirnet.training.logs import History
 from abivirnet.training.objective import Perplexity
+from abivirnet.training.plan import TrainingPlan
 
 
-class EarlyStopping:
-    """Tracks the best value of a metric. A `patience` of 0 never stops."""
-
-    def __init__(self, metric: str, patience: int) -> None:
-        self.metric, self._patience = metric, patience
-        self._sign = -1 if metric == "perplexity" else 1
-        self._best: tuple[float, float] | None = None
-        self._waited = 0
-
-    def is_best(self, scores: dict[str, float]) -> bool:
-        """Perplexity breaks ties, as when BLEU-4 is still zero or already perfect."""
-        rank = round(self._sign * scores[self.metric], 6), -scores["perplexity"]
-        improved = self._best is None or rank > self._best
-        self._best, self._waited = (rank, 0) if improved else (self._best, self._waited + 1)
-        return improved
-
-    @property
-    def should_stop(self) -> bool:
-        return 0 < self._patience <= self._waited
+def record_scores(state: Progress, metric: str, scores: dict[str, float]) -> bool:
+    """Returns whether these are the best so far. Perplexity breaks ties, as when BLEU-4 is still zero or perfect."""
+    rank = [round(-scores[metric] if metric == "perplexity" else scores[metric], 6), -scores["perplexity"]]
+    if state.best is not None and rank <= state.best:
+        state.waited += 1
+        return False
+    state.best, state.best_update, state.waited = rank, state.update, 0
+    return True
 
 
 class Validation(keras.callbacks.Callback):
-    """Validates at the end of each Keras epoch, which is one validation interval, and stops after `updates`."""
+    """Validates at the end of each Keras epoch, which is one validation interval, and stops after `updates`.
+
+    Making one restores `objective` from the folder's checkpoint, if it has one.
+    """
 
     def __init__(
         self,
+        objective: keras.Model,
         captioner: Captioner,
         dataset: Dataset,
-        stopping: EarlyStopping,
+        plan: TrainingPlan,
         folder: Path,
         updates: int,
-        samples: int,
-        average_last: int,
     ) -> None:
         super().__init__()
-        self._captioner, self._dataset, self._stopping = captioner, dataset, stopping
-        self._folder, self._updates, self._samples = folder, updates, samples
-        self._scorer = Scorer(dataset.references("val"), use_java=stopping.metric == "METEOR")
+        self.set_model(objective)
+        self._captioner, self._dataset, self._plan = captioner, dataset, plan
+        self._folder, self._updates = folder, updates
+        self.state, recent = restore_checkpoint(folder, objective)
+        self._recent = deque(recent, maxlen=plan.average_last)
+        if self.state.update:
+            log.info(f"Going on from the checkpoint at update {self.state.update:,}.")
+        self._scorer = Scorer(dataset.references("val"), use_java=plan.stop_metric == "METEOR")
         self._perplexity = Perplexity(captioner)
-        self._history, self._bar = History(folder), progress(None, "Training", "update", updates)
-        self._update, self._started = 0, time.perf_counter()
-        self._recent: deque[list[np.ndarray]] = deque(maxlen=average_last)
         # Consensus would take several times as long.
         self._search = replace(captioner.description.search, sampling="max_likelihood")
-        self._kept = "No model was saved"
+        self._history = History(folder, self.state.history)
+        self._bar = progress(None, "Training", "update", updates - self.state.update)
+        self._started = time.perf_counter() - (self.state.history[-1]["seconds"] if self.state.history else 0)
+
+    @property
+    def is_done(self) -> bool:
+        return self.state.update >= self._updates or 0 < self._plan.patience <= self.state.waited
+
+    @property
+    def kept(self) -> str:
+        if self.state.best is None:
+            return "No model was saved"
+        return f"The best model, from update {self.state.best_update:,}, is in {self._folder / 'model'}"
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        self._update += 1
+        self.state.update += 1
         self._check_finite(float(logs["loss"]))
         self._bar.set_postfix_str(f"loss {float(logs['loss']):.3f}", refresh=False)
         self._bar.update()
-        if self._update == self._updates:
+        if self.is_done:
             self.model.stop_training = True
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         trainer, network = self.model, self._captioner.network  # on JAX, reading `model` brings the weights up to date
-        if self._recent.maxlen == 1:
-            self._validate(trainer, logs)
-            return
-        self._recent.append(network.get_weights())
-        network.set_weights([np.mean(versions, axis=0) for versions in zip(*self._recent, strict=True)])
-        self._validate(trainer, logs)
-        network.set_weights(self._recent[-1])
+        if self._plan.average_last > 1:
+            self._recent.append(network.get_weights())
+            network.set_weights([np.mean(versions, axis=0) for versions in zip(*self._recent, strict=True)])
+        self._validate(float(logs["loss"]), float(trainer.optimizer.learning_rate))
+        if self._recent:
+            network.set_weights(self._recent[-1])
+        # Last, so that a run killed before this point repeats the interval and writes the same things again.
+        save_checkpoint(self._folder, trainer, self.state, self._recent)
+        if self.is_done and self.state.update < self._updates:
+            log.info(f"Stopping early: {self._plan.stop_metric} no longer improves.")
+        trainer.stop_training = self.is_done
 
-    def _validate(self, trainer: keras.Model, logs: Any) -> None:
-        perplexity = self._perplexity(self._dataset, "val")
+    def _validate(self, loss: float, rate: float) -> None:
+        metric, perplexity = self._plan.stop_metric, self._perplexity(self._dataset, "val")
         self._check_finite(perplexity)
         captions = self._dataset.caption(self._captioner, "val", self._search)
         scores = self._scorer(captions) | {"perplexity": perplexity}
-        if self._stopping.metric not in scores:
-            raise AbivirnetError(f"STOP_METRIC {self._stopping.metric} needs a working Java. {INSTALL_JAVA}.")
-        if best := self._stopping.is_best(scores):
+        if metric not in scores:
+            raise AbivirnetError(f"STOP_METRIC {metric} needs a working Java. {INSTALL_JAVA}.")
+        if best := record_scores(self.state, metric, scores):
             self._captioner.save(self._folder / "model")
-            self._kept = f"The best model, from update {self._update:,}, is in {self._folder / 'model'}"
-        row = {"seconds": time.perf_counter() - self._started, "lr": float(trainer.optimizer.learning_rate)}
-        self._history.add(self._update, row | {"loss": float(logs["loss"])} | scores)
+        self._history.add(
+            self.state.update, {"seconds": time.perf_counter() - self._started, "lr": rate, "loss": loss} | scores
+        )
 
-        names = dict.fromkeys(("perplexity", "Bleu_4", "CIDEr", self._stopping.metric))
+        names = dict.fromkeys(("perplexity", "Bleu_4", "CIDEr", metric))
         summary = ", ".join(f"{name} {scores[name]:.2f}" for name in names) + " (best)" * best
-        log.info(f"Update {self._update:,}: loss {float(logs['loss']):.3f}; validation {summary}")
-        for clip in list(captions)[: self._samples]:
+        log.info(f"Update {self.state.update:,}: loss {loss:.3f}; validation {summary}")
+        for clip in list(captions)[: self._plan.samples_shown]:
             log.info(f"  {clip}: {captions[clip]}  [reference: {self._dataset.captions[clip][0]}]")
-        if self._stopping.should_stop:
-            log.info(f"Stopping early: {self._stopping.metric} no longer improves.")
-            trainer.stop_training = True
-
-    def on_train_end(self, logs: Any = None) -> None:
-        log.info(f"{self._kept}.")
 
     def close(self) -> None:
         self._bar.close()
@@ -116,5 +121,5 @@ class Validation(keras.callbacks.Callback):
     def _check_finite(self, value: float) -> None:
         if not math.isfinite(value):
             raise AbivirnetError(
-                f"The loss is not finite at update {self._update:,}. {self._kept}. Lower LR, or set CLIP_NORM."
+                f"The loss is not finite at update {self.state.update:,}. {self.kept}. Lower LR, or set CLIP_NORM."
             )

@@ -23,7 +23,9 @@ MAX_PIXELS = 16384 * 8192
 def open_video(path: Path) -> Iterator[av.VideoStream]:
     """Yields the file's video stream. FFmpeg's errors inside the block become plain messages."""
     if not path.is_file():
-        raise AbivirnetError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}. Name a video file.")
+        raise AbivirnetError(
+            f"{path} {'is not a plain file' if path.exists() else 'does not exist'}. Name a video file."
+        )
     if path.stat().st_size == 0:
         raise AbivirnetError(f"{path} is empty (0 bytes). Copy or download it again.")
     try:
@@ -43,23 +45,25 @@ def _main_stream(streams: tuple[av.VideoStream, ...], path: Path) -> av.VideoStr
     for stream in streams:
         if stream.codec_context is None or stream.disposition & av.stream.Disposition.attached_pic:
             continue
-        if stream.width * stream.height > MAX_PIXELS:
-            raise AbivirnetError(f"{path} is {stream.width}x{stream.height}, over the 16384x8192 limit. Scale it down.")
+        check_size(path, stream.width, stream.height)
         return stream
     raise AbivirnetError(f"{path} has no video that can be decoded: it may hold only sound. Name a video file.")
 
 
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise AbivirnetError(f"{path} is {width}x{height}, over the limit of 16384x8192 pixels. Scale it down.")
+
+
 class Display:
-    """Converts one stream's frames to upright RGB with square pixels, all at the size of the first."""
+    """Converts one stream's frames to upright RGB with square pixels, all at the size that the stream starts with."""
 
     def __init__(self, stream: av.VideoStream) -> None:
-        self._pixel_shape = stream.sample_aspect_ratio or Fraction(1)
+        pixel_shape = min(max(stream.sample_aspect_ratio or Fraction(1), Fraction(1, 4)), Fraction(4))
+        self._size = (max(1, round(stream.width * pixel_shape)), stream.height) if stream.height else (None, None)
         self._reformatter = VideoReformatter()
-        self._geometry: tuple[int, int, int] | None = None
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        if self._geometry is None:
-            self._geometry = max(1, round(frame.width * self._pixel_shape)), frame.height, round(frame.rotation / 90)
-        width, height, quarter_turns = self._geometry
+        width, height = self._size
         picture = self._reformatter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-        return np.rot90(picture, quarter_turns)
+        return np.rot90(picture, round(frame.rotation / 90))

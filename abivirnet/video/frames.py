@@ -1,8 +1,7 @@
-"""Reads a few evenly spaced frames of a video, decoding as little else as it can."""
+"""Reads a few evenly spaced frames of a clip, decoding as little else as it can."""
 
-from array import array
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,128 +10,86 @@ import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
-from abivirnet._progress import log
+from abivirnet.video.clip import Clip
 from abivirnet.video.container import Display, open_video
+from abivirnet.video.packets import Mismatch, PacketIndex, decode_all, decode_needed, index_packets, no_frames
+from abivirnet.video.pictures import PICTURE_EXTENSIONS, pictures_in, read_picture
 from abivirnet.video.sampling import evenly_spaced, evenly_timed
 
 Prepared = TypeVar("Prepared")
 
+_THREADS = 2
+
 
 def read_frames(path: PathLike, count: int) -> np.ndarray:
-    """Returns `count` evenly spaced frames as uint8 RGB `(count, height, width, 3)`, or all of a shorter clip's."""
-    return np.stack(map_frames(path, count, lambda picture: picture))
+    """Returns `count` evenly spaced frames as uint8 RGB `(count, height, width, 3)`, or all of a shorter clip's.
+
+    `path` is a video file, a folder of numbered pictures, or one picture.
+    """
+    return np.stack(map_frames(Clip(Path(path)), count, lambda picture: picture))
 
 
-def map_frames(path: PathLike, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
+def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """Like `read_frames`, but keeps only what `prepare` makes of each frame, so large frames do not pile up."""
     if count < 1:
         raise ValueError(f"`count` must be at least 1. Received: count={count}")
-    path = Path(path)
-    packets = _list_packets(path)
-    frames = _decode_by_time(path, packets, count, prepare) if packets else None
-    return frames or _decode_by_counting(path, count, prepare)
+    if clip.path.is_dir() or (clip.path.suffix.lower() in PICTURE_EXTENSIONS and clip.path.exists()):
+        return _read_pictures(clip, count, prepare)
+    packets = index_packets(clip)
+    frames = _decode_by_time(clip, packets, count, prepare) if packets else None
+    return frames or _decode_by_counting(clip, count, prepare)
 
 
-@dataclass(frozen=True)
-class _Packets:
-    """A stream's packets in file order."""
-
-    times: np.ndarray
-    keyframes: np.ndarray  # indices
-    shown: np.ndarray  # False for what an edit list cuts
-
-
-def _packets(stream: av.VideoStream) -> Iterator[av.Packet]:
-    assert isinstance(stream.container, av.container.InputContainer)
-    try:
-        yield from (packet for packet in stream.container.demux(stream) if packet.size)
-    except (av.InvalidDataError, av.EOFError):
-        return  # a cut-off file ends here
-
-
-def _list_packets(path: Path) -> _Packets | None:
-    """Reads the packets' headers, since a file's own frame count may be missing or wrong. None if times are absent."""
-    times, keyframes, shown = array("q"), array("q"), array("b")
-    with open_video(path) as stream:
-        for index, packet in enumerate(_packets(stream)):
-            if packet.pts is None or packet.is_corrupt:
-                return None
-            times.append(packet.pts)
-            shown.append(not packet.is_discard)
-            if packet.is_keyframe:
-                keyframes.append(index)
-        if len(times) < stream.frames and stream.container.format.name != "avi":  # AVI counts its empty frames too
-            return None
-    if not keyframes or not any(shown) or len(np.unique(times)) < len(times):
-        return None
-    return _Packets(np.asarray(times), np.asarray(keyframes), np.asarray(shown, bool))
+def _read_pictures(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
+    files = pictures_in(clip.path) if clip.path.is_dir() else [clip.path]
+    if not files:
+        raise AbivirnetError(f"{clip.path} is a folder with no pictures. Name a video file or a folder of frames.")
+    if clip.span:
+        raise AbivirnetError(f"{clip.path} has no times, so a span cannot be taken from it. Give the video file.")
+    first, *rest = (files[index] for index in evenly_spaced(len(files), count))
+    picture = read_picture(first)
+    return [prepare(picture), *(prepare(read_picture(path, picture.shape[:2])) for path in rest)]
 
 
 def _decode_by_time(
-    path: Path, packets: _Packets, count: int, prepare: Callable[[np.ndarray], Prepared]
+    clip: Clip, packets: PacketIndex, count: int, prepare: Callable[[np.ndarray], Prepared]
 ) -> list[Prepared] | None:
     """Decodes only from the keyframe before each wanted frame. None if the frames do not match their packets."""
     by_time = np.flatnonzero(packets.shown)[np.argsort(packets.times[packets.shown])]
     targets = by_time[evenly_timed(packets.times[by_time], count)]
-    needed = np.zeros(len(packets.times), bool)
-    for target in targets:
+    starts = np.zeros_like(targets)
+    for place, target in enumerate(targets):
         # By time as well as by position: in an open group, a frame may lean on the group before.
         keys = packets.keyframes[packets.keyframes <= target]
-        keys = keys[packets.times[keys] <= packets.times[target]]
-        needed[keys[-1] if len(keys) else 0 : target + 1] = True
+        starts[place] = keys[packets.times[keys] <= packets.times[target]].max(initial=0)
+
+    def decode(share: np.ndarray) -> dict[int, Prepared]:
+        needed, wanted = np.zeros(len(packets.times), bool), set(packets.times[targets[share]].tolist())
+        for start, target in zip(starts[share], targets[share], strict=True):
+            needed[start : target + packets.reach + 1] = True
+        with open_video(clip.path) as stream:
+            display, frames = Display(stream), decode_needed(stream, clip.span, np.trim_zeros(needed, "b"), wanted)
+            try:
+                return {time: prepare(display(frame)) for time, frame in frames if time in wanted}
+            except (av.InvalidDataError, Mismatch):
+                return {}
+
+    # Groups of pictures decode independently, so they are dealt to the threads in turn.
+    turns = np.unique(starts, return_inverse=True)[1] % _THREADS
+    with ThreadPoolExecutor(_THREADS) as pool:
+        shares = pool.map(decode, [turns == turn for turn in np.unique(turns)])
+        found = {time: frame for share in shares for time, frame in share.items()}
     wanted = packets.times[targets].tolist()
-    found: dict[int, Prepared] = {}
-    with open_video(path) as stream:
-        display, latest = Display(stream), None
-        try:
-            for frame in _decode_needed(stream, needed[: targets.max() + 1], set(wanted)):
-                if frame.pts is None or (latest is not None and frame.pts <= latest):
-                    return None  # times in decoding order, as AVI gives them
-                latest = frame.pts
-                if frame.pts in wanted:
-                    found[frame.pts] = prepare(display(frame))
-        except av.InvalidDataError:
-            return None
     return [found[time] for time in wanted] if found.keys() == set(wanted) else None
 
 
-def _decode_needed(stream: av.VideoStream, needed: np.ndarray, wanted: set[int]) -> Iterator[av.VideoFrame]:
-    decoder, running = stream.codec_context, False
-    may_skip = decoder.name in ("h264", "hevc") and stream.container.format.name != "avi"
-    for is_needed, packet in zip(needed.tolist(), _packets(stream), strict=False):
-        if is_needed:
-            if may_skip:
-                decoder.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
-            yield from decoder.decode(packet)
-        elif running:
-            yield from decoder.decode(None)
-            decoder.flush_buffers()
-        running = is_needed
-    yield from decoder.decode(None)
-
-
-def _decode_all(stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
-    """Every frame in order, with None for each packet that is damaged."""
-    for packet in _packets(stream):
-        try:
-            yield from stream.codec_context.decode(packet)
-        except av.InvalidDataError:
-            yield None
-    yield from stream.codec_context.decode(None)
-
-
-def _decode_by_counting(path: Path, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
+def _decode_by_counting(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """The slow, sure way: counts what decodes, then decodes again and picks."""
-    with open_video(path) as stream:
-        total = damaged = 0
-        for frame in _decode_all(stream):
-            total, damaged = total + (frame is not None), damaged + (frame is None)
-        if not total:
-            raise AbivirnetError(f"{path} has no frame that can be decoded. Check that it plays.")
-        if damaged or total < stream.frames:
-            log.warning(f"{path} is damaged or cut short. Using the {total} frames that decode.")
+    with open_video(clip.path) as stream:
+        total = sum(1 for _ in decode_all(stream, clip.span, warn_about=clip.path))
+    if not total:
+        raise no_frames(clip)
     wanted = set(evenly_spaced(total, count))
-    with open_video(path) as stream:
+    with open_video(clip.path) as stream:
         display = Display(stream)
-        frames = (frame for frame in _decode_all(stream) if frame is not None)
-        return [prepare(display(frame)) for index, frame in enumerate(frames) if index in wanted]
+        return [prepare(display(frame)) for index, frame in enumerate(decode_all(stream, clip.span)) if index in wanted]

@@ -71,6 +71,13 @@ def test_caption_does_the_rest_when_a_file_is_bad(demo, capsys):
     assert "gone.mp4 does not exist" in output.err
 
 
+def test_a_name_may_start_with_a_dash(demo, capsys):
+    clip, caption = next(iter(written().items()))
+    shutil.copy(f"cache/demo/videos/{clip}.mp4", "-h_1.mp4")
+    assert main(["caption", "-h_1.mp4", "--model", "runs/demo"]) == 0
+    assert capsys.readouterr().out == f"./-h_1.mp4\t{caption}\n"
+
+
 def test_csv_cells_stay_text(demo, capsys):
     clip, caption = next(iter(written().items()))
     shutil.copy(f"cache/demo/videos/{clip}.mp4", '=1,"x".mp4')

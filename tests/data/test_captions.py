@@ -42,7 +42,7 @@ def test_msrvtt_brings_its_splits():
     annotations = read(json.dumps({"info": {}, "videos": videos, "sentences": sentences}))
     assert (annotations.captions, annotations.splits) == (
         {"v1": ["one"], "v2": ["two"]},
-        {"v1": "train", "v2": "validate"},
+        {"v1": "train", "v2": "val"},
     )
 
 
@@ -67,7 +67,7 @@ def test_an_empty_caption_is_reported(caplog):
         ("a\tcafé".encode("latin-1"), "UTF-8"),
         ("a\tone".encode("utf-16-le"), "UTF-8"),
         ("a\tone\nb two words\nc\tthree", "line 2"),
-        ("a\t1\tone\nb\t2\ttwo", "line 1: more than two cells"),
+        ("a\tx\tone\nb\ty\ttwo", "line 1: more than two cells"),
         ("video,caption\na,one, and more", "line 2: 3 cell"),
         ('video\tcaption\na\t"one\nb\ttwo\n', "line 2: a quote"),
         ('{"a": ["one"],\n "b": }', "line 2: not valid JSON"),

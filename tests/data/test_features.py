@@ -2,12 +2,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.backbones.registry import Backbone
-from abivirnet.data.clip_ids import FileIndex
+from abivirnet.data.clip_ids import VideoIndex
 from abivirnet.data.extraction import extract_features
 from abivirnet.data.feature_store import read_features, stack_streams, write_features
+from abivirnet.video.clip import Clip
 from tests.support import write_video
 
 
@@ -25,7 +27,9 @@ class Counting(Backbone):
 
 def extracted(videos, backbone=None, frames=4):
     backbone = backbone or Counting()
-    files = extract_features(videos, [backbone], frames, Path("cache"))["pixels"]
+    files = extract_features({clip: Clip(path) for clip, path in videos.items()}, [backbone], frames, Path("cache"))[
+        "pixels"
+    ]
     return backbone.calls, files
 
 
@@ -47,6 +51,13 @@ def test_a_broken_video_is_named_and_the_rest_is_done(caplog):
     Path("bad.mp4").write_text("nothing")
     assert list(extracted({"bad": Path("bad.mp4"), "good": write_video("good.mp4", 3)})[1]) == ["good"]
     assert "bad.mp4" in caplog.text
+
+
+def test_a_changed_picture_makes_its_folder_stale():
+    Path("frames").mkdir()
+    for shade in (0, 255):
+        Image.new("RGB", (8, 8), (shade,) * 3).save("frames/1.png")
+        assert read_features(extracted({"a": Path("frames")})[1]["a"]).mean() == shade / 255
 
 
 def test_a_failed_write_leaves_the_old_file():
@@ -102,7 +113,7 @@ def test_a_single_vector_joins_every_frame():
 def test_a_whole_path_wins_and_hidden_folders_are_passed_over():
     for path in ("v/a.mp4", "v/old/a.mp4", "v/new/b.mp4", "v/.trash/b.mp4"):
         write_video(path, 1)
-    index = FileIndex(Path("v"), {".mp4"})
+    index = VideoIndex(Path("v"))
     assert [index[clip].as_posix() for clip in ("a", "old/a", "b")] == ["v/a.mp4", "v/old/a.mp4", "v/new/b.mp4"]
 
 

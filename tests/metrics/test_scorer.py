@@ -1,7 +1,10 @@
 import json
 import os
+import subprocess
+import tempfile
 from pathlib import Path
 
+import pycocoevalcap
 import pytest
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
@@ -40,7 +43,7 @@ def test_equals_pycocoevalcap(coco_scores):
 
 
 @needs_java
-@pytest.mark.parametrize("script", [None, "exit 1", "exec /bin/sleep 60"])
+@pytest.mark.parametrize("script", [None, "exit 1", "/bin/sleep 60"])
 def test_without_a_working_java_the_rest_is_scored(coco_scores, script, monkeypatch, caplog):
     if script:
         Path("java").write_text(f"#!/bin/sh\n{script}\n")
@@ -54,6 +57,23 @@ def test_without_a_working_java_the_rest_is_scored(coco_scores, script, monkeypa
 @needs_java
 def test_empty_captions_keep_their_place():
     assert java.ptb_tokenize(["", "A dog.", "...", "c", ""]) == ["", "a dog", "", "c", ""]
+
+
+@needs_java
+def test_awkward_captions_locale_and_paths_change_nothing_and_leave_nothing(coco_scores, monkeypatch):
+    Path("a space").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(Path("a space").absolute()))
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Duser.language=de -Duser.country=DE")
+    install, started, start = Path(pycocoevalcap.__path__[0]), [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
+    before = [path.stat().st_mtime_ns for path in (install / "tokenizer", install / "meteor")]
+    assert Scorer(REFERENCES)(HYPOTHESES) == pytest.approx(coco_scores)
+    scores = java.meteor_score(["a ||| dog runs", "", "a cat"], [["a dog ||| runs"], ["x"], ["a cat"]])
+    assert 0.3 < scores < 1
+    assert before == [
+        path.stat().st_mtime_ns for path in (install / "tokenizer", install / "meteor")
+    ]  # as if read-only
+    assert started and all(process.poll() is not None for process in started)
 
 
 def test_ids_must_agree():

@@ -7,8 +7,10 @@ import pytest
 
 from abivirnet import AbivirnetError
 from abivirnet.data import BatchShape, Dataset, Vocabulary
+from abivirnet.data.feature_store import Stream
 from abivirnet.models import Captioner
 from abivirnet.models.transfer import copy_weights, ground_words
+from abivirnet.pipeline.models import check_streams
 from abivirnet.search import END, START, SearchOptions
 from tests.support import TINY, randomize, run_python, toy_dataset
 
@@ -93,6 +95,11 @@ def test_an_ensemble_needs_one_vocabulary():
     other = Captioner.create(Dataset({"a": CLIPS[0]}, {"a": ["wombat"]}, {"train": ["a"]}), **TINY)
     with pytest.raises(AbivirnetError, match="same vocabulary"):
         captioner.ensemble_with([other])
+
+
+def test_other_backbone_weights_are_refused():
+    with pytest.raises(AbivirnetError, match="other siglip weights"):
+        check_streams([Stream("siglip", 768, "aa")], [Stream("siglip", 768, "bb")])
 
 
 def test_a_newer_or_damaged_model_is_refused():

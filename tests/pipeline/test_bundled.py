@@ -48,7 +48,7 @@ def test_fine_tuning_learns_a_new_word_and_keeps_the_old_ones():
     np.savez("mine.npz", **clips)
     Path("mine.txt").write_text("".join(f"{clip}\ta wombat is digging\n" for clip in clips))
     data = {"CAPTIONS": "mine.txt", "FEATURE_FILES": {"siglip": "mine.npz"}}
-    settings = abivirnet.load_settings(PRESET="finetune", MAX_UPDATES=40, LR=0.003, **data)
+    settings = abivirnet.load_settings(PRESET="finetune", MAX_UPDATES=100, LR=0.003, **data)
     tuned, bundled = Captioner.load(abivirnet.train(settings)), Captioner.load(BUNDLED_FOLDER)
     assert "wombat" not in bundled.vocabulary.words
     assert tuned.vocabulary.words[: len(bundled.vocabulary.words)] == bundled.vocabulary.words

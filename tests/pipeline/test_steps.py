@@ -19,9 +19,8 @@ def settings():
 
 def pretend_to_train(settings):
     dataset = abivirnet.load_dataset(settings)
-    folder, finished = runs.claim_run(settings, dataset)
-    (folder / "model").mkdir(exist_ok=True)
-    runs.mark_finished(folder, dataset)
+    with runs.claim_run(settings, dataset) as (folder, finished):
+        (folder / "model").mkdir(exist_ok=True)
     return folder.name, finished
 
 

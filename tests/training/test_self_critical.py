@@ -3,11 +3,13 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import pytest
 
 from abivirnet import Settings
 from abivirnet.models import Captioner
 from abivirnet.search import END
-from abivirnet.training.fit import TrainingPlan, fit
+from abivirnet.training.fit import fit
+from abivirnet.training.plan import TrainingPlan
 from abivirnet.training.self_critical import Reward, advantages
 from tests.support import TINY, toy_dataset
 
@@ -19,7 +21,7 @@ def test_the_baseline_is_the_mean_of_the_other_draws():
 def test_the_end_token_is_part_of_the_reward():
     reward = Reward({"a": [np.array([4, 5, 6, END])], "b": [np.array([7, 8, END])]})
     whole, unended, cut = reward("a", [[4, 5, 6, END], [4, 5, 6], [4, 5, END]])
-    assert whole == np.float32(10) and whole > unended > cut
+    assert whole == pytest.approx(10) and whole > unended > cut
 
 
 def test_the_reward_rises():

@@ -10,10 +10,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from abivirnet import AbivirnetError, Settings
 from abivirnet.data import BatchShape
 from abivirnet.models import Captioner
-from abivirnet.training.fit import TrainingPlan, fit
+from abivirnet.training.checkpoint import Progress
+from abivirnet.training.fit import fit
 from abivirnet.training.objective import Objective, Perplexity
 from abivirnet.training.optimizers import Schedule
-from abivirnet.training.validation import EarlyStopping
+from abivirnet.training.plan import TrainingPlan
+from abivirnet.training.validation import record_scores
 from tests.support import TINY, randomize, toy_dataset
 
 DATASET = toy_dataset()
@@ -73,6 +75,13 @@ def test_the_saved_model_is_the_mean_of_the_last_checkpoints_and_training_goes_o
         np.testing.assert_allclose(saved, np.mean(versions, axis=0), atol=1e-6)
 
 
+def test_fusing_changes_no_result(monkeypatch):
+    plain = train("plain", MAX_EPOCH=1)[0].network.get_weights()
+    monkeypatch.setattr("abivirnet.training.fit._WEIGHTS_WORTH_FUSING", 0)
+    for ours, expected in zip(train("fused", MAX_EPOCH=1)[0].network.get_weights(), plain, strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-3)
+
+
 def test_the_last_updates_are_validated_too():
     _, history = train(OPTIMIZER="adadelta", LR=1.0, MAX_UPDATES=7, EVAL_EACH=3, EVAL_EACH_EPOCHS=False)
     assert [row["update"] for row in history] == ["3", "6", "7"]
@@ -88,9 +97,9 @@ def test_a_loss_that_is_not_finite_stops_the_run():
 
 
 def test_early_stopping_follows_the_metric_and_breaks_ties_by_perplexity():
-    stopping, steps = EarlyStopping("CIDEr", 2), [(5, 9), (6, 10), (6, 8), (4, 1), (5, 1)]
-    seen = [(stopping.is_best({"CIDEr": a, "perplexity": b}), stopping.should_stop) for a, b in steps]
-    assert seen == [(True, False)] * 3 + [(False, False), (False, True)]
+    state, steps = Progress(), [(5, 9), (6, 10), (6, 8), (4, 1), (5, 1)]
+    seen = [(record_scores(state, "CIDEr", {"CIDEr": a, "perplexity": b}), state.waited) for a, b in steps]
+    assert seen == [(True, 0)] * 3 + [(False, 1), (False, 2)]
 
 
 def test_schedules():

@@ -1,0 +1,41 @@
+"""Captions in an SRT or WebVTT file: each cue is a clip of the video with the same name."""
+
+import html
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pysubs2
+
+from abivirnet._errors import AbivirnetError
+from abivirnet.data.caption_row import Row
+
+SUBTITLE_EXTENSIONS = frozenset({".srt", ".vtt"})
+
+_TIME = r"(?:\d{1,2}:)?\d\d:\d\d[.,]\d{2,3}"
+_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+
+
+def subtitle_rows(text: str, path: Path) -> Iterator[Row]:
+    """Finds each cue's lines itself: the library takes the next cue's name, or a note, for part of a caption."""
+    video = re.sub(r"\.[a-z]{2}(-[A-Za-z]{2,4})?$", "", path.stem)  # film.en.srt is beside film.mp4
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        if "-->" not in line or not re.match(r"\s*\d", line):
+            continue
+        if not (timing := _TIMING.match(line)):
+            raise AbivirnetError(f"{path}, line {number}: cannot read the times. Write 00:01:02,500 --> 00:01:05,000.")
+        end = number
+        while end < len(lines) and not lines[end].strip():  # some editors space out every line
+            end += 1
+        first = end
+        while end < len(lines) and lines[end].strip() and not _starts_cue(lines, end):
+            end += 1
+        times = timing[0].strip().replace(",", ".")
+        cue = pysubs2.SSAFile.from_string("\n".join([times, *lines[first:end]]), "vtt")[0]
+        yield Row(f"line {number}", video, html.unescape(cue.plaintext), span=(cue.start / 1000, cue.end / 1000))
+
+
+def _starts_cue(lines: list[str], index: int) -> bool:
+    following = next((line for line in lines[index + 1 : index + 3] if line.strip()), "")
+    return bool(_TIMING.match(lines[index]) or (lines[index].strip().isdecimal() and _TIMING.match(following)))

@@ -1,0 +1,53 @@
+"""A look at the data before any extraction or training."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from abivirnet._errors import AbivirnetError, some_of
+from abivirnet._progress import log, progress
+from abivirnet.data.precomputed import feature_faults
+from abivirnet.data.splits import SPLITS
+from abivirnet.pipeline.matching import match_corpus
+from abivirnet.pipeline.settings import Settings
+from abivirnet.pipeline.sources import Sources
+from abivirnet.video.frames import map_frames
+
+_NAMES_SHOWN = 20
+
+
+def check(settings: Settings) -> Iterator[str]:
+    """Yields a report's lines. Each fault that would stop a run or lose a clip is also logged as an error."""
+    sources = Sources(settings)
+    try:
+        corpus = match_corpus(settings, sources)
+    except AbivirnetError as error:
+        log.error(str(error))
+        clips, faults = sources.clips(), [str(error)]
+    else:
+        clips, faults = corpus.usable, []
+        yield f"Read {sum(map(len, corpus.captions.values())):,} captions of {len(corpus.captions):,} clips."
+        counts = Counter(corpus.split_of.get(clip) for clip in clips)
+        yield f"Clips with captions and files, by the {corpus.rule} split: " + ", ".join(
+            f"{counts[s]:,} {s}" for s in SPLITS
+        )
+        for reason, names in corpus.left_out.items():
+            yield f"Clips with {reason}: {len(names):,}" + (f" ({some_of(names, _NAMES_SHOWN)})" if names else "")
+        long = sum(
+            len(text.split()) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
+        )
+        yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} words: {long:,}"
+    for fault in _file_faults(sources, clips):
+        log.error(fault)
+        faults.append(fault)
+    yield f"Faults: {len(faults):,}"
+    yield from (f"  {fault}" for fault in faults)
+
+
+def _file_faults(sources: Sources, clips: list[str]) -> Iterator[str]:
+    for name, files in sources.precomputed.items():
+        yield from feature_faults(name, {clip: files[clip] for clip in clips if clip in files})
+    for clip in progress(clips if sources.extracted else [], "Opening videos", "clip"):
+        try:
+            map_frames(sources.video(clip), 1, len)
+        except AbivirnetError as error:
+            yield str(error)

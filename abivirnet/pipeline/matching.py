@@ -1,0 +1,78 @@
+"""Reads the captions, matches them to files, and splits the clips. Nothing is decoded here."""
+
+from dataclasses import dataclass
+
+from abivirnet._errors import AbivirnetError, some_of
+from abivirnet.data import splits
+from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
+from abivirnet.pipeline.settings import Settings
+from abivirnet.pipeline.sources import Sources
+
+_VIDEOS_TO_SPLIT_WHOLE = 10
+
+
+@dataclass(frozen=True)
+class Corpus:
+    captions: dict[str, list[str]]
+    rule: str
+    split_of: dict[str, str]
+    usable: list[str]  # have captions and files
+    text_only: set[str]  # train on their captions alone
+    left_out: dict[str, list[str]]  # by what they lack
+
+
+def match_corpus(settings: Settings, sources: Sources) -> Corpus:
+    if not sources.caption_files:
+        raise AbivirnetError("CAPTIONS is not set. Name the caption file.")
+    aliases = read_id_mapping(settings.DATA_ROOT_PATH / settings.ID_MAPPING) if settings.ID_MAPPING else {}
+    annotations = read_captions(sources.caption_files, aliases, language=settings.LANGUAGE)
+    captions, sources.spans = annotations.captions, annotations.spans
+    usable = [clip for clip in captions if sources.has(clip)]
+    if not usable:
+        raise AbivirnetError(
+            f"No caption's id matches a file. The captions have {some_of(captions)}; the files are "
+            f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING."
+        )
+    rule, split_of = _split(settings, annotations, aliases, usable, sources)
+    split_of |= {clip: split_of[video] for clip, (video, _) in sources.spans.items() if video in split_of}
+    split_of = splits.with_validation(split_of, usable, settings.VAL_FRACTION, settings.SPLIT_SEED)
+    _check_no_file_in_two_splits(sources, usable, split_of)
+    unseen = [clip for clip in captions | split_of if not sources.has(clip)]
+    # A random split deals out only the clips that have files, so the others are free to train.
+    may_train = {clip for clip in unseen if clip in captions and (rule == "random" or split_of.get(clip) == "train")}
+    text_only = may_train if settings.TEXT_ONLY_CLIPS else set()
+    left_out = {
+        "no video or features": [clip for clip in unseen if clip not in text_only],
+        "no caption": sources.clips(besides=captions),
+        "no split": [clip for clip in usable if clip not in split_of],
+    }
+    return Corpus(captions, rule, split_of, usable, text_only, left_out)
+
+
+def _split(
+    settings: Settings, annotations: Annotations, aliases: dict[str, str], usable: list[str], sources: Sources
+) -> tuple[str, dict[str, str]]:
+    rule = settings.SPLIT
+    if rule == "lists" or settings.SPLIT_LISTS:
+        lists = {str(split): settings.DATA_ROOT_PATH / path for split, path in settings.SPLIT_LISTS.items()}
+        return "lists", splits.from_lists(lists, aliases)
+    if rule == "annotations" or (rule == "auto" and annotations.splits):
+        return "annotations", dict(annotations.splits)
+    if rule == "msvd" or (rule == "auto" and len(aliases) == sum(splits.MSVD_SIZES)):
+        # MSVD's original CSV also describes clips that were never released, so the files give the names.
+        known = set(aliases.values()) or (usable if len(usable) == sum(splits.MSVD_SIZES) else annotations.captions)
+        return "msvd", splits.from_msvd_rule(known)
+    videos = list(dict.fromkeys(map(sources.video_id, usable)))  # parts of one video stay together, if they can
+    fractions = settings.VAL_FRACTION, settings.TEST_FRACTION
+    return "random", splits.from_seed(
+        videos if len(videos) >= _VIDEOS_TO_SPLIT_WHOLE else usable, fractions, settings.SPLIT_SEED
+    )
+
+
+def _check_no_file_in_two_splits(sources: Sources, usable: list[str], split_of: dict[str, str]) -> None:
+    """Two ids, such as `a` and `train/a`, can name one video."""
+    first_id: dict[object, str] = {}
+    for clip in usable if sources.extracted else []:
+        other = first_id.setdefault(sources.video(clip), clip)
+        if split_of.get(other) != split_of.get(clip):
+            raise AbivirnetError(f"{other} and {clip} are the same video, in two splits. Give it one id.")

@@ -1,0 +1,73 @@
+"""All that training needs to go on exactly where it was, in one file."""
+
+import json
+import zipfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import keras
+import numpy as np
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import atomic_write
+
+FORMAT_VERSION = 1
+CHECKPOINT_FILE = "checkpoint.npz"
+
+
+@dataclass
+class Progress:
+    """How far a run is. The order of the batches follows from `update` and the seed.
+
+    Attributes:
+        best: The best validation's metric (negated if lower is better) and its negated perplexity.
+        waited: Validations since that one.
+    """
+
+    update: int = 0
+    best: list[float] | None = None
+    best_update: int = 0
+    waited: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+def _variables(objective: keras.Model) -> list[keras.Variable]:
+    """The weights, the state of every random generator, and the optimizer's state."""
+    metrics = {id(variable) for variable in objective.metrics_variables}
+    return [variable for variable in objective.variables if id(variable) not in metrics] + objective.optimizer.variables
+
+
+def save_checkpoint(
+    folder: Path, objective: keras.Model, progress: Progress, recent: Sequence[list[np.ndarray]]
+) -> None:
+    """`recent` are the network's weights at the last validations, where they are being averaged."""
+    arrays = {f"variable_{number}": variable.numpy() for number, variable in enumerate(_variables(objective))}
+    arrays |= {f"recent_{age}_{n}": array for age, weights in enumerate(recent) for n, array in enumerate(weights)}
+    state = {"format_version": FORMAT_VERSION, "recent": [len(weights) for weights in recent], **asdict(progress)}
+    with atomic_write(folder / CHECKPOINT_FILE) as scratch:
+        np.savez(scratch, allow_pickle=False, state=json.dumps(state), **arrays)
+
+
+def restore_checkpoint(folder: Path, objective: keras.Model) -> tuple[Progress, list[list[np.ndarray]]]:
+    """Restores a built, compiled objective from the folder's checkpoint, if there is one."""
+    path = folder / CHECKPOINT_FILE
+    if not path.exists():
+        return Progress(), []
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            state = json.loads(str(stored["state"]))
+            if (version := state.pop("format_version")) > FORMAT_VERSION:
+                raise AbivirnetError(
+                    f"{path} has format {version}, which is newer than this release. Upgrade abivirnet."
+                )
+            for number, variable in enumerate(_variables(objective)):
+                variable.assign(stored[f"variable_{number}"])
+            sizes = state.pop("recent")
+            return Progress(**state), [
+                [stored[f"recent_{age}_{n}"] for n in range(size)] for age, size in enumerate(sizes)
+            ]
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise AbivirnetError(
+            f"{path} is damaged, or from another Keras backend. Delete it to train from the beginning."
+        ) from None

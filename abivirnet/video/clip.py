@@ -1,0 +1,13 @@
+"""Where a clip's frames are."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+Span = tuple[float, float]  # seconds from the start of a video
+
+
+class Clip(NamedTuple):
+    """A video file, a picture or a folder of frames; or, with `span`, a part of a video file."""
+
+    path: Path
+    span: Span | None = None

@@ -1,0 +1,172 @@
+"""A video stream's packets: an index of them, and decoding all or only some."""
+
+import heapq
+import math
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._progress import log
+from abivirnet.video.clip import Clip, Span
+from abivirnet.video.container import open_video
+
+_MOST_REORDERED = 16
+_INEXACT_SEEK_SECONDS = 15  # MPEG streams have no index, so a seek may land after the keyframe that it should
+
+
+class Mismatch(Exception):
+    """The frames that came out are not those of the packets that went in."""
+
+
+@dataclass(frozen=True)
+class PacketIndex:
+    """A clip's packets in file order."""
+
+    times: np.ndarray
+    keyframes: np.ndarray  # indices
+    shown: np.ndarray  # False outside the span, and for what an edit list cuts
+    reach: int  # how many packets later than its time says a frame may be stored
+
+
+def tick_range(stream: av.VideoStream, span: Span | None) -> tuple[float, float]:
+    """A span in the stream's own units of time."""
+    if span is None or not stream.time_base:
+        return -math.inf, math.inf
+    start, end = (round(seconds / stream.time_base) + (stream.start_time or 0) for seconds in span)
+    return start, end
+
+
+def read_packets(stream: av.VideoStream, span: Span | None) -> Iterator[av.Packet]:
+    """The packets of the whole stream, or from a keyframe before the span to its end."""
+    container, (start, end) = stream.container, tick_range(stream, span)
+    assert isinstance(container, av.container.InputContainer)
+    if span and stream.time_base:
+        margin = _INEXACT_SEEK_SECONDS if container.format.name.startswith("mpeg") else 0
+        if span[0] > margin:
+            container.seek(int(start - margin / stream.time_base), stream=stream)
+    try:
+        for packet in container.demux(stream):
+            if packet.dts is not None and packet.dts > end:
+                return
+            if packet.size:
+                yield packet
+    except (av.InvalidDataError, av.EOFError):
+        return  # a cut-off file ends here
+
+
+def index_packets(clip: Clip) -> PacketIndex | None:
+    """Reads the packets' headers, since a file's own frame count may be missing or wrong. None if they cannot serve."""
+    times, keyframes, kept = array("q"), array("q"), array("b")
+    with open_video(clip.path) as stream:
+        start, end = tick_range(stream, clip.span)
+        for index, packet in enumerate(read_packets(stream, clip.span)):
+            if packet.pts is None or packet.is_corrupt:
+                return None
+            times.append(packet.pts)
+            kept.append(not packet.is_discard)
+            if packet.is_keyframe:
+                keyframes.append(index)
+            last_duration = packet.duration or 0
+        if not keyframes or (clip.span is None and _is_cut_short(stream, len(times), max(times) + last_duration)):
+            return None
+        ticks = np.asarray(times)
+        reach = _MOST_REORDERED if stream.codec_context.has_b_frames and not has_true_times(stream) else 0
+        if start > ticks.max() + max(last_duration, 1):
+            raise no_frames(clip)
+    first = ticks[ticks <= start].max(initial=ticks.min())  # the frame that is on screen as the span starts
+    shown = np.asarray(kept, bool) & (ticks >= first) & ((ticks < end) | (ticks == first))
+    return (
+        PacketIndex(ticks, np.asarray(keyframes), shown, reach)
+        if shown.any() and len(np.unique(ticks)) == len(ticks)
+        else None
+    )
+
+
+def _is_cut_short(stream: av.VideoStream, frames: int, last_tick: int) -> bool:
+    """Whether the header promises more than there is. AVI counts its empty frames too, so there, time tells."""
+    if stream.frames and stream.container.format.name != "avi":
+        return frames < stream.frames
+    rate, container = stream.average_rate, stream.container
+    promised: float | None = float(stream.frames / rate) if stream.frames and rate else None
+    if promised is None and (tag := stream.metadata.get("DURATION", "")).count(":") == 2:  # as Matroska states it
+        with suppress(ValueError):
+            promised = sum(float(part) * unit for part, unit in zip(tag.split(":"), (3600, 60, 1), strict=True))
+    if promised is None and len(container.streams) == 1 and isinstance(container, av.container.InputContainer):
+        promised = (container.duration or 0) / av.time_base
+    return bool(promised and stream.time_base and last_tick * stream.time_base < promised - 1)
+
+
+def no_frames(clip: Clip) -> AbivirnetError:
+    if clip.span:
+        return AbivirnetError(f"{clip.path} has no frame from {clip.span[0]:g} to {clip.span[1]:g} s. Check the times.")
+    return AbivirnetError(f"{clip.path} has no frame that can be decoded. Check that it plays.")
+
+
+def has_true_times(stream: av.VideoStream) -> bool:
+    """AVI only numbers its packets, so where frames are reordered, a packet's time is not that of its frame."""
+    return stream.container.format.name != "avi"
+
+
+def decode_needed(
+    stream: av.VideoStream, span: Span | None, needed: np.ndarray, wanted: set[int]
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    """Decodes the packets marked in `needed`, less the frames that are not `wanted` and that no other leans on.
+
+    Yields frames with their times, and raises `Mismatch` if they do not come out as their packets promised.
+    """
+    decoder, by_count = stream.codec_context, not has_true_times(stream)
+    decoder.thread_count = 1  # the caller runs several decoders
+    pending: list[int] = []
+    latest = -math.inf
+
+    def timed(packet: av.Packet | None) -> Iterator[tuple[int, av.VideoFrame]]:
+        nonlocal latest
+        for frame in decoder.decode(packet):
+            time = heapq.heappop(pending) if by_count and pending else frame.pts
+            if time is None or time <= latest:
+                raise Mismatch
+            latest = time
+            yield time, frame
+        if packet is None and pending:
+            raise Mismatch
+
+    running = False
+    for is_needed, packet in zip(needed.tolist(), read_packets(stream, span), strict=False):
+        if is_needed:
+            if by_count:
+                heapq.heappush(pending, packet.pts or 0)
+            elif decoder.name in ("h264", "hevc"):
+                decoder.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+            yield from timed(packet)
+        elif running:
+            yield from timed(None)
+            decoder.flush_buffers()
+        running = is_needed
+    yield from timed(None)
+
+
+def decode_all(stream: av.VideoStream, span: Span | None, warn_about: Path | None = None) -> Iterator[av.VideoFrame]:
+    """Every frame of the span that decodes, in order."""
+    start, end = tick_range(stream, span)
+    count, damaged, last_tick = 0, False, 0
+    for packet in chain(read_packets(stream, span), [None]):
+        try:
+            frames = stream.codec_context.decode(packet)
+        except av.InvalidDataError:
+            frames, damaged = [], True
+        damaged |= bool(packet and packet.is_corrupt)
+        for frame in frames:
+            if span and frame.pts is None:
+                raise AbivirnetError("A video with no timestamps cannot be cut into spans. Copy it into an MP4 first.")
+            if start <= (frame.pts or 0) < end:
+                count, last_tick = count + 1, max(last_tick, (frame.pts or 0) + frame.duration)
+                yield frame
+    if warn_about and count and (damaged or (span is None and _is_cut_short(stream, count, last_tick))):
+        log.warning(f"{warn_about} is damaged or cut short. Using the {count} frames that decode.")

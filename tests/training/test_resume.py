@@ -1,0 +1,92 @@
+import errno
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import abivirnet
+from abivirnet import AbivirnetError, load_settings
+from abivirnet.cli import main
+from abivirnet.models import Captioner
+from abivirnet.pipeline import runs
+from abivirnet.training.validation import Validation
+from tests.support import toy_dataset
+
+SETTINGS = {"PRESET": "demo", "CAPTIONS": "c.json", "FEATURE_FILES": {"x": "f.npz"}, "BATCH_SIZE": 15, "BEAM_SIZE": 1}
+SETTINGS |= {"MAX_UPDATES": 12, "EVAL_EACH": 3, "EVAL_EACH_EPOCHS": False, "MAX_CAPTION_LENGTH": 6}
+
+
+@pytest.fixture(autouse=True)
+def corpus(in_scratch_folder):
+    dataset = toy_dataset()
+    np.savez("f.npz", **{clip: dataset.features(clip) for clip in dataset.captions})
+    Path("c.json").write_text(json.dumps(dataset.captions))
+
+
+def train(folder, **changes):
+    return abivirnet.train(load_settings(STORE_PATH=folder, **SETTINGS | changes))
+
+
+def interrupt(monkeypatch, folder, at, loss=None, **changes):
+    """Ctrl-C, or this loss, at an update."""
+    usual = Validation.on_train_batch_end
+
+    def hook(self, batch, logs):
+        if self.state.update + 1 == at and loss is None:
+            raise KeyboardInterrupt
+        usual(self, batch, {"loss": loss} if self.state.update + 1 == at else logs)
+
+    with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, AbivirnetError)) as raised:
+        patch.setattr(Validation, "on_train_batch_end", hook)
+        train(folder, **changes)
+    return raised.value
+
+
+def outcome(folder):
+    rows = [line.split(",") for line in Path(folder, "history.csv").read_text().splitlines()]
+    weights = Captioner.load(Path(folder, "model")).network.get_weights()
+    return [row[:1] + row[2:] for row in rows], [array.tobytes() for array in weights]  # less the seconds
+
+
+@pytest.mark.parametrize("objective", ["cross_entropy", "self_critical"])
+def test_an_interrupted_run_ends_as_one_left_alone(monkeypatch, objective, caplog):
+    changes = {"AVERAGE_LAST": 2}
+    if objective == "self_critical":
+        Captioner.create(abivirnet.load_dataset(load_settings(**SETTINGS)), decoder_size=8).save("start")
+        changes = {"OBJECTIVE": objective, "INIT_MODEL": "start", "NUM_FRAMES": 8}
+    train("alone", **changes)
+    interrupt(monkeypatch, "broken", 8, **changes)
+    with pytest.raises(AbivirnetError, match=r"other settings \(LR\)"):
+        train("broken", **changes, LR=0.5)
+    caplog.set_level("INFO")
+    train("broken", **changes)
+    assert "checkpoint at update 6" in caplog.text
+    assert outcome("broken") == outcome("alone")
+
+
+def test_a_loss_that_is_not_finite_and_a_full_disk_keep_the_best_model(monkeypatch, capsys):
+    assert "The best model, from update 3" in str(interrupt(monkeypatch, "run", 5, loss=np.nan))
+    kept = {path: path.read_bytes() for path in [*Path("run/model").iterdir(), Path("run/checkpoint.npz")]}
+
+    def fill_disk(self, path):
+        Path(path).write_bytes(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    monkeypatch.setattr("keras.Model.save", fill_disk)
+    assert main(["train", "--config", "run/settings.yaml"]) == 1
+    assert "No space left on device" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in [*Path("run/model").iterdir(), Path("run/checkpoint.npz")]} == kept
+
+    np.savez("run/checkpoint.npz", state=json.dumps({"format_version": 99}))
+    with pytest.raises(AbivirnetError, match="format 99"):
+        train("run")
+
+
+def test_a_second_process_is_refused():
+    settings = load_settings(**SETTINGS)
+    with (
+        runs.claim_run(settings, abivirnet.load_dataset(settings)),
+        pytest.raises(AbivirnetError, match="Another process"),
+    ):
+        abivirnet.train(settings)
