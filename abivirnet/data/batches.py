@@ -19,10 +19,10 @@ class BatchShape:
     """How captions are dealt into batches.
 
     Attributes:
-        clips: Clips a batch. Each is encoded once.
+        clips: Clips a batch. Each is encoded once. A last batch is padded with empty ones.
         captions: Captions of each clip.
         bucket: Put captions of like length together, which saves padding.
-        fixed: Pad to a few shapes (all clips, all frames, words in fours), for compilers that build one per shape.
+        fixed: Pad to a few shapes (all frames, and words in fours), for compilers that build one per shape.
     """
 
     clips: int = 16
@@ -74,11 +74,11 @@ def make_batch(
     features: Sequence[np.ndarray], captions: Sequence[Sequence[np.ndarray]], shape: BatchShape, num_frames: int
 ) -> Batch:
     """`frames`, `frame_mask`, and `(clips, captions, words)` arrays: input `words`, `targets` and their `weights`."""
-    frames, frame_mask = pad_frames(features, shape.clips * shape.fixed, num_frames * shape.fixed)
+    frames, frame_mask = pad_frames(features, shape.clips, num_frames * shape.fixed)
     longest = max(len(caption) for group in captions for caption in group)
     if shape.fixed:
         longest += -longest % _WORD_STEP
-    targets = np.full((len(frames), shape.captions if shape.fixed else max(map(len, captions)), longest), PAD, "int32")
+    targets = np.full((len(frames), shape.captions, longest), PAD, "int32")
     for row, group in enumerate(captions):
         for column, caption in enumerate(group):
             targets[row, column, : len(caption)] = caption

@@ -16,7 +16,7 @@ from abivirnet.training.plan import TrainingPlan
 from abivirnet.training.self_critical import fit_self_critical
 from abivirnet.training.validation import Validation
 
-_WEIGHTS_WORTH_FUSING = 1_000_000  # a smaller model is trained before the compilation has paid off
+_WEIGHTS_WORTH_FUSING = 5_000_000  # a smaller model is trained before the compilation has paid off
 
 
 def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> BatchShape:

@@ -61,9 +61,10 @@ def test_an_epoch_has_every_caption_beside_its_own_clip(lengths, shape, seed):
     dataset, seen = Dataset(features, captions, {"train": list(captions)}, num_frames=3), Counter()
     batches = list(dataset.batches("train", shape, seed))
     for batch in batches:
+        assert not shape.fixed or (batch["frames"].shape[1], batch["words"].shape[2] % 4) == (3, 0)
         assert (batch["words"][..., 0] == START).all()
         assert np.array_equal(batch["words"][..., 1:], batch["targets"][..., :-1])
-        assert not shape.fixed or batch["targets"].shape[:2] == (shape.clips, shape.captions)
+        assert batch["targets"].shape[:2] == (shape.clips, shape.captions)
         for row, column in zip(*np.nonzero(batch["weights"].any(-1)), strict=True):
             clip, text = str(int(batch["frames"][row, 0, 0])), dataset.decode(batch["targets"][row, column])
             assert batch["frame_mask"][row].sum() == len(features[clip])
