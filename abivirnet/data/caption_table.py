@@ -66,7 +66,9 @@ def table_rows(text: str, path: Path, header_line: int, delimiter: str, header: 
         if clip.startswith("#NAME"):
             raise AbivirnetError(f"{path}, {place}: a spreadsheet made an id {clip}. Import that column as text.")
         if span and header.is_msvd:  # its clips are already cut, and named after their times
-            clip, span = f"{clip}_{span[0]:g}_{span[1]:g}", None
+            if not (cells[header.start] + cells[header.end]).isdecimal():
+                raise AbivirnetError(f"{path}, {place}: MSVD's Start and End are part of the id. Write whole seconds.")
+            clip, span = f"{clip}_{span[0]:.0f}_{span[1]:.0f}", None
         for caption in [cells[index] for index in header.captions if cells[index]] or [""]:
             yield Row(place, clip, caption, cells[header.split], span, cells[header.language])
 

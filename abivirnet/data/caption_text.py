@@ -7,7 +7,7 @@ from pathlib import Path
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._progress import log
-from abivirnet.data.caption_row import Row
+from abivirnet.data.caption_row import ID_NAMES, Row, plain
 from abivirnet.data.caption_table import Header, table_rows
 
 _DELIMITERS = "\t,;|"
@@ -59,6 +59,8 @@ def _plain_rows(lines: list[tuple[int, str]], path: Path) -> Iterator[Row]:
             cells = [cells[0], cells[-1]]  # the movie-description sets: the id, times, and the sentence
         if any(map(str.strip, cells[2:])):
             raise AbivirnetError(f"{path}, {place}: more than two cells, and no header to name them. {_FIX}")
+        if number == lines[0][0] and plain(cells[0]) in ID_NAMES and not re.search(r"\s", cells[-1].strip()):
+            raise AbivirnetError(f"{path}, {place}: the header names no caption column. Call that column `caption`.")
         yield Row(place, cells[0], "".join(cells[1:2]))
 
 

@@ -79,7 +79,7 @@ def _rows(path: Path) -> list[Row]:
         rows = list(annotation_rows(path))
     else:
         text = read_text(path)
-        reader = json_rows if looks_like_json(text) else text_rows
+        reader = json_rows if path.suffix.lower() in (".json", ".jsonl") or looks_like_json(text) else text_rows
         rows = list((subtitle_rows if path.suffix.lower() in SUBTITLE_EXTENSIONS else reader)(text, path))
     if not any(row.caption.strip() for row in rows):
         raise AbivirnetError(f"{path} holds no captions. Write one a line: a clip id, a tab, and the caption.")

@@ -1,4 +1,4 @@
-"""The model in the package. These tests download SigLIP."""
+"""The model in the package. The tests that use real data also download SigLIP."""
 
 import json
 from pathlib import Path
