@@ -8,6 +8,10 @@ class AbivirnetError(Exception):
     """A fault in the user's files, settings or machine. The message names the cause and the fix."""
 
 
+class Diverged(AbivirnetError):
+    """The loss is no longer finite."""
+
+
 def some_of(names: Iterable[str], count: int = 3) -> str:
     """The first few names, for a message."""
     shown = list(islice(names, count + 1))

@@ -75,20 +75,26 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
     shape, steps = batch_shape(captioner, dataset, plan), 8 + 1024 // size
     objective = compile_objective(captioner, dataset, plan, shape, 1000)
 
+    def batches(skip: int) -> list[np.ndarray]:
+        return [
+            batch["weights"] for batch in itertools.islice(dataset.batches("train", shape, plan.seed, skip=skip), steps)
+        ]
+
+    def fit_from(skip: int) -> None:
+        objective.fit(training_batches(dataset, plan, shape, skip), steps_per_epoch=steps, shuffle=False, verbose=0)
+
     started = time.perf_counter()
-    weights = [batch["weights"] for batch in itertools.islice(dataset.batches("train", shape, plan.seed), 200)]
-    seconds_per_batch = (time.perf_counter() - started) / len(weights)
-    filled, words = sum(w.any(-1).sum() for w in weights[:steps]), sum(w.sum() for w in weights[:steps])
-    gflop = (steps * shape.clips * (3 * _CLIP - _FIRST_LAYER) + 3 * words * _WORD) / filled
-
-    def work() -> None:
-        objective.fit(training_batches(dataset, plan, shape), steps_per_epoch=steps, shuffle=False, verbose=0)
-
-    timer = timed(work, int(filled), float(gflop))
+    count = sum(1 for _ in dataset.batches("train", shape, plan.seed))
+    seconds_per_batch = (time.perf_counter() - started) / count
+    fit_from(0)
+    starts = itertools.cycle(range(steps, count - steps, steps))
 
     def sample() -> dict[str, float]:
-        result = timer()
-        return result | {"input_share": seconds_per_batch * steps * result["rate"] / int(filled)}
+        skip = next(starts)  # new batches every time
+        filled, words = np.sum([(weights.any(-1).sum(), weights.sum()) for weights in batches(skip)], axis=0)
+        gflop = steps * shape.clips * (3 * _CLIP - _FIRST_LAYER) + 3 * words * _WORD
+        result = timed(lambda: fit_from(skip), int(filled), float(gflop / filled), warm=False)()
+        return result | {"input_share": seconds_per_batch * steps * result["rate"] / float(filled)}
 
     return sample
 

@@ -13,7 +13,7 @@ from workloads import long_video, pictures, timed
 
 def baseline(shared: Path, scratch: Path, precision: str) -> Sample:
     """Runs the script unchanged. It warms up and times itself, for both training and search."""
-    command = [sys.executable, str(shared / BASELINE), str(shared / MSVD_CAPTIONS), "--steps", "6"]
+    command = [sys.executable, str(shared / BASELINE), str(shared / MSVD_CAPTIONS)]
     command += ["--bf16"] * (precision == "bfloat16")
     return lambda: json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 

@@ -20,8 +20,8 @@ WAYS: dict[str, dict[str, Any]] = {
         "BUCKET_BY_LENGTH": False,
         "PRECISION": "float32",
     },
-    "tuned 8x8": {"BATCH_SIZE": 64, "CAPTIONS_PER_CLIP": 8, "LR": 0.003, "MAX_EPOCH": 6},
-    "tuned 16x16": {"BATCH_SIZE": 256, "CAPTIONS_PER_CLIP": 16, "LR": 0.006, "MAX_EPOCH": 8},
+    "tuned 8x8": {"BATCH_SIZE": 64, "CAPTIONS_PER_CLIP": 8, "LR": 0.003},
+    "tuned 16x16": {"BATCH_SIZE": 256, "CAPTIONS_PER_CLIP": 16, "LR": 0.006},
 }
 
 
@@ -33,7 +33,7 @@ def main() -> None:
     common = {"PRESET": "peris_objects_blstm", "DATA_ROOT_PATH": arguments.shared / "data/msvd", "SEED": arguments.seed}
     for name, way in WAYS.items():
         with tempfile.TemporaryDirectory() as folder:
-            settings = abivirnet.load_settings(HERE / "msvd_vgg.yaml", **common, **way, STORE_PATH=folder)
+            settings = abivirnet.load_settings(HERE / "msvd_vgg.yaml", **common, **way, MAX_EPOCH=6, STORE_PATH=folder)
             scores = abivirnet.run(settings)
             rows = csv.DictReader(Path(folder, "history.csv").read_text().splitlines())
             history = [(float(row["seconds"]), float(row["perplexity"])) for row in rows]

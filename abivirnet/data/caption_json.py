@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from abivirnet._errors import AbivirnetError
-from abivirnet.data.caption_row import CAPTION_NAMES, ID_NAMES, SPLIT_NAMES, Row, find_name, plain
+from abivirnet.data.caption_row import (
+    CAPTION_NAMES,
+    END_NAMES,
+    ID_NAMES,
+    SPLIT_NAMES,
+    START_NAMES,
+    Row,
+    find_name,
+    plain,
+    read_span,
+)
 
 _LAYOUTS = 'Use {"id": ["caption", ...]}, records with "video" and "caption", or MSR-VTT\'s layout.'
 
@@ -100,9 +110,11 @@ def _record_rows(record: Any, path: Path, place: str) -> Iterator[Row]:
     languages = {caption: record.get(find_name(keys, ("language",)))}
     if plain(caption) == "encap":  # VATEX
         languages = {caption: "English"} | {key: "Chinese" for key in keys if plain(key) == "chcap"}
+    start, end = (record.get(find_name(keys, names)) for names in (START_NAMES, END_NAMES))
+    span = read_span("" if start is None else str(start), "" if end is None else str(end), f"{path}, {place}")
     for key, language in languages.items():
         for row in _rows(str(record[clip]), record[key], record.get(split), path, place):
-            yield row._replace(language=str(language) if language else None)
+            yield row._replace(span=span, language=str(language) if language else None)
 
 
 def _rows(clip: str, captions: Any, split: Any, path: Path, place: str) -> Iterator[Row]:

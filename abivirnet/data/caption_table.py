@@ -9,10 +9,19 @@ from itertools import islice
 from pathlib import Path
 
 from abivirnet._errors import AbivirnetError
-from abivirnet.data.caption_row import CAPTION_NAMES, ID_NAMES, SPLIT_NAMES, Row, find_name, plain
-from abivirnet.video.clip import Span
+from abivirnet.data.caption_row import (
+    CAPTION_NAMES,
+    END_NAMES,
+    ID_NAMES,
+    SPLIT_NAMES,
+    START_NAMES,
+    Row,
+    find_name,
+    plain,
+    read_span,
+)
 
-_NUMBERED = re.compile(rf"({'|'.join(CAPTION_NAMES)})?\d+")
+_NUMBERED = re.compile(rf"({'|'.join(CAPTION_NAMES)})\d+")
 
 
 @dataclass(frozen=True)
@@ -34,14 +43,13 @@ class Header:
             name = find_name(names, known)
             return len(names) if name is None else names.index(name)
 
-        named = plain(find_name(names, CAPTION_NAMES) or "")
-        captions = [
-            n for n, name in enumerate(map(plain, names)) if name and (name == named or _NUMBERED.fullmatch(name))
-        ]
+        named, spellings = plain(find_name(names, CAPTION_NAMES) or ""), list(map(plain, names))
+        captions = [n for n, name in enumerate(spellings) if name and (name == named or _NUMBERED.fullmatch(name))]
+        if not captions and ("0" in spellings or "1" in spellings):  # a row a clip, under bare numbers
+            captions = [n for n, name in enumerate(spellings) if name.isdecimal()]
         if index(*ID_NAMES) == len(names) or not captions:
             return None
-        times = index("start", "starttime"), index("end", "endtime")
-        is_msvd = index("workerid") < len(names) or max(index("videoid"), index("description"), *times) < len(names)
+        times, is_msvd = (index(*START_NAMES), index(*END_NAMES)), index("workerid", "annotationtime") < len(names)
         return cls(names, index(*ID_NAMES), captions, index(*SPLIT_NAMES), index("language"), *times, is_msvd)
 
 
@@ -62,7 +70,7 @@ def table_rows(text: str, path: Path, header_line: int, delimiter: str, header: 
                 f"Give every row its cells, and quote a caption that holds {delimiter!r}."
             )
         cells = [cell.strip() for cell in cells] + [""] * (width + 1 - len(cells))
-        clip, span = cells[header.clip], _span(cells[header.start], cells[header.end], f"{path}, {place}")
+        clip, span = cells[header.clip], read_span(cells[header.start], cells[header.end], f"{path}, {place}")
         if clip.startswith("#NAME"):
             raise AbivirnetError(f"{path}, {place}: a spreadsheet made an id {clip}. Import that column as text.")
         if span and header.is_msvd:  # its clips are already cut, and named after their times
@@ -71,19 +79,3 @@ def table_rows(text: str, path: Path, header_line: int, delimiter: str, header: 
             clip, span = f"{clip}_{span[0]:.0f}_{span[1]:.0f}", None
         for caption in [cells[index] for index in header.captions if cells[index]] or [""]:
             yield Row(place, clip, caption, cells[header.split], span, cells[header.language])
-
-
-def _span(start: str, end: str, where: str) -> Span | None:
-    if not start and not end:
-        return None
-    try:
-        return _seconds(start), _seconds(end)
-    except ValueError:
-        raise AbivirnetError(f"{where}: cannot read the times {start!r} and {end!r}. Write seconds, as 62.5.") from None
-
-
-def _seconds(text: str) -> float:
-    """Seconds, or `[hours:]minutes:seconds`."""
-    if re.fullmatch(r"\d+,\d{3}", text):
-        raise ValueError("either thousands or a decimal comma")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(text.replace(",", ".").split(":"))))

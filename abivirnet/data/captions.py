@@ -42,9 +42,10 @@ def read_captions(
         language: The one to keep, where a file names several. None is English.
     """
     annotations, in_two_splits = Annotations(), dict[str, str]()
-    for path in (file for given in paths for file in _files(Path(given))):
+    files = {file: _rows(file) for path in paths for file in _files(Path(path))}
+    for path, rows in _in_language(files, language).items():
         empty = []
-        for row in _in_language(_rows(path), language, path):
+        for row in rows:
             clip, caption = clip_id(row.clip), " ".join(row.caption.split())
             clip = (aliases or {}).get(clip, clip)
             if fault := _fault(clip, caption, row.span):
@@ -86,17 +87,21 @@ def _rows(path: Path) -> list[Row]:
     return rows
 
 
-def _in_language(rows: list[Row], language: str | None, path: Path) -> list[Row]:
-    found = Counter(row.language.casefold() for row in rows if row.language)
+def _in_language(files: dict[Path, list[Row]], language: str | None) -> dict[Path, list[Row]]:
+    def spelled(name: str) -> str:
+        return "English" if name.casefold() == "en" else name.title()
+
+    found = Counter(spelled(row.language) for rows in files.values() for row in rows if row.language)
     if not found or (language is None and len(found) == 1):
-        return rows
-    wanted = (language or "English").casefold()
+        return files
+    wanted = spelled(language or "English")
     if wanted not in found:
-        names = some_of((name.title() for name, _ in found.most_common()), 8)
-        raise AbivirnetError(f"{path} has no caption in {wanted.title()}. Set LANGUAGE to one of {names}.")
-    kept = [row for row in rows if (row.language or wanted).casefold() == wanted]
-    log.info(f"{path}: left out {len(rows) - len(kept):,} caption(s) that are not in {wanted.title()} (LANGUAGE).")
-    return kept
+        names = some_of((name for name, _ in found.most_common()), 8)
+        raise AbivirnetError(
+            f"No caption of {some_of(map(str, files))} is in {wanted}. Set LANGUAGE to one of {names}."
+        )
+    log.info(f"Left out {found.total() - found[wanted]:,} caption(s) that are not in {wanted} (LANGUAGE).")
+    return {path: [row for row in rows if spelled(row.language or wanted) == wanted] for path, rows in files.items()}
 
 
 def _fault(clip: str, caption: str, span: Span | None) -> str | None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._files import read_text
-from abivirnet._progress import log
 from abivirnet.data.clip_ids import clip_id
 
 SPLITS = ("train", "val", "test")
@@ -63,15 +62,6 @@ def from_seed(clips: Collection[str], fractions: tuple[float, float], seed: int)
         raise AbivirnetError(f"{len(clips)} clip(s) are too few to split into train, val and test. Add more.")
     order = sorted(clips, key=lambda clip: hashlib.sha256(f"{seed}:{clip}".encode()).digest())
     return _cut(order, (len(clips) - val - test, val, test))
-
-
-def with_validation(splits: dict[str, str], usable: Collection[str], fraction: float, seed: int) -> dict[str, str]:
-    """Where a rule gives only train and test clips, some of the train clips validate."""
-    train = [clip for clip in usable if splits.get(clip) == "train"]
-    if "val" in splits.values() or len(train) < 2:
-        return splits
-    log.info("There is no validation split, so VAL_FRACTION of the train clips become one.")
-    return splits | from_seed(train, (fraction, 0), seed)
 
 
 def _cut(clips: list[str], sizes: tuple[int, int, int]) -> dict[str, str]:

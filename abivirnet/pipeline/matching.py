@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from abivirnet._errors import AbivirnetError, some_of
+from abivirnet._progress import log
 from abivirnet.data import splits
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
 from abivirnet.pipeline.settings import Settings
@@ -34,8 +35,11 @@ def match_corpus(settings: Settings, sources: Sources) -> Corpus:
             f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING."
         )
     rule, split_of = _split(settings, annotations, aliases, usable, sources)
-    split_of |= {clip: split_of[video] for clip, (video, _) in sources.spans.items() if video in split_of}
-    split_of = splits.with_validation(split_of, usable, settings.VAL_FRACTION, settings.SPLIT_SEED)
+    split_of = _spread_to_spans(split_of, sources)
+    if "val" not in split_of.values() and len(train := [c for c in usable if split_of.get(c) == "train"]) > 1:
+        log.info("There is no validation split, so VAL_FRACTION of the train clips become one.")
+        drawn = _at_random(train, (settings.VAL_FRACTION, 0), settings.SPLIT_SEED, sources)
+        split_of |= {clip: drawn[clip] for clip in train}
     _check_no_file_in_two_splits(sources, usable, split_of)
     unseen = [clip for clip in captions | split_of if not sources.has(clip)]
     # A random split deals out only the clips that have files, so the others are free to train.
@@ -62,17 +66,31 @@ def _split(
         # MSVD's original CSV also describes clips that were never released, so the files give the names.
         known = set(aliases.values()) or (usable if len(usable) == sum(splits.MSVD_SIZES) else annotations.captions)
         return "msvd", splits.from_msvd_rule(known)
-    videos = list(dict.fromkeys(map(sources.video_id, usable)))  # parts of one video stay together, if they can
-    fractions = settings.VAL_FRACTION, settings.TEST_FRACTION
-    return "random", splits.from_seed(
-        videos if len(videos) >= _VIDEOS_TO_SPLIT_WHOLE else usable, fractions, settings.SPLIT_SEED
-    )
+    return "random", _at_random(usable, (settings.VAL_FRACTION, settings.TEST_FRACTION), settings.SPLIT_SEED, sources)
+
+
+def _at_random(clips: list[str], fractions: tuple[float, float], seed: int, sources: Sources) -> dict[str, str]:
+    """Parts of one video stay together, where there are enough videos."""
+    videos = list(dict.fromkeys(map(sources.video_id, clips)))
+    if len(videos) < _VIDEOS_TO_SPLIT_WHOLE:
+        return splits.from_seed(clips, fractions, seed)
+    drawn = splits.from_seed(videos, fractions, seed)
+    return {clip: drawn[sources.video_id(clip)] for clip in clips}
+
+
+def _spread_to_spans(split_of: dict[str, str], sources: Sources) -> dict[str, str]:
+    """A list may name whole videos."""
+    return {clip: split_of[video] for clip, (video, _) in sources.spans.items() if video in split_of} | split_of
 
 
 def _check_no_file_in_two_splits(sources: Sources, usable: list[str], split_of: dict[str, str]) -> None:
     """Two ids, such as `a` and `train/a`, can name one video."""
     first_id: dict[object, str] = {}
-    for clip in usable if sources.extracted else []:
-        other = first_id.setdefault(sources.video(clip), clip)
-        if split_of.get(other) != split_of.get(clip):
+    splits_of_video: dict[str, set[str]] = {}
+    for clip in (clip for clip in usable if clip in split_of):
+        splits_of_video.setdefault(sources.video_id(clip), set()).add(split_of[clip])
+        other = first_id.setdefault(sources.video(clip) if sources.extracted else clip, clip)
+        if split_of[other] != split_of[clip]:
             raise AbivirnetError(f"{other} and {clip} are the same video, in two splits. Give it one id.")
+    if shared := [video for video, names in splits_of_video.items() if len(names) > 1]:
+        log.warning(f"Parts of the same video are in different splits, which flatters the scores: {some_of(shared)}")

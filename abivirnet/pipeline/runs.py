@@ -28,6 +28,8 @@ _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 # A run can be used again under other values of these.
 _NOT_TRAINING = {"MODE", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "PRECISION", "JIT_COMPILE"}
 _NOT_TRAINING |= {"TUNE_TRIALS", "TUNE_SPACE"}
+_DATA = {"DATA_ROOT_PATH", "VIDEOS", "CAPTIONS", "ID_MAPPING", "LANGUAGE", "FEATURE_FILES"}
+_DATA |= {"SPLIT", "SPLIT_LISTS", "SPLIT_SEED", "VAL_FRACTION", "TEST_FRACTION"}
 _SEARCH = {field.name.upper() for field in fields(SearchOptions)} - {"SEED"}
 
 
@@ -51,7 +53,7 @@ def claim_run(settings: Settings, dataset: Dataset) -> Iterator[tuple[Path, bool
     An unfinished run with the same settings and data is always gone on with, never started again.
     """
     check_store_path(settings)
-    digest = _data_digest(dataset)
+    digest = _data_digest(dataset, settings.INIT_MODEL)
 
     def is_same(folder: Path) -> bool:
         marker = folder / DATA_FILE
@@ -119,8 +121,13 @@ def find_run(settings: Settings) -> Path:
 def results_folder(settings: Settings, model: Path | None) -> Path | None:
     """Where an evaluation may be saved without replacing that of another model, or of other data."""
     for folder in _candidates(settings):
-        is_its_run = model is not None and (folder / "model").resolve() == model_folder(model).resolve()
-        if is_its_run and (settings.STORE_PATH or not _changed_settings(folder, settings)):
+        if model is not None and (folder / "model").resolve() == model_folder(model).resolve():
+            if changed := [key for key in _changed_settings(folder, settings) if key in _DATA]:
+                log.warning(
+                    f"{', '.join(changed)} differ from those of {folder}, so the model may have been trained on these "
+                    "clips. The scores are not saved."
+                )
+                return None
             return folder
     return settings.STORE_PATH if settings.STORE_PATH and not (settings.STORE_PATH / "model").exists() else None
 
@@ -147,7 +154,12 @@ def _changed_settings(folder: Path, settings: Settings) -> list[str]:
         saved, current = _dump(load_settings(folder / SETTINGS_FILE)), _dump(settings)
     except AbivirnetError:
         return [f"its {SETTINGS_FILE} cannot be read"]
-    return [key for key in current if key not in _NOT_TRAINING | _SEARCH and saved[key] != current[key]]
+    ignored = _NOT_TRAINING | _SEARCH
+    if settings.MODE == "training" and not (folder / FINISHED_FILE).exists():
+        ignored -= {"BEAM_SIZE", "LENGTH_PENALTY"}  # validation scores must stay comparable
+    if settings.MODE == "training" and settings.OBJECTIVE == "self_critical":
+        ignored -= {"TEMPERATURE", "TOP_K", "TOP_P"}
+    return [key for key in current if key not in ignored and saved[key] != current[key]]
 
 
 def _dump(settings: Settings) -> dict[str, Any]:
@@ -168,9 +180,9 @@ def _start_afresh(folder: Path, settings: Settings) -> None:
     write_text(folder / SETTINGS_FILE, _HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
 
 
-def _data_digest(dataset: Dataset) -> str:
-    """Covers all that training saw: the train and validation captions, and their features."""
-    digest = hashlib.sha256()
+def _data_digest(dataset: Dataset, start: Path | None) -> str:
+    """Covers the train and validation captions, their features, and any model that it started from."""
+    digest = hashlib.sha256((model_folder(start) / "model.keras").read_bytes() if start else b"")
     for split in ("train", "val"):
         digest.update(json.dumps(dataset.references(split)).encode())
         for clip in dataset.splits[split]:

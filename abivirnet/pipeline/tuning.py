@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 from typing import Any, Literal
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._errors import AbivirnetError, Diverged
 from abivirnet._files import read_text
 from abivirnet._progress import log
 from abivirnet.pipeline.loading import load_settings
@@ -38,23 +38,30 @@ def tune(settings: Settings) -> dict[str, Any]:
     storage = optuna.storages.JournalStorage(JournalFileBackend(str(folder / "study.log")))
     direction: Literal["minimize", "maximize"] = "minimize" if metric == "perplexity" else "maximize"
     study = optuna.create_study(storage=storage, study_name="abivirnet", direction=direction, load_if_exists=True)
-    first = study.user_attrs.get("settings", base)
+    done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))
+    first = study.user_attrs["settings"] if done else base
     if changed := [name for name in base if name not in _FREE and first.get(name, base[name]) != base[name]]:
         raise AbivirnetError(f"{folder} holds a search with other {', '.join(changed)}. Choose another STORE_PATH.")
     study.set_user_attr("settings", base)
 
-    for number in range(len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE])), settings.TUNE_TRIALS):
+    for number in range(done, settings.TUNE_TRIALS):
         # A seed for each trial makes a resumed search draw what an unbroken one would.
         study.sampler = optuna.samplers.RandomSampler((settings.SEED * 10_007 + number) % 2**32)
         trial = study.ask()
         drawn = {name: _draw(trial, name, space) for name, space in settings.TUNE_SPACE.items()}
         log.info(f"Trial {number + 1} of {settings.TUNE_TRIALS}: {drawn}")
-        run, _ = train_run(
-            load_settings(None, **base | drawn | {"STORE_PATH": folder / f"trial-{number + 1}", "OVERWRITE": True})
-        )
+        place = {"STORE_PATH": folder / f"trial-{number + 1}", "OVERWRITE": True}
+        try:
+            run, _ = train_run(load_settings(None, **base | drawn | place))
+        except Diverged as error:
+            log.warning(f"{error} This trial is left out.")
+            study.tell(trial, state=optuna.trial.TrialState.FAIL)
+            continue
         history = [float(row[metric]) for row in csv.DictReader(read_text(run / "history.csv").splitlines())]
         trial.set_user_attr("run", str(run))
         study.tell(trial, min(history) if direction == "minimize" else max(history))
+    if not study.get_trials(states=[optuna.trial.TrialState.COMPLETE]):
+        raise AbivirnetError("Every trial diverged. Lower LR, or its range in TUNE_SPACE.")
     return {"settings": study.best_params, "run": study.best_trial.user_attrs["run"], metric: study.best_value}
 
 

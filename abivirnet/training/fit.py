@@ -1,5 +1,6 @@
 """Keras's `fit` over a dataset's batches."""
 
+import math
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,8 @@ def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path
     )
     objective = compile_objective(captioner, dataset, plan, shape, updates)
     with closing(Validation(objective, captioner, dataset, plan, folder, updates)) as validation:
+        if plan.init_model and not validation.state.history:  # so that fine-tuning never ends worse than it began
+            validation.on_epoch_end(0, {"loss": math.nan})
         done = validation.state.update
         if plan.objective == "self_critical":
             fit_self_critical(validation, captioner, dataset, shape, plan.seed, interval)

@@ -1,12 +1,14 @@
 """How to train."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingPlan:
     """Each field is the setting of the same name in `docs/settings.md`."""
 
+    init_model: Path | None
     objective: str
     batch_size: int
     captions_per_clip: int

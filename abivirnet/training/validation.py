@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._errors import AbivirnetError, Diverged
 from abivirnet._progress import log, progress
 from abivirnet.data import Dataset
 from abivirnet.metrics.java import INSTALL_JAVA
@@ -120,6 +120,6 @@ class Validation(keras.callbacks.Callback):
 
     def _check_finite(self, value: float) -> None:
         if not math.isfinite(value):
-            raise AbivirnetError(
+            raise Diverged(
                 f"The loss is not finite at update {self.state.update:,}. {self.kept}. Lower LR, or set CLIP_NORM."
             )

@@ -63,6 +63,18 @@ def test_msvds_original_csv(caplog):
     ("name", "text"),
     [
         ("a.json", {"film": {"timestamps": [[1, 2.5], [62, 64]], "sentences": [" Tom & Jo run", "2"]}}),
+        (
+            "a.csv",
+            "Video,2024\nid,video_path,start_sec,end_sec,description,2024\n"
+            "1,film,1,2.5,Tom & Jo run,7\n2,film,62,64,2,7",
+        ),
+        (
+            "a.json",
+            [
+                {"video": "film", "start": s, "end": e, "text": t}
+                for s, e, t in ((1, 2.5, "Tom & Jo run"), (62, 64, "2"))
+            ],
+        ),
         ("a.csv", "video;start;end;caption\nfilm;1;2,5;Tom & Jo run\nfilm;1:02;1:04;2"),
         (
             "film.en.srt",
@@ -112,6 +124,22 @@ def test_any_srt_reads_back(cues, line_end, blank_lines):
 def test_faults_name_their_place(name, text, message):
     with pytest.raises(AbivirnetError, match=message):
         read(text, name)
+
+
+def test_subtitles_in_other_languages_and_notes_are_not_captions():
+    Path("f.en.vtt").write_text("00:00.000 --> 00:01.000\nhello\n\n00:01.000 --> 00:02.000\n\nNOTE check this")
+    Path("f.fr.vtt").write_text("00:00.000 --> 00:01.000\nbonjour")
+    assert read_captions(["."]).captions == {"f@0-1": ["hello"]}
+    assert read_captions(["."], language="fr").captions == {"f@0-1": ["bonjour"]}
+
+
+@pytest.mark.parametrize("column", ["split", "note"])
+def test_a_videos_spans_stay_in_one_split(column):
+    rows = [(f"v{n}", start, "test" if n < 3 else "train") for n in range(30) for start in range(4)]
+    Path("c.csv").write_text(f"video,start,end,caption,{column}\n" + "".join(f"{v},{s},9,x,{n}\n" for v, s, n in rows))
+    np.savez("f.npz", **{f"{video}@{start}-9": np.ones(2) for video, start, _ in rows})
+    splits = load_dataset(load_settings(CAPTIONS="c.csv", FEATURE_FILES={"x": "f.npz"})).splits
+    assert [len({clip.partition("@")[0] for clip in clips}) for clips in splits.values()] == [24, 3, 3]
 
 
 def test_each_cue_trains_on_its_own_frames():

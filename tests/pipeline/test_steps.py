@@ -44,6 +44,7 @@ def test_a_users_own_settings_file_and_another_models_scores_are_kept(settings):
     pretend_to_train(settings(STORE_PATH="here"))
     assert runs.results_folder(settings(STORE_PATH="here"), Path("here/model")) == Path("here")
     assert runs.results_folder(settings(STORE_PATH="here"), Path("elsewhere")) is None
+    assert runs.results_folder(settings(STORE_PATH="here", SPLIT_SEED=5), Path("here")) is None
     Path("settings.yaml").write_text("LR: 1")
     with pytest.raises(AbivirnetError, match="would replace your"):
         abivirnet.train(settings(STORE_PATH="."))

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from abivirnet import AbivirnetError, load_settings, tune
+from abivirnet._errors import Diverged
 from abivirnet.pipeline import tuning
 
 PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
@@ -18,6 +19,8 @@ def trained(monkeypatch):
         if len(trials) == 4 and Path("interrupt").exists():
             Path("interrupt").unlink()
             raise KeyboardInterrupt
+        if settings.LR > 1:
+            raise Diverged("Not finite.")
         trials.append(settings)
         settings.STORE_PATH.mkdir(exist_ok=True)
         with (settings.STORE_PATH / "history.csv").open("w", newline="") as file:
@@ -41,6 +44,11 @@ def test_peris_search_resumes_to_the_same_trials_and_picks_the_best(trained):
     assert Path(best["run"]) == trained[sizes.index(max(sizes))].STORE_PATH
     with pytest.raises(AbivirnetError, match="other LR"):
         tune(load_settings(**PERIS, LR=0.5))
+
+
+def test_a_trial_that_diverges_is_passed_over(trained):
+    assert tune(load_settings(**PERIS, TUNE_SPACE={"LR": [0.5, 9]}))["settings"] == {"LR": 0.5}
+    assert 0 < len(trained) < 10
 
 
 def test_a_wrong_space_is_refused_before_training(trained):

@@ -32,4 +32,4 @@ def test_the_reward_rises():
     settings = Settings(OBJECTIVE="self_critical", INIT_MODEL="unused", **plan)
     fit(Captioner.create(dataset, **TINY), dataset, settings.values_for(TrainingPlan), Path("run"))
     rewards = [-float(row["loss"]) for row in csv.DictReader(Path("run/history.csv").read_text().splitlines())]
-    assert len(rewards) == 3 and rewards[2] > 1.5 * rewards[0] > 0
+    assert np.isnan(rewards[0]) and rewards[3] > 1.5 * rewards[1] > 0  # the first row validates the starting model
