@@ -36,7 +36,8 @@ def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> Namespace:
     arguments, rest = parser.parse_known_args(words)
     listed = getattr(arguments, "settings", getattr(arguments, "videos", None))
     if rest and (listed is None or any(word.startswith("-") for word in rest)):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        hint = ". Write a setting as KEY=VALUE" * hasattr(arguments, "settings")
+        parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")
     if listed is not None:
         listed += rest
     return arguments

@@ -16,4 +16,6 @@ def to_tf_dataset(batches: Callable[[], Iterator[Batch]], width: int) -> tf.data
         "targets": tf.TensorSpec((None, None, None), "int32"),
         "weights": tf.TensorSpec((None, None, None), "float32"),
     }
-    return tf.data.Dataset.from_generator(batches, output_signature=signature).prefetch(2)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # there is nothing to tune, and its thread sleeps for up to a minute at a time
+    return tf.data.Dataset.from_generator(batches, output_signature=signature).prefetch(2).with_options(options)

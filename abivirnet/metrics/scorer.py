@@ -40,7 +40,10 @@ class Scorer:
         if not references or not all(references.values()):
             raise AbivirnetError("Scoring needs at least one clip, and at least one reference for each.")
         if len(references) == 1:
-            log.warning("CIDEr weighs a word by how few clips have it, so it is always 0 for one clip. Score several.")
+            log.warning(
+                "CIDEr weighs a word by how few clips have it, so it is always 0 for one clip. "
+                "Give a split more clips, as with a larger VAL_FRACTION or TEST_FRACTION."
+            )
         self._references = {clip: as_list(given) for clip, given in references.items()}
         self._use_java = use_java
         self._tokenized: dict[str, list[str]] = {}

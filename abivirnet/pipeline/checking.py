@@ -16,12 +16,11 @@ _NAMES_SHOWN = 20
 
 
 def check(settings: Settings) -> Iterator[str]:
-    """Yields a report's lines. Each fault that would stop a run or lose a clip is also logged as an error."""
+    """Yields a report's lines. A fault is what would stop a run or lose a clip, and any logs an error."""
     sources = Sources(settings)
     try:
         corpus = match_corpus(settings, sources)
     except AbivirnetError as error:
-        log.error(str(error))
         clips, faults = sources.clips(), [str(error)]
     else:
         clips, faults = corpus.usable, []
@@ -36,11 +35,11 @@ def check(settings: Settings) -> Iterator[str]:
             len(text.split()) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
         )
         yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} words: {long:,}"
-    for fault in _file_faults(sources, clips):
-        log.error(fault)
-        faults.append(fault)
+    faults += _file_faults(sources, clips)
     yield f"Faults: {len(faults):,}"
     yield from (f"  {fault}" for fault in faults)
+    if faults:
+        log.error("The data has faults. The report names each.")
 
 
 def _file_faults(sources: Sources, clips: list[str]) -> Iterator[str]:

@@ -27,7 +27,8 @@ def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> B
         return BatchShape(max(plan.batch_size // draws, 1), draws, fixed=captioner.needs_fixed_shapes)
     counts = sorted(map(len, dataset.references("train").values()))
     captions = min(plan.captions_per_clip, plan.batch_size, counts[len(counts) // 2])
-    return BatchShape(plan.batch_size // captions, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
+    clips = min(plan.batch_size // captions, sum(-(-count // captions) for count in counts))
+    return BatchShape(clips, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
 
 
 def compile_objective(

@@ -71,6 +71,8 @@ class Validation(keras.callbacks.Callback):
     def kept(self) -> str:
         if self.state.best is None:
             return "No model was saved"
+        if not self.state.best_update:
+            return f"No update beat the starting model on validation, so {self._folder / 'model'} holds that one"
         return f"The best model, from update {self.state.best_update:,}, is in {self._folder / 'model'}"
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
@@ -109,8 +111,9 @@ class Validation(keras.callbacks.Callback):
         )
 
         names = dict.fromkeys(("perplexity", "Bleu_4", "CIDEr", metric))
-        summary = ", ".join(f"{name} {scores[name]:.2f}" for name in names) + " (best)" * best
-        log.info(f"Update {self.state.update:,}: loss {loss:.3f}; validation {summary}")
+        summary = ", ".join(f"{name} {scores[name]:.2f}" for name in names) + f" (best {metric})" * best
+        where = f"Update {self.state.update:,}: loss {loss:.3f};" if self.state.update else "The starting model:"
+        log.info(f"{where} validation {summary}")
         for clip in list(captions)[: self._plan.samples_shown]:
             log.info(f"  {clip}: {captions[clip]}  [reference: {self._dataset.captions[clip][0]}]")
 
