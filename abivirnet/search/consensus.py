@@ -10,7 +10,7 @@ import numpy as np
 from abivirnet.metrics.cider import Frequencies, pairwise_cider
 from abivirnet.search.interface import END, Hypothesis
 
-_RARELY_LAST = 0.05
+_WORD_RARELY_LAST, _PHRASE_RARELY_LAST = 0.05, 0.1
 
 
 def rank_by_consensus(
@@ -28,14 +28,17 @@ def rank_by_consensus(
     votes = np.tile(np.array(list(counts.values()), float), (len(candidates), 1))
     votes[range(len(counts)), range(len(counts))] -= 1  # a draw does not vote for itself
     scores = (agreement * votes).sum(axis=1) / np.maximum(votes.sum(axis=1), 1)
-    dangles = {word: _dangles(word, frequencies) for word in {one.words[-1] for one in candidates}}
     scored = [replace(one, score=float(score)) for one, score in zip(candidates, scores, strict=True)]
-    return sorted(scored, key=lambda one: (dangles[one.words[-1]] or _repeats(one.words), -one.score))
+    dangles = {ending: _dangles(ending, frequencies) for ending in {one.words[-3:] for one in candidates}}
+    return sorted(scored, key=lambda one: (dangles[one.words[-3:]] or _repeats(one.words), -one.score))
 
 
-def _dangles(word: int, frequencies: Frequencies) -> bool:
-    """Whether the train captions that use this word hardly ever end on it, as with "a" or "with"."""
-    return frequencies.count([word, END]) < _RARELY_LAST * frequencies.count([word])
+def _dangles(ending: tuple[int, ...], frequencies: Frequencies) -> bool:
+    """Whether train captions hardly ever end on the last word ("a"), or the last three ("talking about her")."""
+    word, phrase = frequencies.count(ending[-1:]), frequencies.count(ending)
+    if frequencies.count([ending[-1], END]) < _WORD_RARELY_LAST * word:
+        return True
+    return len(ending) == 3 and frequencies.count([*ending, END]) < _PHRASE_RARELY_LAST * phrase
 
 
 def _repeats(words: tuple[int, ...]) -> bool:

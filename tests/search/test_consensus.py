@@ -33,6 +33,11 @@ def test_a_dangling_end_or_a_repeat_loses_however_popular(flawed):
     assert rank_by_consensus(hypotheses([flawed] * 5), hypotheses([(9, 6)]), FREQUENCIES)[0].words == (9, 6)
 
 
+def test_a_phrase_that_always_goes_on_loses_though_its_last_word_may_end():
+    frequencies = Frequencies.of([[[4, 5, 6, 7, END], [8, 6, END]]] * 20 + [[[9, END]]] * 20)
+    assert rank_by_consensus(hypotheses([(4, 5, 6)] * 5), hypotheses([(8, 6)]), frequencies)[0].words == (8, 6)
+
+
 @given(seeds)
 def test_consensus_is_the_same_in_any_batch(seed):
     fake, options = Fake(seed), SearchOptions(sampling="consensus", consensus_samples=6, beam_size=2, max_length=3)
