@@ -14,6 +14,7 @@ from abivirnet.search import PAD
 
 # Fusing costs a short compilation for each shape of batch, which a small model does not earn back.
 _WEIGHTS_WORTH_FUSING = 20_000_000
+_WORD_BLOCK = 16  # oneDNN builds a kernel for each number of rows, and that for one row rounds differently
 
 
 class Stepper:
@@ -38,7 +39,7 @@ class Stepper:
         distinct, places = (
             (words.ravel(), np.arange(words.size)) if self._fixed else np.unique(words, return_inverse=True)
         )
-        distinct = np.append(distinct, PAD)  # a product with one row takes another kernel, which rounds differently
+        distinct = np.pad(distinct, (0, -len(distinct) % _WORD_BLOCK), constant_values=PAD)
         indices = (part.astype("int32") for part in (distinct, places.reshape(words.shape), parents))
         log_probabilities, attention, layer_states = self._compiled_step(clip, layer_states, *indices)
         return numpy_view(log_probabilities), numpy_view(attention), (clip, layer_states)

@@ -14,6 +14,8 @@ from abivirnet.layers._math import Tensor
 from abivirnet.models import Captioner
 from abivirnet.models.network import readout_of
 
+_ROW_BLOCK = 128  # oneDNN builds and keeps a kernel for each number of rows
+
 
 class Objective(keras.Model):
     """Maps a batch to the weighted sum of its words' cross-entropies, over `words_per_batch`.
@@ -37,7 +39,8 @@ class Objective(keras.Model):
             ops.reshape(batch["weights"], (-1,)),
         )
         if self._drop_padding:
-            real = ops.nonzero(weights)[0]
+            count = ops.cast(ops.count_nonzero(weights), "int32")
+            real = ops.argsort(ops.cast(ops.equal(weights, 0), "int32"))[: count + -count % _ROW_BLOCK]
             readout, targets, weights = (ops.take(part, real, axis=0) for part in (readout, targets, weights))
         losses = ops.sparse_categorical_crossentropy(targets, self._logits(readout), from_logits=True)
         if self._label_smoothing:

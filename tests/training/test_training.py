@@ -37,7 +37,8 @@ def keras_loss(captioner, batch, smoothing):
 
 
 @pytest.mark.parametrize("jit", [False, True])
-def test_the_loss_and_perplexity_equal_keras_on_real_words(jit):
+def test_the_loss_and_perplexity_equal_keras_on_real_words(jit, monkeypatch):
+    monkeypatch.setattr("abivirnet.training.objective._ROW_BLOCK", 16)  # so that some padding is dropped
     captioner = Captioner.create(DATASET, jit=jit, **TINY)
     randomize(captioner.network)
     batch = next(DATASET.batches("val", BatchShape(8, 4, fixed=True)))
