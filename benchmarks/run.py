@@ -16,6 +16,8 @@ from typing import Any
 
 from rows import ROWS, Row
 
+from abivirnet.pipeline.runtime import cpu_has_bfloat16
+
 HERE = Path(__file__).parent
 
 
@@ -60,7 +62,7 @@ def measure(sides: list[str], shared: Path, scratch: str, rounds: int) -> dict[s
 
 def summarise(row: Row, workers: dict[str, Worker], peak_gflops: float) -> dict[str, Any]:
     ours = workers[row.ours]
-    peer = max((workers[side] for side in row.peers), key=lambda worker: worker.median(row.peer_figure))
+    peer = max((workers[side] for side in row.peers if side in workers), key=lambda worker: worker.median(row.peer_figure))
     result = {"unit": row.unit, "ratio": ours.median() / peer.median(row.peer_figure), "peer_name": peer.side}
     for name, worker, figure in (("ours", ours, "rate"), ("peer", peer, row.peer_figure)):
         result |= {name: worker.median(figure), f"{name}_samples": [sample[figure] for sample in worker.samples]}
@@ -75,6 +77,11 @@ def summarise(row: Row, workers: dict[str, Worker], peak_gflops: float) -> dict[
 def missing(row: Row, shared: Path) -> list[str]:
     files = [str(shared / name) for name in row.files if not (shared / name).exists()]
     return files + [f"the {name} package" for name in row.packages if not find_spec(name)]
+
+
+def can_run(peer: str, gpu: bool) -> bool:
+    """Without the instructions, PyTorch's LSTM refuses bfloat16 and the rest crawls. The baseline uses the CPU."""
+    return "bfloat16" not in peer or cpu_has_bfloat16() or (gpu and "baseline" not in peer)
 
 
 def describe_machine(matmul: Worker) -> dict[str, Any]:
@@ -116,7 +123,8 @@ def main() -> None:
         machine = describe_machine(measure(["ours.matmul"], shared, scratch, arguments.rounds)["ours.matmul"])
         results = {"machine": machine, "skipped": skipped}
         for peers, keys in groups.items():
-            workers = measure([*(ROWS[key].ours for key in keys), *peers], shared, scratch, arguments.rounds)
+            sides = [ROWS[key].ours for key in keys] + [peer for peer in peers if can_run(peer, machine["gpu"])]
+            workers = measure(sides, shared, scratch, arguments.rounds)
             results |= {key: summarise(ROWS[key], workers, machine["matmul_gflops"]) for key in keys}
     print(json.dumps(results) if arguments.json else table(results))
 

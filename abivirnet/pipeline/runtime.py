@@ -32,18 +32,19 @@ def choose_runtime(precision: str = "auto", jit: bool | str = "auto") -> Runtime
     from abivirnet._backend import gpu_generation
 
     generation = gpu_generation()
-    fast_bfloat16 = _cpu_has_bfloat16() if generation is None else generation >= 8
+    # Without the instructions, or without oneDNN to use them, bfloat16 is emulated and slower than float32.
+    fast_on_cpu = cpu_has_bfloat16() and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+    fast_bfloat16 = fast_on_cpu if generation is None else generation >= 8
     return Runtime(
         bfloat16=fast_bfloat16 if precision == "auto" else precision == "bfloat16",
         jit=generation is not None if jit == "auto" else bool(jit),
     )
 
 
-def _cpu_has_bfloat16() -> bool:
-    """Without these instructions, or without oneDNN to use them, bfloat16 is emulated and slower than float32."""
+def cpu_has_bfloat16() -> bool:
     description = Path("/proc/cpuinfo")
     flags = description.read_text().split() if description.exists() else []
-    return ("avx512_bf16" in flags or "amx_bf16" in flags) and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+    return "avx512_bf16" in flags or "amx_bf16" in flags
 
 
 @cache
