@@ -6,7 +6,9 @@ from abivirnet._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from abivirnet._errors import AbivirnetError
-    from abivirnet.pipeline.captioning import VideoCaptioner, caption
+    from abivirnet.pipeline.captioning import VideoCaptioner, caption, explain
+    from abivirnet.pipeline.comparing import compare
+    from abivirnet.pipeline.describing import describe
     from abivirnet.pipeline.loading import load_settings
     from abivirnet.pipeline.scoring import score
     from abivirnet.pipeline.settings import Settings
@@ -19,7 +21,10 @@ __all__ = [
     "Settings",
     "VideoCaptioner",
     "caption",
+    "compare",
+    "describe",
     "evaluate",
+    "explain",
     "extract",
     "load_dataset",
     "load_settings",
@@ -32,7 +37,9 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "_errors": ["AbivirnetError"],
-        "pipeline.captioning": ["VideoCaptioner", "caption"],
+        "pipeline.captioning": ["VideoCaptioner", "caption", "explain"],
+        "pipeline.comparing": ["compare"],
+        "pipeline.describing": ["describe"],
         "pipeline.loading": ["load_settings"],
         "pipeline.scoring": ["score"],
         "pipeline.settings": ["Settings"],

@@ -11,7 +11,7 @@ from workloads import long_video, pictures, timed
 
 from abivirnet import Settings
 from abivirnet.backbones.googlenet_weights import convolutions
-from abivirnet.backbones.registry import Backbone
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.data import Dataset, Vocabulary
 from abivirnet.data.captions import read_captions
 from abivirnet.data.feature_store import StoredFeatures, write_features
@@ -117,7 +117,7 @@ def beam(shared: Path, scratch: Path) -> Sample:
 
 def _backbone(name: str, weights: Path | None, count: int, gflop: float, repeats: int) -> Sample:
     runtime, frames = choose_runtime(), pictures(count)
-    backbone = Backbone(name, weights, runtime.inference_dtype, runtime.jit)
+    backbone = BACKBONES[name](weights, runtime.inference_dtype, runtime.jit)
     return timed(lambda: backbone.embed(frames), count, gflop, repeats)
 
 

@@ -1,7 +1,12 @@
+import os
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
+from selenium import webdriver
 
 from abivirnet.pipeline.runtime import start_keras
+from tests.support import ROOT, run_python
 
 start_keras()
 
@@ -14,3 +19,28 @@ def in_scratch_folder(tmp_path, monkeypatch):
     """Runs, caches and downloaded weights land in the test's own folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ABIVIRNET_WEIGHTS", str(tmp_path / "weights"))
+
+
+@pytest.fixture(scope="session")
+def demo_run(tmp_path_factory):
+    """The folder in which `python main.py` ran the demo, and what it printed."""
+    folder = tmp_path_factory.mktemp("demo")
+    result = run_python(ROOT / "main.py", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return folder, result
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium, driver = shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("Chromium and its driver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += " disable-sync disable-dev-shm-usage" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    for flag in flags.split():
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
+        session.set_window_size(1280, 900)
+        yield session

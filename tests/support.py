@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from abivirnet.data import Dataset
 
@@ -55,6 +56,13 @@ def write_video(path, frames, codec="libx264", times=None, options=None, layout=
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return Path(path)
+
+
+def texture(seed, height=72, width=128, grain=8):
+    """A smooth random picture, tinted by its seed."""
+    random = np.random.default_rng(seed)
+    coarse = random.uniform(0, 150, (height // grain, width // grain, 1)) + random.uniform(0, 105, 3)
+    return np.asarray(Image.fromarray(coarse.astype("uint8")).resize((width, height), Image.Resampling.BICUBIC))
 
 
 def toy_dataset():

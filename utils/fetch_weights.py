@@ -3,11 +3,11 @@
 import argparse
 import sys
 
-from abivirnet.backbones.registry import RECIPES, Backbone
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.cli.console import print_results
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", choices=list(RECIPES))
+    parser.add_argument("names", nargs="+", choices=list(BACKBONES))
     names = parser.parse_args().names
-    sys.exit(print_results(lambda: (f"{name}\t{Backbone(name).fingerprint}" for name in names)))
+    sys.exit(print_results(lambda: (f"{name}\t{BACKBONES[name]().fingerprint}" for name in names)))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from abivirnet import __version__
-from abivirnet.report.text import CAPTION_FORMATS
+from abivirnet.report.text import CAPTION_FORMATS, DESCRIPTION_FORMATS
 
 # The flags of `caption` that are fields of SearchOptions.
 SEARCH_FLAGS: dict[str, tuple[type, str]] = {
@@ -41,7 +41,8 @@ def command_parser() -> ArgumentParser:
     def command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
 
-    _add_caption(command("caption", "describe video files"))
+    _add_caption(command("caption", "describe each clip in a sentence"))
+    _add_describe(command("describe", "describe whole videos shot by shot, as subtitles or a page"))
     add_settings(command("run", "extract, train and evaluate, as main.py does"))
     add_settings(command("check", "report what the data holds and what is wrong with it"))
     add_settings(command("extract", "cache the features of the videos"))
@@ -49,14 +50,17 @@ def command_parser() -> ArgumentParser:
     add_settings(command("tune", "search for the best settings at random, and print them"))
     evaluate = add_settings(command("evaluate", "caption a split with a trained model, and score it"))
     evaluate.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: the settings' run)")
-    evaluate.add_argument("--split", choices=("train", "val", "test"), default="test")
     score = command("score", "score captions against references")
     score.add_argument("hypotheses", metavar="HYPOTHESES", help="a caption file with one caption a clip")
     score.add_argument("references", metavar="REFERENCES", help="a caption file with the same clips")
     score.add_argument("--id-mapping", metavar="FILE", help="`clip id<SPACE>alias` lines, as MSVD has")
     score.add_argument("--subset", action="store_true", help="ignore references of clips that have no hypothesis")
     score.add_argument("--language", help="which references to keep, where the file names several languages")
-    for scoring in (evaluate, score):
+    compare = command("compare", "print runs side by side, and test each difference from the first")
+    compare.add_argument("runs", nargs="+", metavar="RUN", help="folders of runs that were scored on the same clips")
+    for with_split in (evaluate, compare):
+        with_split.add_argument("--split", choices=("train", "val", "test"), default="test")
+    for scoring in (evaluate, score, compare):
         scoring.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 
@@ -65,14 +69,30 @@ def _add_caption(parser: ArgumentParser) -> None:
     parser.add_argument(
         "videos", nargs="+", metavar="VIDEO", help="videos, pictures, folders of frames, or folders of those"
     )
-    parser.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: bundled)")
     parser.add_argument("--format", choices=CAPTION_FORMATS, default="text")
+    parser.add_argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html")
+    _add_model(parser, SEARCH_FLAGS)
+
+
+def _add_describe(parser: ArgumentParser) -> None:
+    parser.add_argument("videos", nargs="+", metavar="VIDEO", help="videos, or folders of them")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="a .vtt, .srt, .jsonl or .html file, or a folder for a file a video"
+    )
+    parser.add_argument("--format", choices=DESCRIPTION_FORMATS, help="for standard output, or for a folder")
+    parser.add_argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at")
+    parser.add_argument("--cache", default="cache", metavar="DIR", help="remembers a collection's finished videos")
+    _add_model(parser, {name: flag for name, flag in SEARCH_FLAGS.items() if name != "n_best"})
+
+
+def _add_model(parser: ArgumentParser, search_flags: dict[str, tuple[type, str]]) -> None:
+    parser.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: bundled)")
     parser.add_argument(
         "--weights", type=_named_path, action="append", default=[], metavar="NAME=PATH", help="a backbone's weights"
     )
     parser.add_argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto")
     search = parser.add_argument_group("search (default: as saved with the model)")
-    for name, (kind, summary) in SEARCH_FLAGS.items():
+    for name, (kind, summary) in search_flags.items():
         search.add_argument(f"--{name.replace('_', '-')}", type=kind, help=summary)
 
 

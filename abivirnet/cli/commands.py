@@ -5,12 +5,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import abivirnet
 from abivirnet.cli.arguments import SEARCH_FLAGS, command_parser, main_job_parser
 from abivirnet.cli.console import print_results
-from abivirnet.report.text import caption_lines, score_lines
+from abivirnet.report.text import caption_lines, comparison_lines, score_lines
 
 if TYPE_CHECKING:
     from abivirnet import Settings
@@ -34,7 +34,7 @@ def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> Namespace:
     # A file's name may start with a dash, as many of MSVD's do.
     words = [f"./{word}" if word.startswith("-") and "." in word and Path(word).exists() else word for word in words]
     arguments, rest = parser.parse_known_args(words)
-    listed = getattr(arguments, "settings", getattr(arguments, "videos", None))
+    listed = next((getattr(arguments, name) for name in ("settings", "videos", "runs") if name in arguments), None)
     if rest and (listed is None or any(word.startswith("-") for word in rest)):
         hint = ". Write a setting as KEY=VALUE" * hasattr(arguments, "settings")
         parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")
@@ -88,12 +88,29 @@ def _evaluate(arguments: Namespace) -> Iterable[str]:
     return _scores(abivirnet.evaluate(settings, arguments.model, arguments.split), arguments.json)
 
 
+def _model_options(arguments: Namespace) -> dict[str, Any]:
+    search = {name: value for name in SEARCH_FLAGS if (value := getattr(arguments, name, None)) is not None}
+    model = arguments.model or "bundled"
+    return {"model": model, "weights": dict(arguments.weights), "precision": arguments.precision, **search}
+
+
 def _caption(arguments: Namespace) -> Iterable[str]:
-    search = {name: value for name in SEARCH_FLAGS if (value := getattr(arguments, name)) is not None}
-    captioner = abivirnet.VideoCaptioner(
-        arguments.model or "bundled", dict(arguments.weights), arguments.precision, **search
-    )
-    return caption_lines(captioner.caption_all(arguments.videos), arguments.format)
+    from abivirnet.pipeline.captioning import caption_videos
+
+    captions = caption_videos(arguments.videos, arguments.explain, **_model_options(arguments))
+    return caption_lines(captions, arguments.format)
+
+
+def _describe(arguments: Namespace) -> Iterable[str]:
+    from abivirnet.pipeline.describing import description_lines
+
+    options = {name: getattr(arguments, name) for name in ("output", "format", "frames_per_second", "cache")}
+    return description_lines(arguments.videos, **options, **_model_options(arguments))
+
+
+def _compare(arguments: Namespace) -> Iterable[str]:
+    comparison = abivirnet.compare(arguments.runs, arguments.split)
+    return [json.dumps(comparison)] if arguments.json else comparison_lines(comparison)
 
 
 def _score(arguments: Namespace) -> Iterable[str]:
@@ -112,5 +129,7 @@ _COMMANDS = {
     "tune": _tune,
     "evaluate": _evaluate,
     "caption": _caption,
+    "describe": _describe,
+    "compare": _compare,
     "score": _score,
 }

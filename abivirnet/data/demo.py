@@ -41,13 +41,13 @@ def draw_demo(folder: Path) -> tuple[Path, Path]:
     return videos, captions
 
 
-def demo_accuracy(captions: Mapping[str, str], references: Mapping[str, list[str]]) -> float:
-    """The percentage of clips whose caption names the right object and motion, and no other."""
+def demo_facts_right(captions: Mapping[str, str], references: Mapping[str, list[str]]) -> list[bool]:
+    """Whether each clip's caption names the right object and motion, and no other."""
 
     def facts(caption: str) -> set[str]:
         return {fact for fact in (*OBJECTS, *MOTIONS) if f" {fact} " in f" {caption} "}
 
-    return 100 * float(np.mean([facts(captions[clip]) == facts(given[0]) for clip, given in references.items()]))
+    return [facts(captions[clip]) == facts(given[0]) for clip, given in references.items()]
 
 
 def _draw_clip(thing: str, motion: str, random: np.random.Generator) -> Iterator[Image.Image]:

@@ -1,43 +1,73 @@
 """Video files to features, with decoding running ahead of the backbones."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._progress import log, progress
-from abivirnet.backbones.registry import Backbone
+from abivirnet.backbones.base import Backbone, ClipBackbone
 from abivirnet.data.feature_store import PREPROCESSING_VERSION, FeatureStore, write_features
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
+from abivirnet.video.thumbnails import thumbnail
 
 _DECODERS, _CLIPS_AHEAD = 2, 4
 
 
-def embed_videos(
-    jobs: Sequence[tuple[Clip, Sequence[Backbone]]], num_frames: int
-) -> Iterator[list[np.ndarray] | AbivirnetError]:
-    """For each video in turn, the features from each of its backbones, or the reason that it could not be read."""
+class Job(NamedTuple):
+    clip: Clip
+    backbones: Sequence[Backbone]
+    frames: int
+    thumbnails: bool = False
 
-    def decode(clip: Clip, backbones: Sequence[Backbone]) -> list[np.ndarray]:
-        frames = map_frames(clip, num_frames, lambda frame: [backbone.prepare(frame) for backbone in backbones])
-        return [np.stack(stream) for stream in zip(*frames, strict=True)]
 
+class Embedded(NamedTuple):
+    features: list[np.ndarray]  # from each backbone, in float16 as they are stored
+    thumbnails: Sequence[np.ndarray]
+
+
+def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
+    """For each video in turn, its features or the reason that it could not be read."""
     with ThreadPoolExecutor(_DECODERS) as pool:
-        submitted = (pool.submit(decode, *job) for job in jobs)
-        ahead: deque[Future[list[np.ndarray]]] = deque(islice(submitted, _CLIPS_AHEAD))
-        for _, backbones in jobs:
+        submitted = ((job, pool.submit(_decode, job)) for job in jobs)
+        ahead = deque(islice(submitted, _CLIPS_AHEAD))
+        while ahead:
             ahead.extend(islice(submitted, 1))
+            job, decoding = ahead.popleft()
             try:
-                prepared = ahead.popleft().result()
+                prepared, thumbnails = decoding.result()
             except AbivirnetError as error:
                 yield error
             else:
-                yield [backbone.embed(frames) for backbone, frames in zip(backbones, prepared, strict=True)]
+                yield Embedded(list(map(_embed, job.backbones, prepared)), thumbnails)
+
+
+def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[np.ndarray]]:
+    steps = [backbone.prepare for backbone in job.backbones if not isinstance(backbone, ClipBackbone)]
+    steps += [thumbnail] * job.thumbnails
+    frames = map_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps]) if steps else []
+    streams = iter(zip(*frames, strict=True))
+    prepared = [b.read(job.clip) if isinstance(b, ClipBackbone) else np.stack(next(streams)) for b in job.backbones]
+    return prepared, next(streams, ())
+
+
+def _embed(backbone: Backbone, prepared: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        features = np.asarray(backbone.embed(prepared)).astype("float16")
+    if features.shape[1:] != (backbone.width,) or not len(features):
+        raise AbivirnetError(
+            f"The backbone {backbone.name} gave features of shape {features.shape}, and its `width` is "
+            f"{backbone.width}. Return (frames, width) from `embed`."
+        )
+    if not np.isfinite(features).all():
+        raise AbivirnetError(f"The backbone {backbone.name} gave NaN, or a value past 65,504. Scale its features.")
+    return features
 
 
 def extract_features(
@@ -51,15 +81,15 @@ def extract_features(
         files[backbone.name] = {clip: store.path(video.path, video.span or "") for clip, video in videos.items()}
     for clip, video in videos.items():
         if missing := [backbone for backbone in backbones if not files[backbone.name][clip].exists()]:
-            jobs[clip] = video, missing
+            jobs[clip] = Job(video, missing, num_frames)
     log.info(f"Features: {len(videos) - len(jobs):,} clips cached, {len(jobs):,} to extract.")
-    results = zip(jobs, embed_videos(list(jobs.values()), num_frames), strict=True)
+    results = zip(jobs, embed_videos(jobs.values()), strict=True)
     for clip, result in progress(results, "Extracting", "clip", len(jobs)):
         if isinstance(result, AbivirnetError):
             log.error(f"{result} Skipped.")
             for stream in files.values():
                 del stream[clip]
         else:
-            for backbone, features in zip(jobs[clip][1], result, strict=True):
+            for backbone, features in zip(jobs[clip].backbones, result.features, strict=True):
                 write_features(files[backbone.name][clip], features)
     return files

@@ -10,7 +10,7 @@ import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._progress import progress
-from abivirnet.backbones.registry import RECIPES
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.data.clip_ids import clip_id, list_files
 from abivirnet.data.feature_store import FeatureStore, Stream, read_features, write_features
 from abivirnet.data.original_layout import is_feature_list, listed_features
@@ -73,7 +73,7 @@ def feature_faults(name: str, files: dict[str, Path]) -> Iterator[str]:
             yield f"{where} hold NaN or infinity. Extract them again."
         else:
             widths[where] = features.shape[1]
-    expected = RECIPES[name].width if name in RECIPES else statistics.mode(widths.values() or [0])
+    expected = (name in BACKBONES and BACKBONES[name].width) or statistics.mode(widths.values() or [0])
     for where, width in widths.items():
         if width != expected:
             yield f"{where} are {width} wide, not {expected}. Check which network made them."

@@ -66,6 +66,9 @@ class Vocabulary:
     def encode(self, text: str) -> list[int]:
         return [self._ids.get(token, UNKNOWN) for token in tokenize(text, self.lowercase)]
 
+    def tokens(self, ids: Iterable[int]) -> list[str]:
+        return [self._tokens[index] for index in ids]
+
     def decode(self, ids: Iterable[int]) -> str:
         """The text up to the end token, without padding or the start token."""
         tokens = []

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 from pycocoevalcap.meteor import meteor
 from pycocoevalcap.tokenizer import ptbtokenizer
 
@@ -82,8 +83,8 @@ def ptb_tokenize(sentences: Sequence[str]) -> list[str]:
     ]
 
 
-def meteor_score(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> float:
-    """The corpus METEOR 1.5 of tokenized sentences, from 0 to 1."""
+def meteor_counts(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray:
+    """METEOR 1.5's 23 counts for each tokenized sentence, against the reference that it matches best."""
     jar = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
     arguments = ["-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm"]
     with _java(arguments, sum(map(len, references))) as process:
@@ -94,6 +95,5 @@ def meteor_score(hypotheses: Sequence[str], references: Sequence[Sequence[str]])
             print(" ||| ".join(field.replace("|||", " ") for field in fields), file=requests, flush=True)
             return replies.readline().strip()
 
-        statistics = [ask("SCORE", *clip, hypothesis) for hypothesis, clip in zip(hypotheses, references, strict=True)]
-        scores = [ask("EVAL", *statistics), *(replies.readline() for _ in hypotheses)]  # each clip's, then the whole
-        return float(scores[-1])
+        lines = [ask("SCORE", *clip, hypothesis) for hypothesis, clip in zip(hypotheses, references, strict=True)]
+        return np.array([line.split() for line in lines], float).reshape(len(lines), 23)

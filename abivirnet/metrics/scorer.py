@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from nltk.tokenize import NLTKWordTokenizer
-from pycocoevalcap.bleu.bleu import Bleu
+from nltk.tokenize import NLTKWordTokenizer, wordpunct_tokenize
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
@@ -12,7 +11,8 @@ from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._files import as_list
 from abivirnet._progress import log
-from abivirnet.metrics.java import INSTALL_JAVA, JavaError, meteor_score, ptb_tokenize
+from abivirnet.metrics.java import INSTALL_JAVA, JavaError, meteor_counts, ptb_tokenize
+from abivirnet.metrics.tallies import Tallies, bleu_tally, mean_tally, meteor_tally
 
 
 def treebank_tokenize(sentences: Sequence[str]) -> list[str]:
@@ -49,7 +49,10 @@ class Scorer:
         self._tokenized: dict[str, list[str]] = {}
 
     def __call__(self, hypotheses: Mapping[str, str]) -> dict[str, float]:
-        """Returns `Bleu_1` to `Bleu_4`, `METEOR` (with Java), `ROUGE_L` and `CIDEr`, each times 100."""
+        """Returns `Bleu_1` to `Bleu_4`, `METEOR` (with Java), `ROUGE_L`, `CIDEr` and `multi_BLEU`, each times 100."""
+        return self.tally(hypotheses).scores()
+
+    def tally(self, hypotheses: Mapping[str, str]) -> Tallies:
         self._check_ids(hypotheses)
         try:
             return self._score(hypotheses)
@@ -69,7 +72,7 @@ class Scorer:
         if faults := [f"{len(clips)} {fault} ({some_of(clips)})" for fault, clips in sides.items() if clips]:
             raise AbivirnetError(f"The clip ids differ: {'; '.join(faults)}. Give the same clips on both sides.")
 
-    def _score(self, hypotheses: Mapping[str, str]) -> dict[str, float]:
+    def _score(self, hypotheses: Mapping[str, str]) -> Tallies:
         tokenize = ptb_tokenize if self._use_java else treebank_tokenize
         if not self._tokenized:
             flat = iter(tokenize([sentence for clip in self._references.values() for sentence in clip]))
@@ -79,10 +82,17 @@ class Scorer:
             raise AbivirnetError("The references hold no words, only punctuation. Check the reference file.")
         sentences = tokenize([hypotheses[clip] for clip in references])
         candidates = {clip: [sentence] for clip, sentence in zip(references, sentences, strict=True)}
-        bleus = Bleu(4).compute_score(references, candidates, verbose=0)[0]
-        scores = {f"Bleu_{order}": bleu for order, bleu in enumerate(bleus, 1)}
+        counts = {"Bleu": bleu_tally(sentences, references.values())}
         if self._use_java:
-            scores["METEOR"] = meteor_score(sentences, list(references.values()))
-        scores["ROUGE_L"] = Rouge().compute_score(references, candidates)[0]
-        scores["CIDEr"] = Cider().compute_score(references, candidates)[0]
-        return {name: 100 * float(value) for name, value in scores.items()}
+            counts["METEOR"] = meteor_tally(meteor_counts(sentences, list(references.values())))
+        counts["ROUGE_L"] = mean_tally(Rouge().compute_score(references, candidates)[1])
+        counts["CIDEr"] = mean_tally(Cider().compute_score(references, candidates)[1])
+        counts["multi_BLEU"] = bleu_tally(
+            _as_modelled([hypotheses[clip] for clip in references]), map(_as_modelled, self._references.values())
+        )
+        return Tallies(list(references), counts)
+
+
+def _as_modelled(sentences: Sequence[str]) -> list[str]:
+    """The tokens that a model writes, punctuation among them, in lower case."""
+    return [" ".join(wordpunct_tokenize(sentence.lower())) for sentence in sentences]

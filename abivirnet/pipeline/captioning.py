@@ -7,19 +7,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, as_list
 from abivirnet._progress import log, progress
-from abivirnet.backbones.registry import RECIPES, Backbone
+from abivirnet.backbones.base import Backbone
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.data.clip_ids import list_clips
-from abivirnet.data.extraction import embed_videos
+from abivirnet.data.extraction import Embedded, Job, embed_videos
 from abivirnet.data.feature_store import Stream, stack_streams
-from abivirnet.pipeline.loading import explain
+from abivirnet.pipeline.captioned import Captioned
+from abivirnet.pipeline.loading import describe_faults
 from abivirnet.pipeline.models import BUNDLED, Models, load_captioner
 from abivirnet.pipeline.runtime import choose_runtime
+from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.video.clip import Clip
 
 _CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
@@ -52,47 +54,80 @@ class VideoCaptioner:
         try:
             self._options = replace(description.search, **search)
         except ValidationError as error:
-            raise AbivirnetError(explain(error)) from None
+            raise AbivirnetError(describe_faults(error)) from None
         names = [stream.name for stream in description.streams]
         if unused := weights.keys() - set(names):
             raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
+        self.num_frames = description.num_frames
         self._backbones = [_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
 
     def caption(self, video: PathLike) -> str:
         """The caption of one video file."""
-        ((_, features),) = self._features([os.fspath(video)])
-        if isinstance(features, AbivirnetError):
-            raise features
-        return self._captioner.caption([features], self._options)[0]
+        return self._only(video, explained=False).captions[0]
+
+    def explain(self, video: PathLike) -> Explanation:
+        """The caption of one video, with the attention that each word paid to each frame."""
+        return self._only(video, explained=True).explanation(os.fspath(video))
 
     def caption_all(self, videos: PathLike | Iterable[PathLike]) -> Iterator[tuple[str, str]]:
         """Yields `(video, caption)` for these files and the videos in these folders, `n_best` times each.
 
         A file that cannot be read is logged as an error and skipped.
         """
-        files = [os.fspath(file) for video in as_list(videos) for file in _expand(video)]
-        clips = iter(progress(self._features(files), "Captioning", "clip", len(files)))
-        while batch := list(islice(clips, _CLIPS_PER_SEARCH)):
-            readable = []
-            for video, features in batch:
-                if isinstance(features, AbivirnetError):
-                    log.error(f"{features} Skipped.")
-                else:
-                    readable.append((video, features))
-            found = self._captioner.search([features for _, features in readable], self._options)
-            for (video, _), hypotheses in zip(readable, found, strict=True):
-                yield from ((video, self._captioner.vocabulary.decode(one.words)) for one in hypotheses)
+        return ((video, caption) for video, found in self.each(videos) for caption in found.captions)
 
-    def _features(self, files: list[str]) -> Iterator[tuple[str, np.ndarray | AbivirnetError]]:
-        count = self._captioner.description.num_frames
-        results = embed_videos([(Clip(Path(file)), self._backbones) for file in files], count)
-        for file, result in zip(files, results, strict=True):
-            yield file, result if isinstance(result, AbivirnetError) else stack_streams(result, count)
+    def each(self, videos: PathLike | Iterable[PathLike], explained: bool = False) -> Iterator[tuple[str, Captioned]]:
+        files = [os.fspath(file) for video in as_list(videos) for file in _expand(video)]
+        results = self.caption_clips([(Clip(Path(file)), self.num_frames) for file in files], explained)
+        for video, result in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
+            if isinstance(result, AbivirnetError):
+                log.error(f"{result} Skipped.")
+            else:
+                yield video, result
+
+    def caption_clips(
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+    ) -> Iterator[Captioned | AbivirnetError]:
+        """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
+        embedded = embed_videos(Job(clip, self._backbones, frames, explained) for clip, frames in clips)
+        while batch := list(islice(embedded, _CLIPS_PER_SEARCH)):
+            readable = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
+            found = iter(self._captioner.search(readable, self._options, explained))
+            for one in batch:
+                if isinstance(one, AbivirnetError):
+                    yield one
+                else:
+                    yield Captioned.of(next(found), self._captioner.vocabulary, one.thumbnails)
+
+    def _only(self, video: PathLike, explained: bool) -> Captioned:
+        (result,) = self.caption_clips([(Clip(Path(video)), self.num_frames)], explained)
+        if isinstance(result, AbivirnetError):
+            raise result
+        return result
 
 
 def caption(video: PathLike, model: Models = BUNDLED, **options: Any) -> str:
     """The caption of one video. `options` are `VideoCaptioner`'s, which is the faster way for many videos."""
     return VideoCaptioner(model, **options).caption(video)
+
+
+def explain(video: PathLike, model: Models = BUNDLED, **options: Any) -> Explanation:
+    """One video's caption and attention, as a picture that a notebook shows. `options` are `VideoCaptioner`'s."""
+    return VideoCaptioner(model, **options).explain(video)
+
+
+def caption_videos(videos: Iterable[PathLike], picture: Path | None, **options: Any) -> Iterator[tuple[str, str]]:
+    """`abivirnet caption`: yields the captions, and then draws their attention in `picture`, if that is given."""
+    files, explanations = [file for video in videos for file in _expand(video)], []
+    if picture:
+        check_picture(picture, len(files))
+    for video, found in VideoCaptioner(**options).each(files, explained=bool(picture)):
+        yield from ((video, caption) for caption in found.captions)
+        if picture:
+            explanations.append(found.explanation(video))
+    if picture and explanations:
+        save_explanations(explanations, picture)
+        log.info(f"Drew the attention in {picture}.")
 
 
 def _expand(video: PathLike) -> Iterable[PathLike]:
@@ -104,16 +139,16 @@ def _expand(video: PathLike) -> Iterable[PathLike]:
 
 
 def _backbone(stream: Stream, weights: PathLike | None, precision: str) -> Backbone:
-    if stream.name not in RECIPES:
+    if stream.name not in BACKBONES:
         raise AbivirnetError(
             f"This model was trained on precomputed {stream.name!r} features, which cannot be made from a video. "
-            f"If one of {', '.join(RECIPES)} made them, train with that name as the key in FEATURE_FILES."
+            f"If one of {', '.join(BACKBONES)} made them, train with that name as the key in FEATURE_FILES."
         )
     if weights is None and stream.weights and not Path(stream.weights).exists():
         log.warning(f"{stream.weights} is gone, so the published {stream.name} weights are tried. See --weights.")
     elif weights is None:
         weights = stream.weights
     runtime = choose_runtime(precision)
-    backbone = Backbone(stream.name, weights, runtime.inference_dtype, runtime.jit)
+    backbone = BACKBONES[stream.name](weights, runtime.inference_dtype, runtime.jit)
     stream.check_weights(backbone.fingerprint)
     return backbone

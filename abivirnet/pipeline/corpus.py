@@ -15,11 +15,19 @@ from abivirnet.pipeline.matching import match_corpus
 from abivirnet.pipeline.runtime import choose_runtime
 from abivirnet.pipeline.settings import Settings
 from abivirnet.pipeline.sources import Sources
+from abivirnet.video.clip import Clip
+
+
+class CorpusDataset(Dataset):
+    """With what a report needs besides: the clips' videos, and the train captions whichever splits were read."""
+
+    videos: dict[str, Clip]
+    train_captions: list[str]
 
 
 def read_corpus(
     settings: Settings, needed: Sequence[str], optional: Sequence[str] = (), vocabulary: Vocabulary | None = None
-) -> Dataset:
+) -> CorpusDataset:
     """The dataset of these splits, of which the `needed` may not be empty."""
     sources = Sources(settings)
     corpus = match_corpus(settings, sources)
@@ -54,9 +62,12 @@ def read_corpus(
         vocabulary = _train_vocabulary(
             settings, [text for clip in chosen["train"] for text in captions[clip]], vocabulary
         )
-    return Dataset(
+    dataset = CorpusDataset(
         usable_features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams
     )
+    dataset.videos = sources.videos_of(features)
+    dataset.train_captions = [text for clip in captions if split_of.get(clip) == "train" for text in captions[clip]]
+    return dataset
 
 
 def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> np.ndarray:

@@ -41,7 +41,7 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     try:
         return Settings.model_validate(values, context=PRESET_APPLIED)
     except ValidationError as error:
-        raise AbivirnetError(explain(error)) from None
+        raise AbivirnetError(describe_faults(error)) from None
 
 
 def _original_layout(given: dict[str, Any]) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def _original_layout(given: dict[str, Any]) -> dict[str, Any]:
     return {"CAPTIONS": "Annotations", "FEATURE_FILES": given.get("FEATURE_FILES") or lists}
 
 
-def explain(error: ValidationError) -> str:
+def describe_faults(error: ValidationError) -> str:
     """One line for each setting that is wrong."""
     lines: dict[object, str] = {}
     for fault in error.errors():

@@ -1,5 +1,6 @@
 """Finding and loading trained models, and checking that data suits them."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,11 +26,21 @@ def model_folder(model: PathLike) -> Path:
     return path / "model" if (path / "model").is_dir() else path
 
 
-def load_captioner(models: Models, precision: str = "auto", jit: bool | str = "auto") -> "Captioner":
+def model_folders(models: Models) -> list[Path]:
     folders = [model_folder(model) for model in as_list(models)]
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise AbivirnetError(f"{missing[0]} is not a folder. Name a trained model's folder, such as runs/demo/model.")
-    runtime = choose_runtime(precision, jit)
+    return folders
+
+
+def model_digest(models: Models) -> str:
+    """Changes when any of the models does."""
+    files = (path for folder in model_folders(models) for path in sorted(folder.glob("model.*")))
+    return hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)).hexdigest()
+
+
+def load_captioner(models: Models, precision: str = "auto", jit: bool | str = "auto") -> "Captioner":
+    folders, runtime = model_folders(models), choose_runtime(precision, jit)
     from abivirnet.models import Captioner
 
     first, *others = (Captioner.load(folder, runtime.inference_dtype, runtime.jit) for folder in folders)

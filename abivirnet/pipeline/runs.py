@@ -17,12 +17,14 @@ from abivirnet._errors import AbivirnetError
 from abivirnet._files import read_text, write_text
 from abivirnet._progress import log
 from abivirnet.data import Dataset
-from abivirnet.pipeline.loading import load_settings
+from abivirnet.data.splits import SPLITS
+from abivirnet.pipeline.loading import load_settings, read_config
 from abivirnet.pipeline.models import model_folder
 from abivirnet.pipeline.settings import Settings
 from abivirnet.search import SearchOptions
 
 SETTINGS_FILE, DATA_FILE, FINISHED_FILE = "settings.yaml", "data.sha256", "finished"
+REPORT_FILE = "report.html"
 _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
 # A run can be used again under other values of these.
@@ -145,6 +147,11 @@ def _candidates(settings: Settings) -> list[Path]:
     return [Path("runs", name) for name in names]
 
 
+def run_settings(folder: Path) -> dict[str, Any]:
+    """What a run was trained with, as plain values. Empty for any other folder."""
+    return read_config(folder / SETTINGS_FILE) if _is_run(folder) else {}
+
+
 def _is_run(folder: Path) -> bool:
     return (folder / SETTINGS_FILE).is_file() and read_text(folder / SETTINGS_FILE).startswith(_HEADER)
 
@@ -173,8 +180,8 @@ def _start_afresh(folder: Path, settings: Settings) -> None:
             (folder / name).unlink(missing_ok=True)
         for name in ("model", "tensorboard"):
             shutil.rmtree(folder / name, ignore_errors=True)
-        results = [f"{split}_{kind}" for split in ("train", "val", "test") for kind in ("captions.txt", "scores.json")]
-        for name in (FINISHED_FILE, "history.csv", "samples.txt", *results):
+        results = [f"{split}_{kind}" for split in SPLITS for kind in ("captions.txt", "scores.json", "tallies.json")]
+        for name in (FINISHED_FILE, REPORT_FILE, "history.csv", "samples.txt", *results):
             (folder / name).unlink(missing_ok=True)
     saved = _dump(settings) | {"STORE_PATH": str(folder), "OVERWRITE": False}
     write_text(folder / SETTINGS_FILE, _HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
-from abivirnet.backbones.registry import RECIPES
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.search.options import Sampling, SearchOptions
 
 
@@ -148,15 +148,15 @@ class Settings(BaseModel):
     def _check_together(self, info: ValidationInfo) -> Self:
         if self.PRESET and info.context != PRESET_APPLIED:
             raise ValueError("A PRESET is applied by load_settings(PRESET=...), not by Settings(...).")
-        backbones = ", ".join(RECIPES)
+        backbones = ", ".join(BACKBONES)
         if len(set(self.FEATURE_NAMES)) < len(self.FEATURE_NAMES):
             raise ValueError(f"FEATURE_NAMES has a name twice: {list(self.FEATURE_NAMES)}. Give each once.")
         for name in self.FEATURE_NAMES:
-            if name not in RECIPES and name not in self.FEATURE_FILES:
+            if name not in BACKBONES and name not in self.FEATURE_FILES:
                 raise ValueError(f"FEATURE_NAMES has {name!r}. Use one of {backbones}, or a key of FEATURE_FILES.")
             if name not in self.FEATURE_FILES and self.VIDEOS is None and not self.is_demo:
                 raise ValueError(f"Nothing gives the {name} features. Set VIDEOS to a folder, or set FEATURE_FILES.")
-        if unknown := self.BACKBONE_WEIGHTS.keys() - RECIPES.keys():
+        if unknown := self.BACKBONE_WEIGHTS.keys() - BACKBONES.keys():
             raise ValueError(f"BACKBONE_WEIGHTS has {min(unknown)!r}, which is none of {backbones}.")
         if (self.SPLIT == "lists") != bool(self.SPLIT_LISTS) and self.SPLIT != "auto":
             raise ValueError('SPLIT = "lists" and SPLIT_LISTS go together. Set both, or leave SPLIT at "auto".')

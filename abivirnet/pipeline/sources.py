@@ -1,9 +1,11 @@
 """Where each stream's features come from: precomputed files, or a backbone on the videos."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from abivirnet.backbones.registry import RECIPES, Backbone
+from abivirnet._errors import AbivirnetError
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.data.clip_ids import VideoIndex
 from abivirnet.data.demo import draw_demo
 from abivirnet.data.extraction import extract_features
@@ -29,7 +31,12 @@ class Sources:
             if name in names
         }
         self.extracted = [name for name in names if name not in self.precomputed]
-        self._videos: Mapping[str, Path] = VideoIndex(folder) if self.extracted else {}
+        self._videos: Mapping[str, Path] = {}
+        if self.extracted:
+            self._videos = VideoIndex(folder)
+        elif settings.VIDEOS:  # then they only illustrate the report
+            with suppress(AbivirnetError):
+                self._videos = VideoIndex(folder)
         self.spans: dict[str, tuple[str, Span]] = {}  # for the clips that are parts of a video
 
     def video_id(self, clip: str) -> str:
@@ -38,13 +45,20 @@ class Sources:
     def video(self, clip: str) -> Clip:
         return Clip(self._videos[self.video_id(clip)], self.spans[clip][1] if clip in self.spans else None)
 
+    def videos_of(self, clips: Iterable[str]) -> dict[str, Clip]:
+        videos = {}
+        for clip in clips:
+            with suppress(KeyError, AbivirnetError):
+                videos[clip] = self.video(clip)
+        return videos
+
     def has(self, clip: str) -> bool:
         has_video = not self.extracted or self.video_id(clip) in self._videos
         return has_video and all(clip in files for files in self.precomputed.values())
 
     def clips(self, besides: Collection[str] = ()) -> list[str]:
         """One id for each file, apart from the files that the clips in `besides` use."""
-        if not isinstance(self._videos, VideoIndex):
+        if not (self.extracted and isinstance(self._videos, VideoIndex)):
             return [clip for clip in next(iter(self.precomputed.values())) if clip not in besides]
         taken = {self._videos[video] for video in map(self.video_id, besides) if video in self._videos}
         return [clip for clip, path in self._videos.by_path().items() if path not in taken]
@@ -59,8 +73,8 @@ class Sources:
             for name in self.extracted:
                 path = settings.BACKBONE_WEIGHTS.get(name)
                 weights = str((settings.DATA_ROOT_PATH / path).absolute()) if path else None
-                backbones.append(Backbone(name, weights, runtime.inference_dtype, runtime.jit))
-                streams[name] = Stream(name, RECIPES[name].width, backbones[-1].fingerprint, weights)
+                backbones.append(BACKBONES[name](weights, runtime.inference_dtype, runtime.jit))
+                streams[name] = Stream(name, backbones[-1].width, backbones[-1].fingerprint, weights)
             videos = {clip: self.video(clip) for clip in clips}
             files |= extract_features(videos, backbones, settings.NUM_FRAMES, self._cache)
         names = settings.FEATURE_NAMES

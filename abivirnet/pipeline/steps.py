@@ -1,23 +1,20 @@
 """The steps of the main job, each from settings to its result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abivirnet._files import as_list, write_json, write_text
-from abivirnet._progress import log
+from abivirnet._files import as_list
 from abivirnet.data import Dataset
-from abivirnet.data.demo import demo_accuracy
 from abivirnet.data.splits import SPLITS, split_name
-from abivirnet.metrics.scorer import Scorer
 from abivirnet.pipeline import runs
 from abivirnet.pipeline.captioning import VideoCaptioner
-from abivirnet.pipeline.corpus import read_corpus
+from abivirnet.pipeline.corpus import CorpusDataset, read_corpus
+from abivirnet.pipeline.evaluation import evaluate_split, report_validation, write_captions
 from abivirnet.pipeline.models import Models, check_streams, load_captioner, settings_for
 from abivirnet.pipeline.settings import Settings
 from abivirnet.pipeline.sources import Sources
 from abivirnet.pipeline.training import train_run
-from abivirnet.report.text import caption_lines
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
@@ -27,7 +24,7 @@ def run(settings: Settings) -> dict[str, float]:
     """The main job: extracts, trains, and returns the test scores, which it also saves."""
     folder, dataset = train_run(settings, SPLITS)
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
-    return _evaluate(settings, captioner, dataset, "test", folder)
+    return evaluate_split(settings, captioner, dataset, "test", folder)
 
 
 def extract(settings: Settings) -> int:
@@ -45,7 +42,10 @@ def load_dataset(settings: Settings) -> Dataset:
 
 def train(settings: Settings) -> Path:
     """Trains, unless this very run is already finished. Returns the model's folder."""
-    return train_run(settings)[0] / "model"
+    folder, dataset = train_run(settings)
+    if not (folder / runs.REPORT_FILE).exists():
+        report_validation(settings, load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE), dataset, folder)
+    return folder / "model"
 
 
 def evaluate(settings: Settings, model: Models | None = None, split: str = "test") -> dict[str, float]:
@@ -56,7 +56,7 @@ def evaluate(settings: Settings, model: Models | None = None, split: str = "test
     split, model = split_name(split), model or runs.find_run(settings)
     captioner = load_captioner(model, settings.PRECISION, settings.JIT_COMPILE)
     folder = runs.results_folder(settings, None if captioner.is_ensemble else Path(as_list(model)[0]))
-    return _evaluate(settings, captioner, _dataset_for(captioner, settings, split), split, folder)
+    return evaluate_split(settings, captioner, _dataset_for(captioner, settings, split), split, folder)
 
 
 def sample(settings: Settings) -> Iterator[tuple[str, str]]:
@@ -72,36 +72,13 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
         dataset = _dataset_for(captioner, settings, "test")
         found = dataset.search(captioner, "test", options)
         captions = [(clip, dataset.decode(one.words)) for clip, hypotheses in found.items() for one in hypotheses]
-    _write_captions(folder / "samples.txt", captions)
+    write_captions(folder / "samples.txt", captions)
     return iter(captions)
 
 
-def _dataset_for(captioner: "Captioner", settings: Settings, split: str) -> Dataset:
+def _dataset_for(captioner: "Captioner", settings: Settings, split: str) -> CorpusDataset:
     """One split's real clips, with the frames, features and words that the model was trained on."""
     settings = settings_for(captioner, settings).model_copy(update={"TEXT_ONLY_CLIPS": False, "INIT_MODEL": None})
     dataset = read_corpus(settings, [split], vocabulary=captioner.vocabulary)
     check_streams(captioner.description.streams, dataset.streams)
     return dataset
-
-
-def _evaluate(
-    settings: Settings, captioner: "Captioner", dataset: Dataset, split: str, folder: Path | None
-) -> dict[str, float]:
-    from abivirnet.training.objective import Perplexity
-
-    captions, references = dataset.caption(captioner, split, settings.search_options()), dataset.references(split)
-    log.info(f"Scoring {len(captions):,} {split} clips.")
-    scores = Scorer(references)(captions)
-    if not captioner.is_ensemble:
-        scores["perplexity"] = Perplexity(captioner)(dataset, split)
-    if settings.is_demo:
-        scores["right_object_and_motion"] = demo_accuracy(captions, references)
-    if folder:
-        _write_captions(folder / f"{split}_captions.txt", captions.items())
-        write_json(folder / f"{split}_scores.json", scores)
-        log.info(f"Saved {split}_captions.txt and {split}_scores.json in {folder}.")
-    return scores
-
-
-def _write_captions(path: Path, captions: Iterable[tuple[str, str]]) -> None:
-    write_text(path, "".join(f"{line}\n" for line in caption_lines(captions)))

@@ -9,7 +9,7 @@ from abivirnet._progress import log
 from abivirnet.data import Dataset
 from abivirnet.metrics.java import INSTALL_JAVA, has_java
 from abivirnet.pipeline import runs
-from abivirnet.pipeline.corpus import embed_with_siglip, read_corpus
+from abivirnet.pipeline.corpus import CorpusDataset, embed_with_siglip, read_corpus
 from abivirnet.pipeline.models import check_streams, load_captioner, settings_for
 from abivirnet.pipeline.runtime import choose_runtime
 from abivirnet.pipeline.settings import Settings
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from abivirnet.models import Captioner
 
 
-def train_run(settings: Settings, splits: tuple[str, ...] = ("train", "val")) -> tuple[Path, Dataset]:
+def train_run(settings: Settings, splits: tuple[str, ...] = ("train", "val")) -> tuple[Path, CorpusDataset]:
     """Reads these splits and trains, unless this very run is already finished. Returns the run's folder."""
     runs.check_store_path(settings)
     if settings.STOP_METRIC == "METEOR" and not has_java():

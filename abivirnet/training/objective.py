@@ -1,16 +1,17 @@
 """The loss of a batch, and a split's perplexity."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
-from abivirnet._backend import compile_function
+from abivirnet._backend import compile_function, numpy_view
 from abivirnet.data import BatchShape, Dataset
-from abivirnet.data.batches import Batch
+from abivirnet.data.batches import Batch, group_captions
 from abivirnet.layers._math import Tensor
+from abivirnet.metrics.tallies import Tallies
 from abivirnet.models import Captioner
 from abivirnet.models.network import readout_of
 
@@ -32,20 +33,28 @@ class Objective(keras.Model):
         self.built = True
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
+        return ops.sum(self._word_losses(batch, training)[0]) / self._words_per_batch
+
+    def clip_losses(self, batch: dict[str, Tensor]) -> Tensor:
+        losses, places = self._word_losses(batch, training=False)
+        clips, captions, words = ops.shape(batch["targets"])
+        return ops.segment_sum(losses, places // (captions * words), clips)
+
+    def _word_losses(self, batch: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor]:
+        """Weighted losses, and their words' places in the flattened batch."""
         readout = self._readout({name: batch[name] for name in self._readout.input}, training=training)
         readout = ops.reshape(readout, (-1, readout.shape[-1]))
-        targets, weights = (
-            ops.reshape(batch["targets"], (-1,)),
-            ops.reshape(batch["weights"], (-1,)),
-        )
+        targets, weights = ops.reshape(batch["targets"], (-1,)), ops.reshape(batch["weights"], (-1,))
         if self._drop_padding:
             count = ops.cast(ops.count_nonzero(weights), "int32")
-            real = ops.argsort(ops.cast(ops.equal(weights, 0), "int32"))[: count + -count % _ROW_BLOCK]
-            readout, targets, weights = (ops.take(part, real, axis=0) for part in (readout, targets, weights))
+            places = ops.argsort(ops.cast(ops.equal(weights, 0), "int32"))[: count + -count % _ROW_BLOCK]
+            readout, targets, weights = (ops.take(part, places, axis=0) for part in (readout, targets, weights))
+        else:
+            places = ops.cumsum(ops.ones_like(targets)) - 1
         losses = ops.sparse_categorical_crossentropy(targets, self._logits(readout), from_logits=True)
         if self._label_smoothing:
             losses += self._label_smoothing * self._margins(readout, targets)
-        return ops.sum(losses * weights) / self._words_per_batch
+        return losses * weights, places
 
     def _margins(self, readout: Tensor, targets: Tensor) -> Tensor:
         """The target's logit less the mean logit: all that smoothing adds, with no second pass over the logits."""
@@ -68,14 +77,18 @@ class Perplexity:
 
     def __init__(self, captioner: Captioner) -> None:
         objective = Objective(captioner)
-        self._loss = compile_for_batches(lambda batch: objective(batch), captioner)
+        self._losses = compile_for_batches(objective.clip_losses, captioner)
         self._fixed = captioner.needs_fixed_shapes
 
     def __call__(self, dataset: Dataset, split: str) -> float:
-        shape = BatchShape(
-            clips=16, captions=min(20, max(map(len, dataset.references(split).values()))), fixed=self._fixed
-        )
-        loss = tokens = 0.0
-        for batch in dataset.batches(split, shape):
-            loss, tokens = loss + float(self._loss(batch)), tokens + float(batch["weights"].sum())
-        return math.exp(min(loss / tokens, 700))  # beyond that it overflows
+        return Tallies(dataset.splits[split], {"perplexity": self.tally(dataset, split)}).scores()["perplexity"]
+
+    def tally(self, dataset: Dataset, split: str) -> np.ndarray:
+        """Each clip's negative log-likelihood and number of tokens."""
+        captions = dataset.encoded(split)
+        shape = BatchShape(clips=16, captions=min(20, max(map(len, captions.values()))), fixed=self._fixed)
+        losses = dict.fromkeys(captions, 0.0)
+        for groups, batch in zip(group_captions(captions, shape, None), dataset.batches(split, shape), strict=True):
+            for (clip, _), loss in zip(groups, numpy_view(self._losses(batch)).tolist(), strict=False):
+                losses[clip] += loss
+        return np.array([(losses[clip], sum(map(len, encoded))) for clip, encoded in captions.items()])

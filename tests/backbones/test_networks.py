@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from abivirnet.backbones import GoogLeNet, SigLIP
-from abivirnet.backbones.registry import Backbone
+from abivirnet.backbones.registry import BACKBONES
 from tests.support import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -31,5 +31,5 @@ def test_googlenet(rgb):
 def test_siglip(rgb):
     expected = np.load(SHARED / "siglip" / "pooled.npy")
     np.testing.assert_allclose(SigLIP()(rgb / 127.5 - 1), expected, atol=1e-3)
-    backbone = Backbone("siglip", dtype="bfloat16")
+    backbone = BACKBONES["siglip"](dtype="bfloat16")
     assert cosines(backbone.embed(np.stack([backbone.prepare(frame) for frame in rgb])), expected).min() > 0.999

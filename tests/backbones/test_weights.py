@@ -14,7 +14,7 @@ from abivirnet.backbones import GoogLeNet, SigLIP
 from abivirnet.backbones.caffe import read_caffemodel
 from abivirnet.backbones.downloads import Published, fetch, weights_folder
 from abivirnet.backbones.googlenet_weights import convolutions
-from abivirnet.backbones.registry import Backbone
+from abivirnet.backbones.registry import BACKBONES
 
 
 def field(number, payload):
@@ -50,7 +50,7 @@ def test_both_encodings_give_one_network_and_each_variant_has_its_mean():
     Path("old.caffemodel").write_bytes(caffemodel(layers, old=True))
     Path("new.caffemodel").write_bytes(caffemodel(layers, old=False))
     assert np.array_equal(read_caffemodel(Path("new.caffemodel"))["conv2/3x3"][1], layers["conv2/3x3"][1].astype("f"))
-    objects, scenes = Backbone("googlenet_objects", "old.caffemodel"), Backbone("googlenet_scenes", "new.caffemodel")
+    objects, scenes = BACKBONES["googlenet_objects"]("old.caffemodel"), BACKBONES["googlenet_scenes"]("new.caffemodel")
     assert objects.fingerprint == scenes.fingerprint
 
     rgb, network = random.integers(0, 256, (1, 224, 224, 3), "uint8"), GoogLeNet(weights="old.caffemodel")

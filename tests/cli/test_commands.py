@@ -12,14 +12,6 @@ from abivirnet.data.captions import read_captions
 from tests.support import ROOT, run_python
 
 
-@pytest.fixture(scope="module")
-def demo_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    result = run_python(ROOT / "main.py", cwd=folder)
-    assert result.returncode == 0, result.stderr
-    return folder, result
-
-
 @pytest.fixture
 def demo(demo_run, monkeypatch):
     monkeypatch.chdir(demo_run[0])

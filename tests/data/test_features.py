@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from abivirnet import AbivirnetError, load_dataset, load_settings
-from abivirnet.backbones.registry import Backbone
+from abivirnet.backbones.appearance import Pixels
 from abivirnet.data.clip_ids import VideoIndex
 from abivirnet.data.extraction import extract_features
 from abivirnet.data.feature_store import read_features, stack_streams, write_features
@@ -13,9 +13,9 @@ from abivirnet.video.clip import Clip
 from tests.support import write_video
 
 
-class Counting(Backbone):
+class Counting(Pixels):
     def __init__(self, fail_after=None):
-        super().__init__("pixels")
+        super().__init__()
         self.calls, self.fail_after = 0, fail_after
 
     def embed(self, prepared):

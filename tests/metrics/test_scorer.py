@@ -1,11 +1,14 @@
 import json
 import os
+import re
 import subprocess
 import tempfile
+from itertools import zip_longest
 from pathlib import Path
 
 import pycocoevalcap
 import pytest
+import sacrebleu
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.meteor.meteor import Meteor
@@ -26,6 +29,15 @@ REFERENCES = {
 HYPOTHESES = {"a": "A man's dog walks slowly.", "b": "two cats play with a well-worn toy", "c": "a woman cuts an onion"}
 
 
+def moses_bleu():
+    def spaced(text):
+        return " ".join(re.findall(r"\w+|[^\w\s]+", text.lower()))
+
+    columns = zip_longest(*(map(spaced, given) for given in REFERENCES.values()))
+    bleu = sacrebleu.BLEU(tokenize="none", smooth_method="none", force=True)
+    return bleu.corpus_score(list(map(spaced, HYPOTHESES.values())), list(columns)).score
+
+
 @pytest.fixture(scope="module")
 def coco_scores():
     references = PTBTokenizer().tokenize({key: [{"caption": text} for text in REFERENCES[key]] for key in REFERENCES})
@@ -33,7 +45,7 @@ def coco_scores():
     scores = {f"Bleu_{n}": value for n, value in enumerate(Bleu().compute_score(references, hypotheses)[0], 1)}
     for name, metric in {"METEOR": Meteor(), "ROUGE_L": Rouge(), "CIDEr": Cider()}.items():
         scores[name] = metric.compute_score(references, hypotheses)[0]
-    return {name: 100 * value for name, value in scores.items()}
+    return {name: 100 * value for name, value in scores.items()} | {"multi_BLEU": moses_bleu()}
 
 
 @needs_java
@@ -68,8 +80,8 @@ def test_awkward_captions_locale_and_paths_change_nothing_and_leave_nothing(coco
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
     before = [path.stat().st_mtime_ns for path in (install / "tokenizer", install / "meteor")]
     assert Scorer(REFERENCES)(HYPOTHESES) == pytest.approx(coco_scores)
-    scores = java.meteor_score(["a ||| dog runs", "", "a cat"], [["a dog ||| runs"], ["x"], ["a cat"]])
-    assert 0.3 < scores < 1
+    counts = java.meteor_counts(["a ||| dog runs", "", "a cat"], [["a dog ||| runs"], ["x"], ["a cat"]])
+    assert counts[:, :2].tolist() == [[3, 3], [0, 1], [2, 2]]  # the lengths of each caption and its reference
     assert before == [
         path.stat().st_mtime_ns for path in (install / "tokenizer", install / "meteor")
     ]  # as if read-only
@@ -93,4 +105,4 @@ def test_reproduces_the_scores_of_yaos_published_captions(capsys):
     Path("yao.txt").write_text("".join(f"vid{number}\t{line}\n" for number, line in enumerate(lines, 1301)))
     assert main(["score", "yao.txt", str(SHARED / "msvd" / "sents_test_lc_nopunc.txt"), "--json"]) == 0
     published = [75.1453, 62.0600, 50.5989, 39.7028, 29.1172, 62.6440, 57.7352]
-    assert list(json.loads(capsys.readouterr().out).values()) == pytest.approx(published, abs=1e-3)
+    assert list(json.loads(capsys.readouterr().out).values())[:7] == pytest.approx(published, abs=1e-3)

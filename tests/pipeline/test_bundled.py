@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import abivirnet
-from abivirnet.backbones.registry import Backbone
+from abivirnet.backbones.registry import BACKBONES
 from abivirnet.backbones.siglip_text import TextTower
 from abivirnet.models import Captioner
 from abivirnet.pipeline.models import BUNDLED_FOLDER
@@ -38,7 +38,7 @@ def test_the_text_tower_tells_pictures_apart():
         pictures.append(Image.new("RGB", (224, 224), "white"))
         ImageDraw.Draw(pictures[-1]).ellipse((40, 40, 184, 184), colour)
     texts = TextTower().embed([f"A {colour} circle." for colour in colours]).astype("float32")
-    assert (texts @ Backbone("siglip").embed(np.stack(pictures)).T).argmax(axis=0).tolist() == [0, 1, 2]
+    assert (texts @ BACKBONES["siglip"]().embed(np.stack(pictures)).T).argmax(axis=0).tolist() == [0, 1, 2]
 
 
 @needs_shared

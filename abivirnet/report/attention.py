@@ -1,0 +1,94 @@
+"""Yao's figure 3: a clip's frames in a row and, for each word of its caption, a bar per frame."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from abivirnet._errors import AbivirnetError
+from abivirnet._files import PathLike, atomic_write, write_text
+from abivirnet.report.pages import render
+
+MOST_CLIPS = 50
+
+_INK, _FAINT, _RULE, _BAR, _PEAK = "#1b2430", "#5b6675", "#dde2e9", "#a9c3ec", "#1f5fd0"
+_MARGIN, _GAP, _ROW, _FRAMES_WIDTH = 32, 6, 64, 1400  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A caption, and where the model looked before each word. A notebook shows it as a picture.
+
+    Attributes:
+        attention: `(words, frames)`. Each row sums to 1.
+        frames: Small uint8 RGB pictures. There are none for precomputed features.
+    """
+
+    video: str
+    caption: str
+    words: list[str]
+    attention: np.ndarray = field(repr=False)
+    frames: Sequence[np.ndarray] = field(repr=False)
+
+    def save(self, path: PathLike) -> None:
+        """Writes a `.png` or an `.html` file."""
+        save_explanations([self], Path(path))
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        _draw(self).save(file, "PNG")
+        return file.getvalue()
+
+
+def check_picture(path: Path, clips: int) -> None:
+    if path.suffix.lower() not in (".png", ".html", ".htm"):
+        raise AbivirnetError(f"Attention cannot be drawn as {path}. End the name with .png or .html.")
+    if clips > MOST_CLIPS:
+        raise AbivirnetError(f"{path} can explain up to {MOST_CLIPS} clips, and there are {clips:,}. Name fewer.")
+
+
+def save_explanations(explanations: Sequence[Explanation], path: Path) -> None:
+    """One below the other."""
+    check_picture(path, len(explanations))
+    if path.suffix.lower() != ".png":
+        write_text(path, render("explanations.html", explanations=explanations))
+        return
+    pictures, top = list(map(_draw, explanations)), 0
+    sheet = Image.new("RGB", (max(one.width for one in pictures), sum(one.height for one in pictures)), "white")
+    for picture in pictures:
+        sheet.paste(picture, (0, top))
+        top += picture.height
+    with atomic_write(path) as scratch:
+        sheet.save(scratch, "PNG")
+
+
+def _draw(explanation: Explanation) -> Image.Image:
+    """All bars share one scale. Each word's highest is dark, and labelled."""
+    attention, frames = explanation.attention, explanation.frames
+    title, font, small = (ImageFont.load_default(size) for size in (32, 26, 17))
+    width = int(np.clip(_FRAMES_WIDTH // attention.shape[1] - _GAP, 64, 220))
+    height = min(round(width * frames[0].shape[0] / frames[0].shape[1]), 2 * width) if frames else 0
+    left, top = _MARGIN + round(max(map(font.getlength, explanation.words))) + 24, _MARGIN + 84
+    right = left + attention.shape[1] * (width + _GAP) - _GAP
+    size = max(right, _MARGIN + round(title.getlength(explanation.caption))), top + height + len(attention) * _ROW
+    picture = Image.new("RGB", (size[0] + _MARGIN, size[1] + _MARGIN), "white")
+    pen = ImageDraw.Draw(picture)
+    pen.text((_MARGIN, _MARGIN - 6), explanation.caption, _INK, title)
+    pen.text((_MARGIN, _MARGIN + 40), Path(explanation.video).name.encode(errors="replace").decode(), _FAINT, small)
+    for column, frame in enumerate(frames):
+        scaled = Image.fromarray(frame).resize((width, max(height, 1)), Image.Resampling.LANCZOS)
+        picture.paste(scaled, (left + column * (width + _GAP), top))
+    for row, (word, weights) in enumerate(zip(explanation.words, attention, strict=True), 1):
+        base = top + height + row * _ROW
+        pen.line((_MARGIN, base, right, base), _RULE)
+        pen.text((left - 20, base - 12), word, _INK, font, "rs")
+        for column, weight in enumerate(weights):
+            middle, bar = left + column * (width + _GAP) + width / 2, (_ROW - 26) * weight / attention.max()
+            is_peak = weight == weights.max() > weights.min()
+            pen.rectangle((middle - 0.36 * width, base - bar, middle + 0.36 * width, base), _PEAK if is_peak else _BAR)
+            if is_peak:
+                pen.text((middle, base - bar - 4), f"{weight:.0%}", _PEAK, small, "ms")
+    return picture

@@ -1,0 +1,56 @@
+"""Timed descriptions, and the text formats that hold them."""
+
+import html
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+# SRT has no escapes. An invisible word joiner breaks up what a player would take for a tag, an entity or a time line.
+_SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)")
+
+
+@dataclass(frozen=True)
+class Cue:
+    """What a video shows from `start` to `end`, in seconds. `confidence` is the mean probability of its words."""
+
+    start: float
+    end: float
+    text: str
+    confidence: float
+    thumbnail: str = field(default="", repr=False)  # a data URL
+
+
+def as_sentence(caption: str) -> str:
+    text = " ".join(caption.split()).rstrip(",;: ")
+    text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
+    return text if re.search(r"[.!?\u2026\u3002\u0964\u061f]['\")]*$", text) else f"{text}."
+
+
+def vtt_lines(cues: Iterable[Cue]) -> Iterator[str]:
+    yield from ("WEBVTT", "")
+    for cue in cues:
+        yield from (_times(cue, "."), html.escape(_one_line(cue.text), quote=False), "")
+
+
+def srt_lines(cues: Iterable[Cue]) -> Iterator[str]:
+    for number, cue in enumerate(cues, 1):
+        yield from (str(number), _times(cue, ","), _SRT_MARKUP.sub("\u2060", _one_line(cue.text)), "")
+
+
+def json_lines(video: str, cues: Iterable[Cue]) -> Iterator[str]:
+    for cue in cues:
+        times = {"start": cue.start, "end": cue.end}
+        yield json.dumps({"video": video, **times, "caption": cue.text, "confidence": cue.confidence})
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _times(cue: Cue, mark: str) -> str:
+    def clock(seconds: float) -> str:
+        whole, milliseconds = divmod(round(seconds * 1000), 1000)
+        return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{mark}{milliseconds:03}"
+
+    return f"{clock(cue.start)} --> {clock(cue.end)}"

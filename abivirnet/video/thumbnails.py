@@ -1,0 +1,12 @@
+"""Small pictures of frames, for people to look at."""
+
+import numpy as np
+from PIL import Image
+
+_BOX = (256, 192)
+
+
+def thumbnail(frame: np.ndarray) -> np.ndarray:
+    picture = Image.fromarray(frame)
+    picture.thumbnail(_BOX)
+    return np.asarray(picture)
