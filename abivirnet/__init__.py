@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from abivirnet.pipeline.comparing import compare
     from abivirnet.pipeline.describing import describe
     from abivirnet.pipeline.loading import load_settings
+    from abivirnet.pipeline.pretraining import pretrain_motion
     from abivirnet.pipeline.scoring import score
     from abivirnet.pipeline.settings import Settings
     from abivirnet.pipeline.steps import evaluate, extract, load_dataset, run, train
@@ -28,6 +29,7 @@ __all__ = [
     "extract",
     "load_dataset",
     "load_settings",
+    "pretrain_motion",
     "run",
     "score",
     "train",
@@ -41,6 +43,7 @@ __getattr__ = lazy_exports(
         "pipeline.comparing": ["compare"],
         "pipeline.describing": ["describe"],
         "pipeline.loading": ["load_settings"],
+        "pipeline.pretraining": ["pretrain_motion"],
         "pipeline.scoring": ["score"],
         "pipeline.settings": ["Settings"],
         "pipeline.steps": ["evaluate", "extract", "load_dataset", "run", "train"],

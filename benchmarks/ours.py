@@ -10,6 +10,7 @@ from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, Sample
 from workloads import long_video, pictures, timed
 
 from abivirnet import Settings
+from abivirnet.backbones.descriptors import read_descriptors
 from abivirnet.backbones.googlenet_weights import convolutions
 from abivirnet.backbones.registry import BACKBONES
 from abivirnet.data import Dataset, Vocabulary
@@ -18,6 +19,8 @@ from abivirnet.data.feature_store import StoredFeatures, write_features
 from abivirnet.pipeline.runtime import choose_runtime
 from abivirnet.search import beam_search
 from abivirnet.video import read_frames
+from abivirnet.video.clip import Clip
+from abivirnet.video.frames import map_first_frames
 
 # The baseline's sizes.
 FEATURES, ENCODER, DECODER, EMBEDDING, ATTENTION, VOCABULARY = 2048, 600, 1000, 512, 512, 10_000
@@ -145,3 +148,10 @@ def decode_long(shared: Path, scratch: Path) -> Sample:
 def decode_short(shared: Path, scratch: Path) -> Sample:
     clips = sorted((shared / CLIPS).iterdir())
     return timed(lambda: [len(read_frames(clip, FRAMES)) for clip in clips], len(clips), repeats=3)
+
+
+def descriptors(shared: Path, scratch: Path) -> Sample:
+    """From the file, for the first 240 frames of the first clip that has that many."""
+    clips = (Clip(path) for path in sorted((shared / CLIPS).iterdir()))
+    clip = next(clip for clip in clips if len(map_first_frames(clip, 240, len)) == 240)
+    return timed(lambda: read_descriptors(clip), 240)

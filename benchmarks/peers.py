@@ -82,3 +82,8 @@ def decode_short(shared: Path, scratch: Path) -> Sample:
 
     clips = sorted((shared / CLIPS).iterdir())
     return timed(lambda: [len(read(clip)) for clip in clips], len(clips), repeats=3)
+
+
+def playing(shared: Path, scratch: Path) -> Sample:
+    """Not a program: the rate at which a clip plays, for work that has to keep up with it."""
+    return lambda: {"rate": 30}

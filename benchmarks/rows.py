@@ -39,4 +39,5 @@ ROWS = {
     ),
     "decode_long": Row("files/s", "ours.decode_long", ("peers.decode_long",)),
     "decode_short": Row("files/s", "ours.decode_short", ("peers.decode_short",), (CLIPS,), ("cv2",)),
+    "descriptors": Row("frames/s", "ours.descriptors", ("peers.playing",), (CLIPS,)),
 }

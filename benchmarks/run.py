@@ -62,7 +62,9 @@ def measure(sides: list[str], shared: Path, scratch: str, rounds: int) -> dict[s
 
 def summarise(row: Row, workers: dict[str, Worker], peak_gflops: float) -> dict[str, Any]:
     ours = workers[row.ours]
-    peer = max((workers[side] for side in row.peers if side in workers), key=lambda worker: worker.median(row.peer_figure))
+    peer = max(
+        (workers[side] for side in row.peers if side in workers), key=lambda worker: worker.median(row.peer_figure)
+    )
     result = {"unit": row.unit, "ratio": ours.median() / peer.median(row.peer_figure), "peer_name": peer.side}
     for name, worker, figure in (("ours", ours, "rate"), ("peer", peer, row.peer_figure)):
         result |= {name: worker.median(figure), f"{name}_samples": [sample[figure] for sample in worker.samples]}

@@ -9,7 +9,6 @@ import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
-from abivirnet.video.clip import Clip
 
 REGISTER: dict[str, type["Backbone"]] = {}
 
@@ -62,14 +61,6 @@ class Backbone:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
-
-
-class ClipBackbone(Backbone):
-    """A backbone that needs more of a clip than its evenly spaced frames."""
-
-    def read(self, clip: Clip) -> np.ndarray:
-        """What `embed` is given. It runs on the decoding threads."""
-        raise NotImplementedError
 
 
 def fingerprint(tensors: Mapping[str, np.ndarray]) -> str:

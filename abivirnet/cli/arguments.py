@@ -1,6 +1,6 @@
 """What each command takes."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from abivirnet import __version__
@@ -48,6 +48,7 @@ def command_parser() -> ArgumentParser:
     add_settings(command("extract", "cache the features of the videos"))
     add_settings(command("train", "train a captioner, and print its folder"))
     add_settings(command("tune", "search for the best settings at random, and print them"))
+    _add_pretrain_motion(command("pretrain-motion", "train the motion network on action datasets, and score it"))
     evaluate = add_settings(command("evaluate", "caption a split with a trained model, and score it"))
     evaluate.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: the settings' run)")
     score = command("score", "score captions against references")
@@ -85,6 +86,24 @@ def _add_describe(parser: ArgumentParser) -> None:
     _add_model(parser, {name: flag for name, flag in SEARCH_FLAGS.items() if name != "n_best"})
 
 
+def _add_pretrain_motion(parser: ArgumentParser) -> None:
+    parser.argument_default = SUPPRESS  # the defaults are those of `pretrain_motion`
+    parser.add_argument("datasets", nargs="+", metavar="DATASET", help="folders that hold a folder for each class")
+    parser.add_argument("-o", "--output", metavar="DIR", help="the run's folder (default: runs/motion)")
+    parser.add_argument("--size", choices=("paper", "small"), help="default: paper; small suits a CPU")
+    parser.add_argument(
+        "--splits", type=_named_path, action="append", metavar="NAME=PATH", help="a dataset's folder of split files"
+    )
+    parser.add_argument("--split-number", type=int, metavar="N", help="which of the official splits (default: 1)")
+    for name in ("batch-size", "max-updates", "eval-each", "patience", "seed"):
+        parser.add_argument(f"--{name}", type=int, metavar="N")
+    for name in ("lr", "dropout"):
+        parser.add_argument(f"--{name}", type=float, metavar="X")
+    parser.add_argument("--no-flip", dest="flip", action="store_false", help="for classes that tell left from right")
+    parser.add_argument("--cache", metavar="DIR", help="for the descriptors (default: cache)")
+    parser.add_argument("--overwrite", action="store_true", help="replace the network that is there")
+
+
 def _add_model(parser: ArgumentParser, search_flags: dict[str, tuple[type, str]]) -> None:
     parser.add_argument("--model", action="append", metavar="DIR", help=f"{_MODEL_HELP} (default: bundled)")
     parser.add_argument(
@@ -99,5 +118,5 @@ def _add_model(parser: ArgumentParser, search_flags: dict[str, tuple[type, str]]
 def _named_path(argument: str) -> tuple[str, Path]:
     name, _, path = argument.partition("=")
     if not path:
-        raise ArgumentTypeError(f"write it as NAME=PATH, such as siglip={argument}")
+        raise ArgumentTypeError(f"write it as NAME=PATH, not {argument}")
     return name, Path(path).expanduser()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import abivirnet
 from abivirnet.cli.arguments import SEARCH_FLAGS, command_parser, main_job_parser
 from abivirnet.cli.console import print_results
-from abivirnet.report.text import caption_lines, comparison_lines, score_lines
+from abivirnet.report.text import accuracy_lines, caption_lines, comparison_lines, score_lines
 
 if TYPE_CHECKING:
     from abivirnet import Settings
@@ -34,7 +34,9 @@ def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> Namespace:
     # A file's name may start with a dash, as many of MSVD's do.
     words = [f"./{word}" if word.startswith("-") and "." in word and Path(word).exists() else word for word in words]
     arguments, rest = parser.parse_known_args(words)
-    listed = next((getattr(arguments, name) for name in ("settings", "videos", "runs") if name in arguments), None)
+    listed = next(
+        (getattr(arguments, name) for name in ("settings", "videos", "runs", "datasets") if name in arguments), None
+    )
     if rest and (listed is None or any(word.startswith("-") for word in rest)):
         hint = ". Write a setting as KEY=VALUE" * hasattr(arguments, "settings")
         parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")
@@ -83,6 +85,12 @@ def _tune(arguments: Namespace) -> Iterable[str]:
     return [json.dumps(abivirnet.tune(settings))]
 
 
+def _pretrain_motion(arguments: Namespace) -> Iterable[str]:
+    options = {name: value for name, value in vars(arguments).items() if name != "command"}
+    scores = abivirnet.pretrain_motion(**options | {"splits": dict(options.get("splits", ()))})
+    return accuracy_lines(scores)
+
+
 def _evaluate(arguments: Namespace) -> Iterable[str]:
     settings = _settings(arguments)
     return _scores(abivirnet.evaluate(settings, arguments.model, arguments.split), arguments.json)
@@ -127,6 +135,7 @@ _COMMANDS = {
     "extract": _extract,
     "train": _train,
     "tune": _tune,
+    "pretrain-motion": _pretrain_motion,
     "evaluate": _evaluate,
     "caption": _caption,
     "describe": _describe,

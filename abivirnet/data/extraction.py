@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache as once
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,9 @@ import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._progress import log, progress
-from abivirnet.backbones.base import Backbone, ClipBackbone
+from abivirnet.backbones.base import Backbone
+from abivirnet.backbones.motion import Motion
+from abivirnet.data.descriptor_store import clip_descriptors
 from abivirnet.data.feature_store import PREPROCESSING_VERSION, FeatureStore, write_features
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
@@ -25,6 +28,7 @@ class Job(NamedTuple):
     backbones: Sequence[Backbone]
     frames: int
     thumbnails: bool = False
+    cache: Path | None = None  # for motion descriptors
 
 
 class Embedded(NamedTuple):
@@ -49,11 +53,12 @@ def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
 
 
 def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[np.ndarray]]:
-    steps = [backbone.prepare for backbone in job.backbones if not isinstance(backbone, ClipBackbone)]
+    steps = [backbone.prepare for backbone in job.backbones if not isinstance(backbone, Motion)]
     steps += [thumbnail] * job.thumbnails
     frames = map_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps]) if steps else []
     streams = iter(zip(*frames, strict=True))
-    prepared = [b.read(job.clip) if isinstance(b, ClipBackbone) else np.stack(next(streams)) for b in job.backbones]
+    descriptors = once(lambda: clip_descriptors(job.clip, job.cache))
+    prepared = [descriptors() if isinstance(one, Motion) else np.stack(next(streams)) for one in job.backbones]
     return prepared, next(streams, ())
 
 
@@ -81,7 +86,7 @@ def extract_features(
         files[backbone.name] = {clip: store.path(video.path, video.span or "") for clip, video in videos.items()}
     for clip, video in videos.items():
         if missing := [backbone for backbone in backbones if not files[backbone.name][clip].exists()]:
-            jobs[clip] = Job(video, missing, num_frames)
+            jobs[clip] = Job(video, missing, num_frames, cache=cache)
     log.info(f"Features: {len(videos) - len(jobs):,} clips cached, {len(jobs):,} to extract.")
     results = zip(jobs, embed_videos(jobs.values()), strict=True)
     for clip, result in progress(results, "Extracting", "clip", len(jobs)):

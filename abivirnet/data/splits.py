@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -60,8 +61,28 @@ def from_seed(clips: Collection[str], fractions: tuple[float, float], seed: int)
     val, test = (max(1, round(fraction * len(clips))) if fraction else 0 for fraction in fractions)
     if len(clips) <= val + test:
         raise AbivirnetError(f"{len(clips)} clip(s) are too few to split into train, val and test. Add more.")
-    order = sorted(clips, key=lambda clip: hashlib.sha256(f"{seed}:{clip}".encode()).digest())
-    return _cut(order, (len(clips) - val - test, val, test))
+    return _cut(_shuffled(clips, seed), (len(clips) - val - test, val, test))
+
+
+def from_films(film_of: Mapping[str, str], fractions: tuple[float, float], seed: int) -> dict[str, str]:
+    """Deals out whole films, until validation and test are each as near as they get to their share of the clips."""
+    sizes = Counter(film_of.values())
+    if len(sizes) < 3:
+        raise AbivirnetError(
+            f"SPLIT_BY_FILM needs three films or more, and ids such as {some_of(film_of)} give {len(sizes)}. "
+            "Start each id with its film's name or folder."
+        )
+    left, split_of = _shuffled(sizes, seed), {}
+    for split, fraction, spare in (("test", fractions[1], 2), ("val", fractions[0], 1)):
+        wanted, taken = fraction * len(film_of), 0
+        while wanted and len(left) > spare and (not taken or taken + sizes[left[-1]] / 2 < wanted):
+            taken += sizes[left[-1]]
+            split_of[left.pop()] = split
+    return {clip: split_of.get(film, "train") for clip, film in film_of.items()}
+
+
+def _shuffled(names: Collection[str], seed: int) -> list[str]:
+    return sorted(names, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())
 
 
 def _cut(clips: list[str], sizes: tuple[int, int, int]) -> dict[str, str]:

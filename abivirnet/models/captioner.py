@@ -12,6 +12,7 @@ import numpy as np
 from abivirnet._backend import needs_fixed_shapes
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, atomic_write, write_json
+from abivirnet.backbones.motion_description import MOTION_FILES, motion_folder
 from abivirnet.data.batches import chunks, pad_frames
 from abivirnet.data.dataset import SEARCH_CLIPS, Dataset
 from abivirnet.data.feature_store import stack_streams
@@ -36,6 +37,8 @@ class Captioner:
     ) -> None:
         self.description, self.frequencies, self.jit = description, frequencies, jit
         self.is_ensemble = False
+        self.carried: dict[str, Path] = {}  # stream name to the folder of a network that travels with this model
+        self._carried_files: dict[Path, bytes] = {}
         self.network = build_network(description.architecture, dtype)
         self.vocabulary = Vocabulary(description.words, description.lowercase)
 
@@ -59,6 +62,7 @@ class Captioner:
             words=dataset.vocabulary.words,
         )
         captioner = cls(description, Frequencies.of(dataset.encoded("train").values()), dtype, jit)
+        captioner._carry({one.name: motion_folder(one.weights) for one in dataset.streams if one.weights})
         if description.architecture.normalize_features:
             captioner.network.get_layer("normalization").adapt(map(dataset.features, dataset.splits["train"]))
         return captioner
@@ -72,6 +76,7 @@ class Captioner:
                 frequencies = Frequencies(stored["keys"], stored["counts"], int(stored["clips"]))
             captioner, path = cls(description, frequencies, dtype, jit), Path(folder, NETWORK_FILE)
             captioner.network.load_weights(path)
+            captioner._carry({stream.name: Path(folder, stream.name) for stream in description.streams})
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             raise AbivirnetError(f"{path} is missing, damaged or from another model. Restore it from a copy.") from None
         return captioner
@@ -84,7 +89,17 @@ class Captioner:
             self.network.save(scratch)
         with atomic_write(Path(folder, NGRAMS_FILE)) as scratch:
             np.savez_compressed(scratch, **vars(self.frequencies))
+        for name, content in self._carried_files.items():
+            with atomic_write(folder / name) as scratch:
+                scratch.write_bytes(content)
         write_json(Path(folder, DESCRIPTION_FILE), self.description.model_dump(mode="json"))
+
+    def _carry(self, folders: dict[str, Path]) -> None:
+        """Takes in those that hold a motion network: it is the user's own, so it could not be downloaded again."""
+        self.carried = {name: path.absolute() for name, path in folders.items() if (path / MOTION_FILES[0]).is_file()}
+        self._carried_files = {
+            Path(name, file): (path / file).read_bytes() for name, path in self.carried.items() for file in MOTION_FILES
+        }
 
     def ensemble_with(self, others: Sequence["Captioner"]) -> "Captioner":
         """A captioner that searches with the mean word probabilities of this one and the others."""

@@ -59,6 +59,7 @@ class VideoCaptioner:
         if unused := weights.keys() - set(names):
             raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
         self.num_frames = description.num_frames
+        weights = {**self._captioner.carried, **weights}
         self._backbones = [_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
 
     def caption(self, video: PathLike) -> str:

@@ -71,8 +71,8 @@ def read_corpus(
 
 
 def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> np.ndarray:
-    runtime, path = choose_runtime(settings.PRECISION, settings.JIT_COMPILE), settings.BACKBONE_WEIGHTS.get("siglip")
-    tower = TextTower(path and settings.DATA_ROOT_PATH / path, runtime.inference_dtype, runtime.jit)
+    runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
+    tower = TextTower(settings.weights_of("siglip"), runtime.inference_dtype, runtime.jit)
     return embed_texts(texts, tower, settings.CACHE_PATH / "features", label)
 
 

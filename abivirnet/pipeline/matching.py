@@ -1,11 +1,14 @@
 """Reads the captions, matches them to files, and splits the clips. Nothing is decoded here."""
 
+import operator
 from dataclasses import dataclass
+from itertools import chain
 
 from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._progress import log
 from abivirnet.data import splits
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
+from abivirnet.data.films import CharacterNames, film_of
 from abivirnet.pipeline.settings import Settings
 from abivirnet.pipeline.sources import Sources
 
@@ -28,6 +31,13 @@ def match_corpus(settings: Settings, sources: Sources) -> Corpus:
     aliases = read_id_mapping(settings.DATA_ROOT_PATH / settings.ID_MAPPING) if settings.ID_MAPPING else {}
     annotations = read_captions(sources.caption_files, aliases, language=settings.LANGUAGE)
     captions, sources.spans = annotations.captions, annotations.spans
+    if settings.CHARACTER_NAMES:
+        names = CharacterNames.read(settings.DATA_ROOT_PATH / settings.CHARACTER_NAMES)
+        captions = {clip: list(map(names.replace, texts)) for clip, texts in captions.items()}
+        changed = sum(
+            map(operator.ne, *(chain.from_iterable(one.values()) for one in (captions, annotations.captions)))
+        )
+        log.info(f"Names became SOMEONE in {changed:,} caption(s).")
     usable = [clip for clip in captions if sources.has(clip)]
     if not usable:
         raise AbivirnetError(
@@ -56,7 +66,10 @@ def match_corpus(settings: Settings, sources: Sources) -> Corpus:
 def _split(
     settings: Settings, annotations: Annotations, aliases: dict[str, str], usable: list[str], sources: Sources
 ) -> tuple[str, dict[str, str]]:
-    rule = settings.SPLIT
+    rule, fractions = settings.SPLIT, (settings.VAL_FRACTION, settings.TEST_FRACTION)
+    if settings.SPLIT_BY_FILM:
+        films = {clip: sources.video_id(clip) if clip in sources.spans else film_of(clip) for clip in usable}
+        return "film", splits.from_films(films, fractions, settings.SPLIT_SEED)
     if rule == "lists" or settings.SPLIT_LISTS:
         lists = {str(split): settings.DATA_ROOT_PATH / path for split, path in settings.SPLIT_LISTS.items()}
         return "lists", splits.from_lists(lists, aliases)
@@ -66,7 +79,7 @@ def _split(
         # MSVD's original CSV also describes clips that were never released, so the files give the names.
         known = set(aliases.values()) or (usable if len(usable) == sum(splits.MSVD_SIZES) else annotations.captions)
         return "msvd", splits.from_msvd_rule(known)
-    return "random", _at_random(usable, (settings.VAL_FRACTION, settings.TEST_FRACTION), settings.SPLIT_SEED, sources)
+    return "random", _at_random(usable, fractions, settings.SPLIT_SEED, sources)
 
 
 def _at_random(clips: list[str], fractions: tuple[float, float], seed: int, sources: Sources) -> dict[str, str]:

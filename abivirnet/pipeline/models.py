@@ -48,11 +48,12 @@ def load_captioner(models: Models, precision: str = "auto", jit: bool | str = "a
 
 
 def settings_for(captioner: "Captioner", settings: Settings) -> Settings:
-    """The settings with the model's own number of frames. Checks the streams' names before anything is extracted."""
+    """The settings with the model's own frames and motion network. Checks the streams' names before extraction."""
     names = [stream.name for stream in captioner.description.streams]
     if names != list(settings.FEATURE_NAMES):
         raise AbivirnetError(f"The model was trained on other features. Set FEATURE_NAMES = {names}.")
-    return settings.model_copy(update={"NUM_FRAMES": captioner.description.num_frames})
+    weights = settings.BACKBONE_WEIGHTS | captioner.carried
+    return settings.model_copy(update={"NUM_FRAMES": captioner.description.num_frames, "BACKBONE_WEIGHTS": weights})
 
 
 def check_streams(trained: Sequence[Stream], given: Sequence[Stream]) -> None:

@@ -31,7 +31,7 @@ _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 _NOT_TRAINING = {"MODE", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "PRECISION", "JIT_COMPILE"}
 _NOT_TRAINING |= {"TUNE_TRIALS", "TUNE_SPACE"}
 _DATA = {"DATA_ROOT_PATH", "VIDEOS", "CAPTIONS", "ID_MAPPING", "LANGUAGE", "FEATURE_FILES"}
-_DATA |= {"SPLIT", "SPLIT_LISTS", "SPLIT_SEED", "VAL_FRACTION", "TEST_FRACTION"}
+_DATA |= {"SPLIT", "SPLIT_LISTS", "SPLIT_SEED", "VAL_FRACTION", "TEST_FRACTION", "SPLIT_BY_FILM", "CHARACTER_NAMES"}
 _SEARCH = {field.name.upper() for field in fields(SearchOptions)} - {"SEED"}
 
 
@@ -63,25 +63,36 @@ def claim_run(settings: Settings, dataset: Dataset) -> Iterator[tuple[Path, bool
 
     candidates = _candidates(settings)
     folder = settings.STORE_PATH or next(filter(is_same, candidates), None) or _new_folder(candidates, settings)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise AbivirnetError(
-            f"Another process is training in {folder}. Wait for it, or choose another STORE_PATH."
-        ) from None
-    with lock:
+    with locked(folder):
         same, finished = is_same(folder), (folder / FINISHED_FILE).exists()
         if not same and (folder / "model").exists() and not settings.OVERWRITE:
             raise _taken(folder, "had other data")
         if not same or (finished and (settings.OVERWRITE or not (folder / "model").exists())):
             _start_afresh(folder, settings)
             write_text(folder / DATA_FILE, digest)
-        for scratch in [*folder.glob(".partial-*"), *folder.glob("model/.partial-*")]:  # left by a killed process
-            scratch.unlink()
         yield folder, (folder / FINISHED_FILE).exists()
-        (folder / FINISHED_FILE).touch()  # also when it is used again: `find_run` takes the one used last
-        (folder / "checkpoint.npz").unlink(missing_ok=True)
+        finish(folder)  # also when it is used again: `find_run` takes the one used last
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps other processes out of a run's folder, and clears away what a killed one left."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise AbivirnetError(
+            f"Another process is training in {folder}. Wait for it, or choose another folder."
+        ) from None
+    with lock:
+        for scratch in [*folder.glob(".partial-*"), *folder.glob("model/**/.partial-*")]:
+            scratch.unlink()
+        yield
+
+
+def finish(folder: Path) -> None:
+    (folder / FINISHED_FILE).touch()
+    (folder / "checkpoint.npz").unlink(missing_ok=True)
 
 
 def _new_folder(candidates: list[Path], settings: Settings) -> Path:

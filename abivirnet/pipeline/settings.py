@@ -81,7 +81,9 @@ class Settings(BaseModel):
     VAL_FRACTION: Annotated[float, Field(gt=0, lt=1)] = 0.1
     TEST_FRACTION: Share = 0.1
     SPLIT_SEED: Whole = 0
+    SPLIT_BY_FILM: bool = False
 
+    CHARACTER_NAMES: UserPath | None = None
     LOWERCASE: bool = True
     MIN_WORD_COUNT: Count = 1
     VOCABULARY_SIZE: Count | None = None
@@ -160,6 +162,8 @@ class Settings(BaseModel):
             raise ValueError(f"BACKBONE_WEIGHTS has {min(unknown)!r}, which is none of {backbones}.")
         if (self.SPLIT == "lists") != bool(self.SPLIT_LISTS) and self.SPLIT != "auto":
             raise ValueError('SPLIT = "lists" and SPLIT_LISTS go together. Set both, or leave SPLIT at "auto".')
+        if self.SPLIT_BY_FILM and (self.SPLIT not in ("auto", "random") or self.SPLIT_LISTS):
+            raise ValueError('SPLIT_BY_FILM draws its own split. Set SPLIT = "random", and no SPLIT_LISTS.')
         if self.VAL_FRACTION + self.TEST_FRACTION >= 1:
             raise ValueError("VAL_FRACTION and TEST_FRACTION leave no clips to train on. Lower them.")
         if (self.TEXT_ONLY_CLIPS or self.WORD_GROUNDING_SIZE) and (self.FEATURE_NAMES, self.NORMALIZE_FEATURES) != (
@@ -174,6 +178,11 @@ class Settings(BaseModel):
     @property
     def is_demo(self) -> bool:
         return not (self.VIDEOS or self.CAPTIONS or self.FEATURE_FILES)
+
+    def weights_of(self, name: str) -> Path | None:
+        """A backbone's weights, where they are named. Both motion streams come from one network."""
+        path = self.BACKBONE_WEIGHTS.get(name) or self.BACKBONE_WEIGHTS.get(name.removesuffix("_pooled"))
+        return path and (self.DATA_ROOT_PATH / path).absolute()
 
     def values_for(self, kind: Any, **others: Any) -> Any:
         """Makes a dataclass whose fields, apart from `others`, are settings in lower case."""

@@ -70,11 +70,10 @@ class Sources:
         streams = {name: check_precomputed(name, found) for name, found in files.items()}
         if self.extracted:
             runtime, backbones = choose_runtime(settings.PRECISION, settings.JIT_COMPILE), []
-            for name in self.extracted:
-                path = settings.BACKBONE_WEIGHTS.get(name)
-                weights = str((settings.DATA_ROOT_PATH / path).absolute()) if path else None
+            for name in sorted(self.extracted, key=lambda name: not name.startswith("motion")):  # before any download
+                weights = settings.weights_of(name)
                 backbones.append(BACKBONES[name](weights, runtime.inference_dtype, runtime.jit))
-                streams[name] = Stream(name, backbones[-1].width, backbones[-1].fingerprint, weights)
+                streams[name] = Stream(name, backbones[-1].width, backbones[-1].fingerprint, weights and str(weights))
             videos = {clip: self.video(clip) for clip in clips}
             files |= extract_features(videos, backbones, settings.NUM_FRAMES, self._cache)
         names = settings.FEATURE_NAMES

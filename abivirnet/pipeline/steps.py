@@ -63,10 +63,9 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     """`MODE = "sampling"`: yields N_BEST captions of each test clip or, without CAPTIONS, of each video."""
     folder, options = runs.find_run(settings), settings.search_options()
     if settings.VIDEOS and not settings.CAPTIONS:
-        root = settings.DATA_ROOT_PATH
-        weights = {name: root / path for name, path in settings.BACKBONE_WEIGHTS.items()}
+        weights = {name: path for name in settings.FEATURE_NAMES if (path := settings.weights_of(name))}
         describer = VideoCaptioner(folder, weights, settings.PRECISION, **vars(options))
-        captions = list(describer.caption_all([root / settings.VIDEOS]))
+        captions = list(describer.caption_all([settings.DATA_ROOT_PATH / settings.VIDEOS]))
     else:
         captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
         dataset = _dataset_for(captioner, settings, "test")

@@ -36,6 +36,11 @@ def score_lines(scores: Mapping[str, float]) -> Iterator[str]:
     return (f"{name:<{width}}  {value:7.2f}" for name, value in scores.items())
 
 
+def accuracy_lines(scores: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
+    for name, one in scores.items():
+        yield f"{name}: {one['accuracy']:.1f}% of {one['clips']:,} test clips are right; chance is {one['chance']:.1f}%"
+
+
 def comparison_lines(comparison: Mapping[str, Any]) -> Iterator[str]:
     """The table of `abivirnet compare`: a column for each run."""
     runs = comparison["runs"]

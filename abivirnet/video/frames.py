@@ -1,7 +1,8 @@
 """Reads a few evenly spaced frames of a clip, decoding as little else as it can."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,20 +34,36 @@ def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]
     """Like `read_frames`, but keeps only what `prepare` makes of each frame, so large frames do not pile up."""
     if count < 1:
         raise ValueError(f"`count` must be at least 1. Received: count={count}")
-    if clip.path.is_dir() or (clip.path.suffix.lower() in PICTURE_EXTENSIONS and clip.path.exists()):
-        return _read_pictures(clip, count, prepare)
+    if _is_pictures(clip):
+        return _read_pictures(clip, lambda total: evenly_spaced(total, count), prepare)
     packets = index_packets(clip)
     frames = _decode_by_time(clip, packets, count, prepare) if packets else None
     return frames or _decode_by_counting(clip, count, prepare)
 
 
-def _read_pictures(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
+def map_first_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
+    """Like `map_frames`, but for the first `count` frames, one after the other."""
+    if _is_pictures(clip):
+        return _read_pictures(clip, lambda total: range(min(total, count)), prepare)
+    with open_video(clip.path) as stream:
+        display = Display(stream)
+        frames = [prepare(display(frame)) for frame in islice(decode_all(stream, clip.span, clip.path), count)]
+    return frames or map_frames(clip, 1, prepare)  # a span may lie between two frames
+
+
+def _is_pictures(clip: Clip) -> bool:
+    return clip.path.is_dir() or (clip.path.suffix.lower() in PICTURE_EXTENSIONS and clip.path.exists())
+
+
+def _read_pictures(
+    clip: Clip, choose: Callable[[int], Iterable[int]], prepare: Callable[[np.ndarray], Prepared]
+) -> list[Prepared]:
     files = pictures_in(clip.path) if clip.path.is_dir() else [clip.path]
     if not files:
         raise AbivirnetError(f"{clip.path} is a folder with no pictures. Name a video file or a folder of frames.")
     if clip.span:
         raise AbivirnetError(f"{clip.path} has no times, so a span cannot be taken from it. Give the video file.")
-    first, *rest = (files[index] for index in evenly_spaced(len(files), count))
+    first, *rest = (files[index] for index in choose(len(files)))
     picture = read_picture(first)
     return [prepare(picture), *(prepare(read_picture(path, picture.shape[:2])) for path in rest)]
 
