@@ -37,9 +37,7 @@ def main() -> None:
         rows = [line.split("\t") for line in (store / "test_captions.txt").read_text().splitlines()]
         right = sum(caption.endswith(clip.partition("/")[0]) for clip, caption in rows)
         scores = json.loads((store / "test_scores.json").read_text())
-        print(
-            f"{streams}: the right motion of {len(MOTIONS)} in {right} of {len(rows)} clips, CIDEr {scores['CIDEr']:.0f}"
-        )
+        print(f"{streams}: {right} of {len(rows)} motions right, of {len(MOTIONS)} kinds, CIDEr {scores['CIDEr']:.0f}")
 
 
 if __name__ == "__main__":

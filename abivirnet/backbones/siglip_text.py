@@ -9,7 +9,7 @@ import numpy as np
 
 from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
-from abivirnet.backbones.registry import fingerprint
+from abivirnet.backbones.base import fingerprint
 from abivirnet.backbones.siglip_weights import REPOSITORY, read_siglip_weights, siglip_file
 
 _TOKENS, _END = 64, 1  # it was trained on exactly 64 tokens, padded with the end token, and pools the last

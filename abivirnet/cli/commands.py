@@ -87,8 +87,8 @@ def _tune(arguments: Namespace) -> Iterable[str]:
 
 def _pretrain_motion(arguments: Namespace) -> Iterable[str]:
     options = {name: value for name, value in vars(arguments).items() if name != "command"}
-    scores = abivirnet.pretrain_motion(**options | {"splits": dict(options.get("splits", ()))})
-    return accuracy_lines(scores)
+    options["splits"] = dict(options.get("splits", ()))
+    return accuracy_lines(abivirnet.pretrain_motion(**options))
 
 
 def _evaluate(arguments: Namespace) -> Iterable[str]:

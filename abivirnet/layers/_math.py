@@ -1,11 +1,12 @@
 """Tensor steps that the layers share."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from keras import ops
 
 Tensor = Any  # a tensor of whichever backend Keras runs on
+Tensors = Sequence[Tensor]
 Shape = tuple[int | None, ...]
 
 
@@ -21,16 +22,10 @@ def mix(weights: Tensor, frames: Tensor) -> Tensor:
     return ops.reshape(ops.matmul(ops.reshape(weights, (leading[0], -1, count)), frames), (*leading, frames.shape[-1]))
 
 
-def lstm_update(gates: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-    """The new hidden state and memory, from gates in Keras's order: input, forget, candidate, output."""
-    write, forget, candidate, read = ops.split(gates, 4, axis=-1)
-    memory = ops.sigmoid(forget) * memory + ops.sigmoid(write) * ops.tanh(candidate)
-    return ops.sigmoid(read) * ops.tanh(memory), memory
-
-
-def lstm_bias(shape: tuple[int, ...], dtype: str | None = None) -> Tensor:
-    """An initializer that starts the forget gate open."""
-    return ops.cast(np.broadcast_to(np.repeat([0.0, 1.0, 0.0, 0.0], shape[-1] // 4), shape).astype("float32"), dtype)
+def check_rate(name: str, value: float) -> float:
+    if not 0 <= value < 1:
+        raise ValueError(f"`{name}` must be at least 0 and under 1. Received: {name}={value!r}")
+    return value
 
 
 def check_positive(name: str, value: int) -> int:

@@ -1,6 +1,6 @@
 """A loop over time that can be differentiated under XLA on every backend."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -8,14 +8,13 @@ import keras
 from keras import ops
 
 from abivirnet._backend import fused
-from abivirnet.layers._math import Tensor
-
-Tensors = Sequence[Tensor]
+from abivirnet.layers._math import Tensor, Tensors
+from abivirnet.layers._weights import RecurrentLayer
 
 _fused_once = cache(fused)
 
 
-class LoopLayer(keras.layers.Layer):
+class LoopLayer(RecurrentLayer):
     """A layer with a loop over time, whose elementwise parts can be compiled on their own."""
 
     _fuses = False

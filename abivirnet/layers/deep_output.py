@@ -6,15 +6,17 @@ import keras
 from keras import ops
 
 from abivirnet.layers._math import Shape, Tensor, check_positive, mix, project
+from abivirnet.layers._weights import TrainableLayer
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class DeepOutput(keras.layers.Layer):
+class DeepOutput(TrainableLayer):
     """`tanh(Q state + R word + S context + b)`, where the context is the frames mixed by the attention weights.
 
     Args:
         units: Width of the output.
         use_context: Include `S context`. Both papers' code has it, and their equations do not.
+        **kwargs: The kernels' and the bias's initializers and regularizers, `dropout` of the inputs, and `seed`.
 
     Call arguments:
         inputs: `[states, words, attention, frames]`: the outputs and the inputs of an `AttentionLSTM`.
@@ -31,15 +33,14 @@ class DeepOutput(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
         self.use_context = use_context
-        self.supports_masking = True
 
     def build(self, input_shape: list[Shape]) -> None:
         states, words, _, frames = input_shape
-        self.state_kernel = self.add_weight((states[-1], self.units), name="state_kernel")
-        self.word_kernel = self.add_weight((words[-1], self.units), name="word_kernel")
-        self.bias = self.add_weight((self.units,), "zeros", name="bias")
+        self.state_kernel = self.add_kernel("state_kernel", (states[-1], self.units))
+        self.word_kernel = self.add_kernel("word_kernel", (words[-1], self.units))
+        self.bias = self.add_bias("bias", (self.units,))
         if self.use_context:
-            self.context_kernel = self.add_weight((frames[-1], self.units), name="context_kernel")
+            self.context_kernel = self.add_kernel("context_kernel", (frames[-1], self.units))
 
     def start(self, frames: Tensor) -> dict[str, Tensor]:
         """The work done once per clip."""
@@ -53,8 +54,9 @@ class DeepOutput(keras.layers.Layer):
             total += mix(attention, clip["context"])
         return ops.tanh(total + ops.cast(self.bias, total.dtype))
 
-    def call(self, inputs: list[Tensor]) -> Tensor:
+    def call(self, inputs: list[Tensor], training: bool | None = None) -> Tensor:
         states, words, attention, frames = inputs
+        states, words, frames = (self._dropped(part, training) for part in (states, words, frames))
         return self.step(self.start(frames), states, words, attention)
 
     def compute_mask(self, inputs: list[Tensor], previous_mask: list[Tensor] | None) -> Tensor:
@@ -64,4 +66,4 @@ class DeepOutput(keras.layers.Layer):
         return (*input_shape[0][:-1], self.units)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "use_context": self.use_context}
+        return super().get_config() | self._arguments("units", "use_context")

@@ -7,13 +7,14 @@ import keras
 import numpy as np
 from keras import ops
 
+from abivirnet.layers._keras_version import Keras3Layer
 from abivirnet.layers._math import Shape, Tensor
 
 _EPSILON = 1e-12
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class FeatureNormalization(keras.layers.Layer):
+class FeatureNormalization(Keras3Layer):
     """Scales each stream of a frame to unit length, centres it, and gives its values a mean variance of 1.
 
     The centre and the scale come from `adapt`, and are saved with the weights.

@@ -5,8 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._math import Shape, Tensor, check_positive, lstm_bias, lstm_update, project
-from abivirnet.layers._scan import LoopLayer, Tensors, scan
+from abivirnet.layers._cells import LSTM
+from abivirnet.layers._math import Shape, Tensor, Tensors, check_positive, project
+from abivirnet.layers._scan import LoopLayer, scan
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
@@ -19,6 +20,7 @@ class SequenceLSTM(LoopLayer):
     Args:
         units: Width of the state in each direction.
         bidirectional: Append the states of a second LSTM that reads backwards.
+        **kwargs: The initializers, regularizers and dropout that `AttentionLSTM` takes.
 
     Call arguments:
         inputs: `(..., steps, features)`.
@@ -33,27 +35,24 @@ class SequenceLSTM(LoopLayer):
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
         self.bidirectional = bidirectional
-        self.supports_masking = True
         self._directions = 2 if bidirectional else 1
 
     def build(self, input_shape: Shape) -> None:
-        gates, limit = 4 * self.units, (6 / (5 * self.units)) ** 0.5
-        glorot_per_direction = keras.initializers.RandomUniform(-limit, limit)
-        self.kernel = self.add_weight((input_shape[-1], self._directions * gates), name="kernel")
-        self.recurrent_kernel = self.add_weight(
-            (self._directions, self.units, gates), glorot_per_direction, name="recurrent_kernel"
-        )
-        self.bias = self.add_weight((self._directions, gates), lstm_bias, name="bias")
+        gates = 4 * self.units
+        self.kernel = self.add_kernel("kernel", (input_shape[-1], self._directions * gates))
+        self.recurrent_kernel = self.add_recurrent_kernel("recurrent_kernel", (self._directions, self.units, gates))
+        self.bias = self.add_bias("bias", (self._directions, gates), LSTM.gate_biases)
 
-    def step(self, state: tuple[Tensor, Tensor], inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def step(self, state: Tensors, inputs: Tensor) -> Tensors:
         """One step of a forward-only layer, for search. The first state is zero."""
-        gates = project(inputs, self.kernel) + project(state[0], self.recurrent_kernel[0])
-        return lstm_update(gates + ops.cast(self.bias[0], gates.dtype), state[1])
+        from_inputs = project(inputs, self.kernel), ops.cast(self.bias[0], inputs.dtype)
+        return LSTM.update(from_inputs, project(state[0], self.recurrent_kernel[0]), state)
 
-    def call(self, inputs: Tensor, mask: Tensor = None) -> Tensor:
+    def call(self, inputs: Tensor, mask: Tensor = None, training: bool | None = None) -> Tensor:
         *leading, steps, features = ops.shape(inputs)
         zero = ops.zeros((), inputs.dtype)
         inputs = ops.transpose(ops.reshape(inputs, (-1, steps, features)), (1, 0, 2))  # (steps, rows, features)
+        inputs = self._dropped(inputs, training, time_axis=0)
         real = ops.ones_like(inputs[:, :, :1], "bool")
         if mask is not None:
             real = ops.transpose(ops.reshape(ops.cast(mask, "bool"), (-1, steps)))[:, :, None]
@@ -61,12 +60,14 @@ class SequenceLSTM(LoopLayer):
         gates = project(inputs, self.kernel) + ops.reshape(self.bias, (-1,))
         gates = ops.stack(_in_reading_order(ops.split(gates, self._directions, axis=-1)), axis=1)
         recurrent_kernel = ops.cast(self.recurrent_kernel, gates.dtype)
+        start = ops.zeros((self._directions, ops.shape(inputs)[1], self.units), gates.dtype)
+        scale = self._state_scale(start, training)
 
         def advance(state: Tensors, step: Tensors) -> tuple[Tensors, Tensors]:
-            state = self._fuse(_masked_update)(step[0], ops.matmul(state[0], recurrent_kernel), state, step[1])
+            from_state = ops.matmul(state[0] if scale is None else state[0] * scale, recurrent_kernel)
+            state = self._fuse(_masked_update)(step[0], from_state, state, step[1])
             return state, state[:1]
 
-        start = ops.zeros((self._directions, ops.shape(inputs)[1], self.units), gates.dtype)
         real_by_direction = ops.stack(_in_reading_order([real] * self._directions), axis=1)
         _, (states,) = scan(advance, (start, start), [gates, real_by_direction], 1)
         states = ops.concatenate(_in_reading_order(ops.unstack(states, self._directions, axis=1)), axis=-1)
@@ -77,11 +78,11 @@ class SequenceLSTM(LoopLayer):
         return (*input_shape[:-1], self._directions * self.units)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units, "bidirectional": self.bidirectional}
+        return super().get_config() | self._arguments("units", "bidirectional")
 
 
 def _masked_update(from_inputs: Tensor, from_state: Tensor, state: Tensors, real: Tensor) -> tuple[Tensor, Tensor]:
-    hidden, memory = lstm_update(from_inputs + from_state, state[1])
+    hidden, memory = LSTM.update([from_inputs], from_state, state)
     return ops.where(real, hidden, state[0]), ops.where(real, memory, state[1])
 
 

@@ -33,7 +33,7 @@ class Tallies:
     def _scores(self, samples: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
         table, bounds = np.hstack(list(self.counts.values())), np.cumsum([c.shape[1] for c in self.counts.values()])
         totals = np.split(np.array([times @ table for times in samples]).T, bounds[:-1])
-        scores = {}
+        scores: dict[str, np.ndarray] = {}
         for kind, total in zip(self.counts, totals, strict=True):
             match kind:
                 case "Bleu":

@@ -5,9 +5,24 @@ from dataclasses import dataclass
 import keras
 from keras import layers
 
-from abivirnet.layers import AttentionLSTM, DeepOutput, FeatureNormalization, SequenceLSTM
+from abivirnet.layers import (
+    AttentionGRU,
+    AttentionLSTM,
+    ConditionalGRU,
+    ConditionalLSTM,
+    DeepOutput,
+    FeatureNormalization,
+    SequenceLSTM,
+    WordLogits,
+)
 from abivirnet.layers.word_grounding import WordGrounding
-from abivirnet.layers.word_logits import WordLogits
+
+_DECODERS = {
+    "lstm": AttentionLSTM,
+    "gru": AttentionGRU,
+    "conditional_lstm": ConditionalLSTM,
+    "conditional_gru": ConditionalGRU,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,10 +36,14 @@ class Architecture:
     encoder_layers: int = 1
     bidirectional: bool = True
     embedding_size: int = 256
+    tie_embeddings: bool = False
+    train_embeddings: bool = True
+    decoder: str = "lstm"
     decoder_size: int = 512
     decoder_layers: int = 1
     attention: str = "additive"
     attention_size: int = 256
+    context_gate: bool = False
     context_in_output: bool = True
     grounding_size: int = 0
     dropout: float = 0.0
@@ -60,10 +79,18 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     values = layers.Concatenate(dtype=dtype, name="values")([x, encoded] if a.encoder_layers else [x])
 
     # A common word's gradient is a sum of many rows, so the table computes in the precision that it is stored in.
-    table = layers.Embedding(a.vocabulary_size, a.embedding_size, dtype=_stored(dtype), name="embedding")
+    table = layers.Embedding(
+        a.vocabulary_size, a.embedding_size, dtype=_stored(dtype), trainable=a.train_embeddings, name="embedding"
+    )
     embedded = dropout("word")(table(words))
-    decoder = AttentionLSTM(
-        a.decoder_size, a.attention_size, a.attention, return_attention=True, dtype=dtype, name="decoder_0"
+    decoder = _DECODERS[a.decoder](
+        a.decoder_size,
+        a.attention_size,
+        a.attention,
+        return_attention=True,
+        context_gate=a.context_gate,
+        dtype=dtype,
+        name="decoder_0",
     )
     states, attention = decoder([embedded, values], mask=[None, frame_mask])
     for depth in range(1, a.decoder_layers):
@@ -73,7 +100,8 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     if a.grounding_size:
         grounded = WordGrounding(a.grounding_size, dtype=dtype, name="grounding")([states, attention, seen])
         readout = layers.Concatenate(dtype=dtype, name="readout")([readout, grounded])
-    logits = WordLogits(a.vocabulary_size, a.grounding_size, dtype=dtype, name="logits")(readout)
+    tied_to = table if a.tie_embeddings else None
+    logits = WordLogits(a.vocabulary_size, tied_to, a.grounding_size, dtype=dtype, name="logits")(readout)
     return keras.Model({"frames": frames, "frame_mask": frame_mask, "words": words}, logits, name="captioner")
 
 
@@ -88,5 +116,5 @@ def encoder_of(network: keras.Model) -> keras.Model:
 
 
 def readout_of(network: keras.Model) -> keras.Model:
-    """All but the last layer, so that the vocabulary can be scored on real words only."""
-    return keras.Model(network.input, network.get_layer("logits").input)
+    """All but the last layer, so that the vocabulary can be scored on real words only, and the attention."""
+    return keras.Model(network.input, [network.get_layer("logits").input, network.get_layer("decoder_0").output[1]])

@@ -1,4 +1,4 @@
-"""Gives a new network what is already known: SigLIP's word vectors, or a trained model's weights."""
+"""Gives a new network what is already known: word vectors, or a trained model's weights."""
 
 import keras
 import numpy as np
@@ -7,6 +7,7 @@ from abivirnet.data.vocabulary import SPECIAL_TOKENS
 
 # The weights that have an entry for each word, with the axis of those entries.
 _PER_WORD = {("embedding", "embeddings"): 0, ("logits", "kernel"): 1, ("logits", "bias"): 0, ("logits", "vectors"): 1}
+_PER_WORD["logits", "embeddings"] = 0  # where they are tied
 
 
 def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) -> None:
@@ -26,6 +27,15 @@ def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) 
         start, width = _array(table), min(table.shape[1], grounding.units)
         start[len(SPECIAL_TOKENS) :, :width] += projected[:, :width]
         table.assign(start)
+
+
+def start_embeddings(network: keras.Model, vectors: dict[int, np.ndarray]) -> None:
+    """Puts pretrained vectors in the rows of these word ids."""
+    table = network.get_layer("embedding").embeddings
+    start = _array(table)
+    for word, vector in vectors.items():
+        start[word] = vector
+    table.assign(start)
 
 
 def copy_weights(source: keras.Model, target: keras.Model) -> None:

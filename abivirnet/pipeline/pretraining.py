@@ -109,7 +109,8 @@ def _claim(folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
     changed = [name for name, value in identity.items() if saved.get(name) != value]
     if changed and (folder / "model").exists() and not overwrite:
         raise AbivirnetError(
-            f"{folder} holds a network that differs in {', '.join(changed)}. Choose another --output, or add --overwrite."
+            f"{folder} holds a network that differs in {', '.join(changed)}. "
+            "Choose another --output, or add --overwrite."
         )
     if changed or (overwrite and (folder / runs.FINISHED_FILE).exists()):
         if (folder / _PLAN_FILE).exists():

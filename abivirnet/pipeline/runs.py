@@ -29,7 +29,7 @@ _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
 # A run can be used again under other values of these.
 _NOT_TRAINING = {"MODE", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "PRECISION", "JIT_COMPILE"}
-_NOT_TRAINING |= {"TUNE_TRIALS", "TUNE_SPACE"}
+_NOT_TRAINING |= {"TUNE_TRIALS", "TUNE_SPACE", "DISTRIBUTE", "SCHEDULER"}
 _DATA = {"DATA_ROOT_PATH", "VIDEOS", "CAPTIONS", "ID_MAPPING", "LANGUAGE", "FEATURE_FILES"}
 _DATA |= {"SPLIT", "SPLIT_LISTS", "SPLIT_SEED", "VAL_FRACTION", "TEST_FRACTION", "SPLIT_BY_FILM", "CHARACTER_NAMES"}
 _SEARCH = {field.name.upper() for field in fields(SearchOptions)} - {"SEED"}
@@ -194,7 +194,7 @@ def _start_afresh(folder: Path, settings: Settings) -> None:
         results = [f"{split}_{kind}" for split in SPLITS for kind in ("captions.txt", "scores.json", "tallies.json")]
         for name in (FINISHED_FILE, REPORT_FILE, "history.csv", "samples.txt", *results):
             (folder / name).unlink(missing_ok=True)
-    saved = _dump(settings) | {"STORE_PATH": str(folder), "OVERWRITE": False}
+    saved = _dump(settings) | {"STORE_PATH": str(folder), "OVERWRITE": False, "SCHEDULER": None}
     write_text(folder / SETTINGS_FILE, _HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
 
 

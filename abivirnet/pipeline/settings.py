@@ -23,7 +23,9 @@ def _as_names(value: Any) -> Any:
 
 Mode = Literal["training", "sampling"]
 SplitRule = Literal["auto", "annotations", "lists", "msvd", "random"]
-Attention = Literal["additive", "uniform"]
+Attention = Literal["additive", "dot", "scaled_dot", "uniform"]
+Decoder = Literal["lstm", "gru", "conditional_lstm", "conditional_gru"]
+Distribution = Literal["mirrored", "multi_worker"]
 Optimizer = Literal["adamw", "adam", "adadelta", "rmsprop", "sgd"]
 Schedule = Literal["constant", "cosine", "linear"]
 Metric = Literal["Bleu_1", "Bleu_2", "Bleu_3", "Bleu_4", "METEOR", "ROUGE_L", "CIDEr", "perplexity"]
@@ -101,10 +103,15 @@ class Settings(BaseModel):
     ENCODER_LAYERS: Annotated[int, Field(ge=0, le=16)] = 1
     BIDIRECTIONAL_ENCODER: bool = True
     TARGET_TEXT_EMBEDDING_SIZE: Width = 256
+    TIE_EMBEDDINGS: bool = False
+    WORD_VECTORS: UserPath | None = None
+    TRAIN_EMBEDDINGS: bool = True
+    DECODER: Annotated[Decoder, choice(Decoder)] = "lstm"
     DECODER_HIDDEN_SIZE: Width = 512
     DECODER_LAYERS: Annotated[int, Field(ge=1, le=16)] = 1
     ATTENTION: Annotated[Attention, choice(Attention)] = "additive"
     ATTENTION_SIZE: Width = 256
+    CONTEXT_GATE: bool = False
     CONTEXT_IN_OUTPUT: bool = True
     WORD_GROUNDING_SIZE: Annotated[int, Field(ge=0, le=768)] = 0
     DROPOUT_P: Share = 0.0
@@ -121,6 +128,7 @@ class Settings(BaseModel):
     WEIGHT_DECAY: Amount = 0.0
     CLIP_NORM: Amount = 5.0
     LABEL_SMOOTHING: Share = 0.0
+    ATTENTION_PENALTY: Amount = 0.0
     MAX_EPOCH: Count = 100
     MAX_UPDATES: Count | None = None
     EVAL_EACH: Count = 1
@@ -145,6 +153,8 @@ class Settings(BaseModel):
 
     PRECISION: Annotated[Precision, choice(Precision)] = "auto"
     JIT_COMPILE: bool | Literal["auto"] = "auto"
+    DISTRIBUTE: Annotated[Distribution | None, choice(Distribution)] = None
+    SCHEDULER: str | None = None
 
     @model_validator(mode="after")
     def _check_together(self, info: ValidationInfo) -> Self:
@@ -173,6 +183,8 @@ class Settings(BaseModel):
             raise ValueError('TEXT_ONLY_CLIPS and WORD_GROUNDING_SIZE need FEATURE_NAMES = ["siglip"], normalised.')
         if self.OBJECTIVE == "self_critical" and not (self.INIT_MODEL and self.CAPTIONS_PER_CLIP > 1):
             raise ValueError("Self-critical training needs a trained INIT_MODEL, and CAPTIONS_PER_CLIP of 2 or more.")
+        if self.OBJECTIVE == "self_critical" and self.DISTRIBUTE:
+            raise ValueError("Self-critical training runs on one device. Set DISTRIBUTE = None.")
         return self
 
     @property
@@ -200,10 +212,14 @@ class Settings(BaseModel):
             "encoder_layers": self.ENCODER_LAYERS,
             "bidirectional": self.BIDIRECTIONAL_ENCODER,
             "embedding_size": self.TARGET_TEXT_EMBEDDING_SIZE,
+            "tie_embeddings": self.TIE_EMBEDDINGS,
+            "train_embeddings": self.TRAIN_EMBEDDINGS,
+            "decoder": self.DECODER,
             "decoder_size": self.DECODER_HIDDEN_SIZE,
             "decoder_layers": self.DECODER_LAYERS,
             "attention": self.ATTENTION,
             "attention_size": self.ATTENTION_SIZE,
+            "context_gate": self.CONTEXT_GATE,
             "context_in_output": self.CONTEXT_IN_OUTPUT,
             "grounding_size": self.WORD_GROUNDING_SIZE,
             "dropout": self.DROPOUT_P,

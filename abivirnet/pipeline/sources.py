@@ -73,7 +73,9 @@ class Sources:
             for name in sorted(self.extracted, key=lambda name: not name.startswith("motion")):  # before any download
                 weights = settings.weights_of(name)
                 backbones.append(BACKBONES[name](weights, runtime.inference_dtype, runtime.jit))
-                streams[name] = Stream(name, backbones[-1].width, backbones[-1].fingerprint, weights and str(weights))
+                streams[name] = Stream(
+                    name, backbones[-1].width, backbones[-1].fingerprint, str(weights) if weights else None
+                )
             videos = {clip: self.video(clip) for clip in clips}
             files |= extract_features(videos, backbones, settings.NUM_FRAMES, self._cache)
         names = settings.FEATURE_NAMES

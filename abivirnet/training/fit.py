@@ -36,7 +36,7 @@ def compile_objective(
 ) -> Objective:
     lengths = [len(caption) for captions in dataset.encoded("train").values() for caption in captions]
     words_per_batch = min(shape.clips * shape.captions, len(lengths)) * sum(lengths) / len(lengths)
-    objective = Objective(captioner, plan.label_smoothing, words_per_batch)
+    objective = Objective(captioner, plan.label_smoothing, words_per_batch, plan.attention_penalty)
     schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
     optimizer = make_optimizer(plan.optimizer, schedule, plan.weight_decay, plan.clip_norm)
     optimizer.build(objective.trainable_weights)

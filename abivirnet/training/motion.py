@@ -39,9 +39,8 @@ def fit_motion(datasets: Sequence[Actions], read: Read, plan: MotionPlan, folder
     optimizer.build(network.trainable_weights)
     network.compile(optimizer, ["sparse_categorical_crossentropy"] * len(datasets), jit_compile=jit)
     state, _ = restore_checkpoint(folder, network)
-    log.info(
-        f"Training {network.count_params():,} weights for up to {plan.max_updates:,} updates of {plan.batch_size} clips."
-    )
+    size = network.count_params()
+    log.info(f"Training {size:,} weights for up to {plan.max_updates:,} updates of {plan.batch_size} clips.")
     if state.update:
         log.info(f"Going on from the checkpoint at update {state.update:,}.")
     started, losses = time.perf_counter() - (state.history[-1]["seconds"] if state.history else 0), []
@@ -111,7 +110,7 @@ def draw_batch(datasets: Sequence[Actions], read: Read, plan: MotionPlan, update
     random = np.random.default_rng([plan.seed, update])
     heads = (update * plan.batch_size + np.arange(plan.batch_size)) % len(datasets)
     crops, labels = np.empty((len(heads), SHAPE[0], CROP, CROP, SHAPE[-1]), "float32"), np.empty(len(heads), "int32")
-    for row, head in enumerate(heads):
+    for row, head in enumerate(heads.tolist()):
         clips = datasets[head].splits["train"]
         path, labels[row] = clips[random.integers(len(clips))]
         top, left = random.integers(SHAPE[1] - CROP + 1, size=2)

@@ -11,38 +11,49 @@ from abivirnet._backend import compile_function, numpy_view
 from abivirnet.data import BatchShape, Dataset
 from abivirnet.data.batches import Batch, group_captions
 from abivirnet.layers._math import Tensor
+from abivirnet.layers.attention_penalty import attention_penalty
 from abivirnet.metrics.tallies import Tallies
 from abivirnet.models import Captioner
 from abivirnet.models.network import readout_of
+from abivirnet.search import PAD
 
 _ROW_BLOCK = 128  # oneDNN builds and keeps a kernel for each number of rows
 
 
 class Objective(keras.Model):
-    """Maps a batch to the weighted sum of its words' cross-entropies, over `words_per_batch`.
+    """Maps a batch to the weighted sum of its words' cross-entropies and any penalty, over `words_per_batch`.
 
     That divisor is a constant. Batches are bucketed by length, so a mean over each batch's own words would count
     the words of short captions for more than those of long ones.
     """
 
-    def __init__(self, captioner: Captioner, label_smoothing: float = 0.0, words_per_batch: float = 1.0) -> None:
+    def __init__(
+        self, captioner: Captioner, label_smoothing: float = 0.0, words_per_batch: float = 1.0, penalty: float = 0.0
+    ) -> None:
         super().__init__(autocast=False)
         self._readout, self._logits = readout_of(captioner.network), captioner.network.get_layer("logits")
         self._drop_padding = not captioner.needs_fixed_shapes
-        self._label_smoothing, self._words_per_batch = label_smoothing, words_per_batch
+        self._label_smoothing, self._words_per_batch, self._penalty = label_smoothing, words_per_batch, penalty
         self.built = True
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
-        return ops.sum(self._word_losses(batch, training)[0]) / self._words_per_batch
+        readout, attention = self._read(batch, training)
+        total = ops.sum(self._word_losses(batch, readout)[0])
+        if self._penalty:
+            is_word = ops.not_equal(batch["targets"], PAD)
+            total += self._penalty * attention_penalty(attention, is_word, batch["frame_mask"])[0]
+        return total / self._words_per_batch
 
     def clip_losses(self, batch: dict[str, Tensor]) -> Tensor:
-        losses, places = self._word_losses(batch, training=False)
+        losses, places = self._word_losses(batch, self._read(batch, training=False)[0])
         clips, captions, words = ops.shape(batch["targets"])
         return ops.segment_sum(losses, places // (captions * words), clips)
 
-    def _word_losses(self, batch: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor]:
+    def _read(self, batch: dict[str, Tensor], training: bool) -> list[Tensor]:
+        return self._readout({name: batch[name] for name in self._readout.input}, training=training)
+
+    def _word_losses(self, batch: dict[str, Tensor], readout: Tensor) -> tuple[Tensor, Tensor]:
         """Weighted losses, and their words' places in the flattened batch."""
-        readout = self._readout({name: batch[name] for name in self._readout.input}, training=training)
         readout = ops.reshape(readout, (-1, readout.shape[-1]))
         targets, weights = ops.reshape(batch["targets"], (-1,)), ops.reshape(batch["weights"], (-1,))
         if self._drop_padding:

@@ -24,6 +24,7 @@ class TrainingPlan:
     weight_decay: float
     clip_norm: float
     label_smoothing: float
+    attention_penalty: float
     max_epoch: int
     max_updates: int | None
     eval_each: int

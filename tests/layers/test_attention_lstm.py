@@ -85,7 +85,7 @@ def test_attention_moves_from_word_to_word():
 def test_bad_arguments_are_quoted():
     with pytest.raises(ValueError, match="units=0"):
         AttentionLSTM(0)
-    with pytest.raises(ValueError, match="attention='dot'"):
-        AttentionLSTM(4, attention="dot")
+    with pytest.raises(ValueError, match="attention='cosine'"):
+        AttentionLSTM(4, attention="cosine")
     with pytest.raises(ValueError, match=r"Expected `\[words, frames\]`"):
         AttentionLSTM(4)(WORDS)
