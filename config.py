@@ -12,7 +12,7 @@ PRESET = None  # None is "recommended" (SigLIP features), or "demo" while no dat
 STORE_PATH = None  # where the model and its scores go; None is runs/<name of the caption file>
 
 # Often changed. The values shown are those of the recommended preset.
-# FEATURE_NAMES = ["siglip"]  # any of siglip, googlenet_objects, googlenet_scenes, googlenet_scenes365, pixels
+# FEATURE_NAMES = ["siglip"]  # any of siglip, googlenet_objects, googlenet_scenes, motion and more: see docs/data.md
 # NUM_FRAMES = 8
 # ENCODER_HIDDEN_SIZE = 128
 # DECODER_HIDDEN_SIZE = 512

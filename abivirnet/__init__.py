@@ -7,6 +7,7 @@ from abivirnet._lazy import lazy_exports
 if TYPE_CHECKING:
     from abivirnet._errors import AbivirnetError
     from abivirnet.pipeline.captioning import VideoCaptioner, caption, explain
+    from abivirnet.pipeline.collection import caption_all
     from abivirnet.pipeline.comparing import compare
     from abivirnet.pipeline.describing import describe
     from abivirnet.pipeline.loading import load_settings
@@ -22,6 +23,7 @@ __all__ = [
     "Settings",
     "VideoCaptioner",
     "caption",
+    "caption_all",
     "compare",
     "describe",
     "evaluate",
@@ -40,6 +42,7 @@ __getattr__ = lazy_exports(
     {
         "_errors": ["AbivirnetError"],
         "pipeline.captioning": ["VideoCaptioner", "caption", "explain"],
+        "pipeline.collection": ["caption_all"],
         "pipeline.comparing": ["compare"],
         "pipeline.describing": ["describe"],
         "pipeline.loading": ["load_settings"],

@@ -28,12 +28,12 @@ def pictures(count: int) -> np.ndarray:
     return np.random.default_rng(0).integers(0, 256, (count, 224, 224, 3), "uint8")
 
 
-def long_video(scratch: Path) -> Path:
-    """Ten minutes of 720p H.264 at 30 frames/s, with x264's default keyframe spacing and B-frames.
+def long_video(scratch: Path, minutes: int = 10) -> Path:
+    """720p H.264 at 30 frames/s, with x264's default keyframe spacing and B-frames.
 
     To save time, 250 frames of drifting texture are encoded, and that group of pictures is repeated.
     """
-    path, short = scratch / "long.mp4", scratch / "short.mp4"
+    path, short = scratch / f"long-{minutes}.mp4", scratch / "short.mp4"
     if path.exists():
         return path
     from PIL import Image
@@ -49,7 +49,7 @@ def long_video(scratch: Path) -> Path:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode())
     with av.open(path, "w") as output:
-        for repeat in range(72):
+        for repeat in range(minutes * 60 * 30 // 250):
             with av.open(short) as source:
                 video = source.streams.video[0]
                 copy = output.streams[0] if repeat else output.add_stream_from_template(video)

@@ -1,5 +1,6 @@
 """Generated fixtures that several test files use."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -21,10 +22,10 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data in 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="Java is not installed")
 
 
-def run_python(*arguments, **options):
+def run_python(*arguments, under=(), **options):
     environment = {key: value for key, value in os.environ.items() if not key.startswith("TF_")}
     environment["PYTHONPATH"] = str(ROOT)
-    command = [sys.executable, *map(str, arguments)]
+    command = [*under, sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, timeout=600, **options)
 
 
@@ -77,6 +78,14 @@ def toy_dataset():
     return Dataset(features, captions, {"train": clips[:24], "val": clips[24:30], "test": clips[30:]}, num_frames=5)
 
 
+def write_toy_corpus(folder=Path()):
+    """The toy dataset as files. Returns the settings that name them."""
+    dataset = toy_dataset()
+    np.savez(folder / "f.npz", **{clip: dataset.features(clip) for clip in dataset.captions})
+    (folder / "c.json").write_text(json.dumps(dataset.captions))
+    return {"CAPTIONS": str(folder / "c.json"), "FEATURE_FILES": {"x": str(folder / "f.npz")}}
+
+
 TINY = {"encoder_size": 5, "embedding_size": 7, "decoder_size": 9, "attention_size": 4}
 
 
@@ -85,3 +94,9 @@ def randomize(model, seed=0):
     random = np.random.default_rng(seed)
     for weight in model.trainable_weights:
         weight.assign(random.normal(0, 0.5, weight.shape))
+
+
+def array(tensor):
+    from keras import ops
+
+    return ops.convert_to_numpy(ops.cast(tensor, "float32"))

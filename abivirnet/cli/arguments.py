@@ -43,9 +43,11 @@ def command_parser() -> ArgumentParser:
 
     _add_caption(command("caption", "describe each clip in a sentence"))
     _add_describe(command("describe", "describe whole videos shot by shot, as subtitles or a page"))
+    init = command("init", "write a config.py to edit")
+    init.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: this folder")
     add_settings(command("run", "extract, train and evaluate, as main.py does"))
     add_settings(command("check", "report what the data holds and what is wrong with it"))
-    add_settings(command("extract", "cache the features of the videos"))
+    _add_scheduler(add_settings(command("extract", "cache the features of the videos")))
     add_settings(command("train", "train a captioner, and print its folder"))
     add_settings(command("tune", "search for the best settings at random, and print them"))
     _add_pretrain_motion(command("pretrain-motion", "train the motion network on action datasets, and score it"))
@@ -110,9 +112,17 @@ def _add_model(parser: ArgumentParser, search_flags: dict[str, tuple[type, str]]
         "--weights", type=_named_path, action="append", default=[], metavar="NAME=PATH", help="a backbone's weights"
     )
     parser.add_argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto")
+    parser.add_argument(
+        "--backbone", type=Path, action="append", default=[], metavar="FILE", help="defines a backbone of your own"
+    )
+    _add_scheduler(parser)
     search = parser.add_argument_group("search (default: as saved with the model)")
     for name, (kind, summary) in search_flags.items():
         search.add_argument(f"--{name.replace('_', '-')}", type=kind, help=summary)
+
+
+def _add_scheduler(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the files over a Dask scheduler's workers")
 
 
 def _named_path(argument: str) -> tuple[str, Path]:

@@ -49,11 +49,18 @@ def _settings(arguments: Namespace) -> "Settings":
     from abivirnet.pipeline.loading import load_settings, parse_overrides
 
     config = arguments.config or ("config.py" if Path("config.py").exists() else None)
-    return load_settings(config, **parse_overrides(arguments.settings + arguments.changes))
+    flags = {"SCHEDULER": arguments.scheduler} if getattr(arguments, "scheduler", None) else {}
+    return load_settings(config, **parse_overrides(arguments.settings + arguments.changes) | flags)
 
 
 def _scores(scores: dict[str, float], as_json: bool) -> Iterable[str]:
     return [json.dumps(scores)] if as_json else score_lines(scores)
+
+
+def _init(arguments: Namespace) -> Iterable[str]:
+    from abivirnet.pipeline.starter import write_config
+
+    return [str(write_config(arguments.folder))]
 
 
 def _run(arguments: Namespace) -> Iterable[str]:
@@ -97,15 +104,17 @@ def _evaluate(arguments: Namespace) -> Iterable[str]:
 
 
 def _model_options(arguments: Namespace) -> dict[str, Any]:
+    from abivirnet.pipeline.loading import run_program
+
+    for file in arguments.backbone:
+        run_program(file)
     search = {name: value for name in SEARCH_FLAGS if (value := getattr(arguments, name, None)) is not None}
-    model = arguments.model or "bundled"
-    return {"model": model, "weights": dict(arguments.weights), "precision": arguments.precision, **search}
+    model = {"model": arguments.model or "bundled", "weights": dict(arguments.weights)}
+    return {**model, "precision": arguments.precision, "scheduler": arguments.scheduler, **search}
 
 
 def _caption(arguments: Namespace) -> Iterable[str]:
-    from abivirnet.pipeline.captioning import caption_videos
-
-    captions = caption_videos(arguments.videos, arguments.explain, **_model_options(arguments))
+    captions = abivirnet.caption_all(arguments.videos, explain=arguments.explain, **_model_options(arguments))
     return caption_lines(captions, arguments.format)
 
 
@@ -130,6 +139,7 @@ def _score(arguments: Namespace) -> Iterable[str]:
 
 
 _COMMANDS = {
+    "init": _init,
     "run": _run,
     "check": _check,
     "extract": _extract,

@@ -1,7 +1,7 @@
 """Video files to features, with decoding running ahead of the backbones."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache as once
 from itertools import islice
@@ -29,6 +29,16 @@ class Job(NamedTuple):
     frames: int
     thumbnails: bool = False
     cache: Path | None = None  # for motion descriptors
+
+
+class Missing(NamedTuple):
+    """A clip, and the backbones that have no features of it yet."""
+
+    clip: Clip
+    fingerprints: dict[str, str]
+
+    def __str__(self) -> str:
+        return str(self.clip.path)
 
 
 class Embedded(NamedTuple):
@@ -76,25 +86,31 @@ def _embed(backbone: Backbone, prepared: np.ndarray) -> np.ndarray:
 
 
 def extract_features(
-    videos: Mapping[str, Clip], backbones: Sequence[Backbone], num_frames: int, cache: Path
+    videos: Mapping[str, Clip],
+    backbones: Iterable[Backbone],
+    num_frames: int,
+    cache: Path,
+    embed: Callable[[list[Missing]], Iterable[tuple[int, Embedded | AbivirnetError]]],
 ) -> dict[str, dict[str, Path]]:
-    """Extracts what is not cached. Returns backbone name to clip id to file, less the videos that could not be read."""
-    files, jobs = {}, {}
-    for backbone in backbones:
-        identity = {"weights": backbone.fingerprint, "frames": num_frames, "preprocessing": PREPROCESSING_VERSION}
-        store = FeatureStore(cache, backbone.name, **identity)
-        files[backbone.name] = {clip: store.path(video.path, video.span or "") for clip, video in videos.items()}
+    """Stores what `embed` gives, in any order, for what is not cached.
+
+    Returns backbone name to clip id to file, less the videos that could not be read.
+    """
+    files, fingerprints, wanted = {}, {backbone.name: backbone.fingerprint for backbone in backbones}, {}
+    for name, fingerprint in fingerprints.items():
+        store = FeatureStore(cache, name, weights=fingerprint, frames=num_frames, preprocessing=PREPROCESSING_VERSION)
+        files[name] = {clip: store.path(video.path, video.span or "") for clip, video in videos.items()}
     for clip, video in videos.items():
-        if missing := [backbone for backbone in backbones if not files[backbone.name][clip].exists()]:
-            jobs[clip] = Job(video, missing, num_frames, cache=cache)
-    log.info(f"Features: {len(videos) - len(jobs):,} clips cached, {len(jobs):,} to extract.")
-    results = zip(jobs, embed_videos(jobs.values()), strict=True)
-    for clip, result in progress(results, "Extracting", "clip", len(jobs)):
+        if lacking := {name: fingerprints[name] for name in files if not files[name][clip].exists()}:
+            wanted[clip] = Missing(video, lacking)
+    log.info(f"Features: {len(videos) - len(wanted):,} clips cached, {len(wanted):,} to extract.")
+    clips = list(wanted)
+    for index, result in progress(embed(list(wanted.values())), "Extracting", "clip", len(clips)):
         if isinstance(result, AbivirnetError):
             log.error(f"{result} Skipped.")
             for stream in files.values():
-                del stream[clip]
+                del stream[clips[index]]
         else:
-            for backbone, features in zip(jobs[clip].backbones, result.features, strict=True):
-                write_features(files[backbone.name][clip], features)
+            for name, features in zip(wanted[clips[index]].fingerprints, result.features, strict=True):
+                write_features(files[name][clips[index]], features)
     return files

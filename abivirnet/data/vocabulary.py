@@ -63,8 +63,11 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._tokens)
 
+    def id_of(self, token: str) -> int:
+        return self._ids.get(token, UNKNOWN)
+
     def encode(self, text: str) -> list[int]:
-        return [self._ids.get(token, UNKNOWN) for token in tokenize(text, self.lowercase)]
+        return [self.id_of(token) for token in tokenize(text, self.lowercase)]
 
     def tokens(self, ids: Iterable[int]) -> list[str]:
         return [self._tokens[index] for index in ids]

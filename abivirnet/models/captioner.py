@@ -35,7 +35,7 @@ class Captioner:
     def __init__(
         self, description: Description, frequencies: Frequencies, dtype: str = "float32", jit: bool = False
     ) -> None:
-        self.description, self.frequencies, self.jit = description, frequencies, jit
+        self.description, self.frequencies, self.dtype, self.jit = description, frequencies, dtype, jit
         self.is_ensemble = False
         self.carried: dict[str, Path] = {}  # stream name to the folder of a network that travels with this model
         self._carried_files: dict[Path, bytes] = {}

@@ -21,10 +21,10 @@ from abivirnet.pipeline.captioned import Captioned
 from abivirnet.pipeline.loading import describe_faults
 from abivirnet.pipeline.models import BUNDLED, Models, load_captioner
 from abivirnet.pipeline.runtime import choose_runtime
-from abivirnet.report.attention import Explanation, check_picture, save_explanations
+from abivirnet.report.attention import Explanation
 from abivirnet.video.clip import Clip
 
-_CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
+CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
 
 
 class VideoCaptioner:
@@ -75,25 +75,18 @@ class VideoCaptioner:
 
         A file that cannot be read is logged as an error and skipped.
         """
-        return ((video, caption) for video, found in self.each(videos) for caption in found.captions)
-
-    def each(self, videos: PathLike | Iterable[PathLike], explained: bool = False) -> Iterator[tuple[str, Captioned]]:
-        files = [os.fspath(file) for video in as_list(videos) for file in _expand(video)]
-        results = self.caption_clips([(Clip(Path(file)), self.num_frames) for file in files], explained)
-        for video, result in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
-            if isinstance(result, AbivirnetError):
-                log.error(f"{result} Skipped.")
-            else:
-                yield video, result
+        files = expand(videos)
+        results = self.caption_clips((Clip(Path(file)), self.num_frames) for file in files)
+        return ((video, caption) for video, found in readable(files, results) for caption in found.captions)
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False
     ) -> Iterator[Captioned | AbivirnetError]:
         """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
         embedded = embed_videos(Job(clip, self._backbones, frames, explained) for clip, frames in clips)
-        while batch := list(islice(embedded, _CLIPS_PER_SEARCH)):
-            readable = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
-            found = iter(self._captioner.search(readable, self._options, explained))
+        while batch := list(islice(embedded, CLIPS_PER_SEARCH)):
+            clips_read = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
+            found = iter(self._captioner.search(clips_read, self._options, explained))
             for one in batch:
                 if isinstance(one, AbivirnetError):
                     yield one
@@ -117,29 +110,32 @@ def explain(video: PathLike, model: Models = BUNDLED, **options: Any) -> Explana
     return VideoCaptioner(model, **options).explain(video)
 
 
-def caption_videos(videos: Iterable[PathLike], picture: Path | None, **options: Any) -> Iterator[tuple[str, str]]:
-    """`abivirnet caption`: yields the captions, and then draws their attention in `picture`, if that is given."""
-    files, explanations = [file for video in videos for file in _expand(video)], []
-    if picture:
-        check_picture(picture, len(files))
-    for video, found in VideoCaptioner(**options).each(files, explained=bool(picture)):
-        yield from ((video, caption) for caption in found.captions)
-        if picture:
-            explanations.append(found.explanation(video))
-    if picture and explanations:
-        save_explanations(explanations, picture)
-        log.info(f"Drew the attention in {picture}.")
+def expand(videos: PathLike | Iterable[PathLike]) -> list[str]:
+    """These files, and the clips in these folders."""
+    files: list[PathLike] = []
+    for video in as_list(videos):
+        try:
+            files += list_clips(Path(video)) if Path(video).is_dir() else [video]
+        except AbivirnetError as error:
+            log.error(f"{error} Skipped.")
+    return list(map(os.fspath, files))
 
 
-def _expand(video: PathLike) -> Iterable[PathLike]:
-    try:
-        return list_clips(Path(video)) if Path(video).is_dir() else [video]
-    except AbivirnetError as error:
-        log.error(f"{error} Skipped.")
-        return []
+def readable(files: list[str], results: Iterable[Captioned | AbivirnetError]) -> Iterator[tuple[str, Captioned]]:
+    """Each file with its result, less those whose result is a fault, which is logged."""
+    for video, result in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
+        if isinstance(result, AbivirnetError):
+            log.error(f"{result} Skipped.")
+        else:
+            yield video, result
 
 
 def _backbone(stream: Stream, weights: PathLike | None, precision: str) -> Backbone:
+    if stream.name not in BACKBONES and stream.fingerprint:
+        raise AbivirnetError(
+            f"This model uses a backbone of your own, {stream.name!r}. "
+            "Give the file that defines its class with --backbone FILE, or import it first."
+        )
     if stream.name not in BACKBONES:
         raise AbivirnetError(
             f"This model was trained on precomputed {stream.name!r} features, which cannot be made from a video. "

@@ -6,7 +6,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from abivirnet.data.clip_ids import list_files
 from abivirnet.data.feature_store import source_key
 from abivirnet.pipeline.models import BUNDLED, Models, model_digest
 from abivirnet.pipeline.narration import Narrator
+from abivirnet.pipeline.spreading import in_order, spread
 from abivirnet.report.cues import Cue, json_lines, srt_lines, vtt_lines
 from abivirnet.report.pages import player_lines
 from abivirnet.report.text import DESCRIPTION_FORMATS
@@ -34,7 +35,7 @@ def describe(
 ) -> dict[str, list[Cue]]:
     """Each video's cues, which are also written to `output` if that is given.
 
-    `options` are `format`, `frames_per_second` and `cache`, as the command's flags, and `VideoCaptioner`'s.
+    `options` are the command's `format`, `frames_per_second`, `cache` and `scheduler`, and `VideoCaptioner`'s.
     A video that cannot be read is logged as an error and left out.
     """
     layout, files, found = options.pop("format", None), _find(videos), {}
@@ -86,7 +87,12 @@ def _find(videos: PathLike | Iterable[PathLike]) -> _Files:
 
 
 def _describe_all(
-    files: _Files, model: Models, frames_per_second: float | None = None, cache: PathLike = "cache", **options: Any
+    files: _Files,
+    model: Models,
+    frames_per_second: float | None = None,
+    cache: PathLike = "cache",
+    scheduler: str | None = None,
+    **options: Any,
 ) -> Described:
     """Yields in order. A collection's videos are each stored as soon as they are done, and not done again."""
     if frames_per_second is None and as_list(model) == [BUNDLED]:
@@ -104,15 +110,22 @@ def _describe_all(
     done = {video for video, path in stored.items() if _read_cached(path) is not None}
     if files.is_collection:
         log.info(f"{len(done):,} video(s) already described, {len(files) - len(done):,} to do.")
-    results = Narrator({"model": model, **options}, frames_per_second)([video for video in files if video not in done])
-    for video in progress(files, "Videos", "video") if files.is_collection else files:
-        cues = _read_cached(stored[video]) or [] if video in done else next(results)
-        if isinstance(cues, AbivirnetError):
-            log.error(f"{cues} Skipped.")
-            continue
-        if video in stored and video not in done:
-            write_text(stored[video], json.dumps(list(map(asdict, cues))))
-        yield os.fspath(video), cues
+    to_do = [video for video in files if video not in done]
+
+    def described() -> Iterator[tuple[int, list[Cue] | AbivirnetError]]:
+        results = spread(Narrator({"model": model, **options}, frames_per_second), to_do, scheduler)
+        for index, cues in progress(results, "Videos", "video", len(to_do)) if files.is_collection else results:
+            if to_do[index] in stored and not isinstance(cues, AbivirnetError):
+                write_text(stored[to_do[index]], json.dumps(list(map(asdict, cues))))
+            yield index, cues
+
+    with closing(in_order(described())) as new:
+        for video in files:
+            cues = _read_cached(stored[video]) or [] if video in done else next(new)
+            if isinstance(cues, AbivirnetError):
+                log.error(f"{cues} Skipped.")
+            else:
+                yield os.fspath(video), cues
 
 
 def _cache_file(cache: Path, identity: object, video: Path) -> Path:

@@ -94,15 +94,20 @@ def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
     }
 
 
-def _run_config(path: Path) -> dict[str, Any]:
+def run_program(path: Path) -> dict[str, Any]:
+    """Runs a user's Python file, and returns the names that it defines."""
     if not path.is_file():
-        raise AbivirnetError(f"{path} does not exist. Name a config.py or a YAML file.")
+        raise AbivirnetError(f"{path} does not exist. Check the path.")
     try:
-        names = runpy.run_path(str(path))
+        return runpy.run_path(str(path))
     except Exception as error:  # it is the user's program, so anything may be raised
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         line, reason = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (lines and lines[-1], error)
         raise AbivirnetError(f"{path}{f', line {line}' if line else ''}: {type(error).__name__}: {reason}") from None
+
+
+def _run_config(path: Path) -> dict[str, Any]:
+    names = run_program(path)
     for name in names:
         if name.upper() in Settings.model_fields and name.upper() not in names:
             raise AbivirnetError(f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting.")

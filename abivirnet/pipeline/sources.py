@@ -2,18 +2,21 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from abivirnet._errors import AbivirnetError
-from abivirnet.backbones.registry import BACKBONES
 from abivirnet.data.clip_ids import VideoIndex
 from abivirnet.data.demo import draw_demo
 from abivirnet.data.extraction import extract_features
 from abivirnet.data.feature_store import StoredFeatures, Stream
 from abivirnet.data.precomputed import check_precomputed, index_precomputed
-from abivirnet.pipeline.runtime import choose_runtime
+from abivirnet.pipeline.extractor import Extractor
 from abivirnet.pipeline.settings import Settings
+from abivirnet.pipeline.spreading import spread
 from abivirnet.video.clip import Clip, Span
+
+_CLIPS_A_TASK = 4  # so that a worker decodes one while it embeds another
 
 
 class Sources:
@@ -69,15 +72,13 @@ class Sources:
         files = {name: {clip: found[clip] for clip in clips} for name, found in self.precomputed.items()}
         streams = {name: check_precomputed(name, found) for name, found in files.items()}
         if self.extracted:
-            runtime, backbones = choose_runtime(settings.PRECISION, settings.JIT_COMPILE), []
-            for name in sorted(self.extracted, key=lambda name: not name.startswith("motion")):  # before any download
-                weights = settings.weights_of(name)
-                backbones.append(BACKBONES[name](weights, runtime.inference_dtype, runtime.jit))
-                streams[name] = Stream(
-                    name, backbones[-1].width, backbones[-1].fingerprint, str(weights) if weights else None
-                )
+            weights = {name: settings.weights_of(name) for name in self.extracted}
+            extractor = Extractor(weights, settings.PRECISION, settings.JIT_COMPILE, settings.NUM_FRAMES, self._cache)
+            for name, backbone in extractor.backbones.items():
+                streams[name] = Stream(name, backbone.width, backbone.fingerprint, str(weights[name] or "") or None)
             videos = {clip: self.video(clip) for clip in clips}
-            files |= extract_features(videos, backbones, settings.NUM_FRAMES, self._cache)
+            embed = partial(spread, extractor, scheduler=settings.SCHEDULER, per_task=_CLIPS_A_TASK)
+            files |= extract_features(videos, extractor.backbones.values(), settings.NUM_FRAMES, self._cache, embed)
         names = settings.FEATURE_NAMES
         whole = [clip for clip in clips if all(clip in files[name] for name in names)]
         stacked = {clip: [files[name][clip] for name in names] for clip in whole}

@@ -8,7 +8,7 @@ from abivirnet._files import as_list
 from abivirnet.data import Dataset
 from abivirnet.data.splits import SPLITS, split_name
 from abivirnet.pipeline import runs
-from abivirnet.pipeline.captioning import VideoCaptioner
+from abivirnet.pipeline.collection import caption_all
 from abivirnet.pipeline.corpus import CorpusDataset, read_corpus
 from abivirnet.pipeline.evaluation import evaluate_split, report_validation, write_captions
 from abivirnet.pipeline.models import Models, check_streams, load_captioner, settings_for
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 def run(settings: Settings) -> dict[str, float]:
     """The main job: extracts, trains, and returns the test scores, which it also saves."""
     folder, dataset = train_run(settings, SPLITS)
+    if dataset is None:
+        return {}
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
     return evaluate_split(settings, captioner, dataset, "test", folder)
 
@@ -43,7 +45,7 @@ def load_dataset(settings: Settings) -> Dataset:
 def train(settings: Settings) -> Path:
     """Trains, unless this very run is already finished. Returns the model's folder."""
     folder, dataset = train_run(settings)
-    if not (folder / runs.REPORT_FILE).exists():
+    if dataset and not (folder / runs.REPORT_FILE).exists():
         report_validation(settings, load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE), dataset, folder)
     return folder / "model"
 
@@ -64,8 +66,8 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     folder, options = runs.find_run(settings), settings.search_options()
     if settings.VIDEOS and not settings.CAPTIONS:
         weights = {name: path for name in settings.FEATURE_NAMES if (path := settings.weights_of(name))}
-        describer = VideoCaptioner(folder, weights, settings.PRECISION, **vars(options))
-        captions = list(describer.caption_all([settings.DATA_ROOT_PATH / settings.VIDEOS]))
+        videos, model = settings.DATA_ROOT_PATH / settings.VIDEOS, {"weights": weights, "precision": settings.PRECISION}
+        captions = list(caption_all(videos, folder, settings.SCHEDULER, **model, **vars(options)))
     else:
         captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
         dataset = _dataset_for(captioner, settings, "test")

@@ -12,7 +12,7 @@ from abivirnet.pipeline.settings import Range, Settings
 from abivirnet.pipeline.training import train_run
 
 # What a study may be resumed with another value of.
-_FREE = {"TUNE_TRIALS", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN"}
+_FREE = {"TUNE_TRIALS", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "DISTRIBUTE", "SCHEDULER"}
 
 
 def tune(settings: Settings) -> dict[str, Any]:
@@ -27,6 +27,8 @@ def tune(settings: Settings) -> dict[str, Any]:
         raise AbivirnetError('Tuning needs Optuna. In the checkout, run: pip install ".[tune]"') from None
     if not settings.TUNE_SPACE:
         raise AbivirnetError('TUNE_SPACE is empty. Set it, as in {"LR": {"low": 1e-4, "high": 1e-2, "log": True}}.')
+    if settings.DISTRIBUTE == "multi_worker":
+        raise AbivirnetError('Tuning runs on one machine. Set DISTRIBUTE = "mirrored", or None.')
     base = settings.model_dump(mode="json")
     for name, space in settings.TUNE_SPACE.items():  # so that a wrong name or value shows before any training
         for value in (space.low, space.high) if isinstance(space, Range) else space:

@@ -32,7 +32,7 @@ class Progress:
     history: list[dict[str, float]] = field(default_factory=list)
 
 
-def _variables(objective: keras.Model) -> list[keras.Variable]:
+def state_variables(objective: keras.Model) -> list[keras.Variable]:
     """The weights, the state of every random generator, and the optimizer's state."""
     metrics = {id(variable) for variable in objective.metrics_variables}
     return [variable for variable in objective.variables if id(variable) not in metrics] + objective.optimizer.variables
@@ -42,7 +42,7 @@ def save_checkpoint(
     folder: Path, objective: keras.Model, progress: Progress, recent: Sequence[list[np.ndarray]]
 ) -> None:
     """`recent` are the network's weights at the last validations, where they are being averaged."""
-    arrays = {f"variable_{number}": variable.numpy() for number, variable in enumerate(_variables(objective))}
+    arrays = {f"variable_{number}": variable.numpy() for number, variable in enumerate(state_variables(objective))}
     arrays |= {f"recent_{age}_{n}": array for age, weights in enumerate(recent) for n, array in enumerate(weights)}
     state = {"format_version": FORMAT_VERSION, "recent": [len(weights) for weights in recent], **asdict(progress)}
     with atomic_write(folder / CHECKPOINT_FILE) as scratch:
@@ -61,7 +61,7 @@ def restore_checkpoint(folder: Path, objective: keras.Model) -> tuple[Progress, 
                 raise AbivirnetError(
                     f"{path} has format {version}, which is newer than this release. Upgrade abivirnet."
                 )
-            for number, variable in enumerate(_variables(objective)):
+            for number, variable in enumerate(state_variables(objective)):
                 variable.assign(stored[f"variable_{number}"])
             sizes = state.pop("recent")
             return Progress(**state), [

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from abivirnet.training.objective import Objective
 from abivirnet.training.optimizers import Schedule, fuse_updates, make_optimizer
 from abivirnet.training.plan import TrainingPlan
 from abivirnet.training.self_critical import fit_self_critical
+from abivirnet.training.team import Team
 from abivirnet.training.validation import Validation
 
 _WEIGHTS_WORTH_FUSING = 5_000_000  # a smaller model is trained before the compilation has paid off
@@ -55,8 +57,11 @@ def training_batches(dataset: Dataset, plan: TrainingPlan, shape: BatchShape, sk
     return ((batch,) for batch in dataset.batches(*arguments))
 
 
-def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path) -> None:
-    """Trains, from the folder's checkpoint if it has one, and leaves the best model in `folder/model`."""
+def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path, team: Team | None = None) -> None:
+    """Trains, from the folder's checkpoint if it has one, and leaves the best model in `folder/model`.
+
+    In a team, only the chief reads or writes the folder.
+    """
     shape = batch_shape(captioner, dataset, plan)
     per_epoch = dataset.batches_per_epoch("train", shape)
     if plan.objective == "self_critical":
@@ -65,19 +70,33 @@ def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path
     interval = min(plan.eval_each * (per_epoch if plan.eval_each_epochs else 1), updates)
     log.info(
         f"Training {captioner.network.count_params():,} weights for up to {updates:,} updates "
-        f"({updates / per_epoch:.1f} epochs) of {shape.clips} clips x {shape.captions} captions."
+        f"({updates / per_epoch:.1f} epochs) of {shape.clips} clips x {shape.captions} captions"
+        + (f", shared among {team.strategy.num_replicas_in_sync} device(s)." if team else ".")
     )
+
+    def fit_together(team: Team, validation: Validation | None) -> None:
+        from abivirnet.training.distributed import fit_distributed
+
+        with team.strategy.scope():
+            twin = Captioner(captioner.description, captioner.frequencies, captioner.dtype, captioner.jit)
+            mirrored = compile_objective(twin, dataset, plan, shape, updates)
+        batches = partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1)
+        fit_distributed(team, mirrored, batches, interval, validation)
+
+    if team and not team.is_chief:
+        return fit_together(team, None)
     objective = compile_objective(captioner, dataset, plan, shape, updates)
     with closing(Validation(objective, captioner, dataset, plan, folder, updates)) as validation:
         if plan.init_model and not validation.state.history:  # so that fine-tuning never ends worse than it began
             validation.on_epoch_end(0, {"loss": math.nan})
-        done = validation.state.update
-        if plan.objective == "self_critical":
+        if team:
+            fit_together(team, validation)
+        elif plan.objective == "self_critical":
             fit_self_critical(validation, captioner, dataset, shape, plan.seed, interval)
-        elif not validation.is_done:
+        elif validation.updates_left:
             objective.fit(
-                training_batches(dataset, plan, shape, skip=done),
-                epochs=-(-(updates - done) // interval),
+                training_batches(dataset, plan, shape, skip=validation.state.update),
+                epochs=-(-validation.updates_left // interval),
                 steps_per_epoch=interval,
                 callbacks=[validation],
                 shuffle=False,

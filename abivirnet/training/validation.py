@@ -68,6 +68,10 @@ class Validation(keras.callbacks.Callback):
         return self.state.update >= self._updates or 0 < self._plan.patience <= self.state.waited
 
     @property
+    def updates_left(self) -> int:
+        return 0 if self.is_done else self._updates - self.state.update
+
+    @property
     def kept(self) -> str:
         if self.state.best is None:
             return "No model was saved"

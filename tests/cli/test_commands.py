@@ -2,11 +2,13 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from abivirnet import load_settings
 from abivirnet.cli import main
 from abivirnet.data.captions import read_captions
 from tests.support import ROOT, run_python
@@ -82,3 +84,14 @@ def test_help_and_settings_errors_come_before_tensorflow(argument, status):
     result = run_python("-X", "importtime", ROOT / "main.py", argument)
     assert result.returncode == status
     assert "tensorflow" not in result.stderr and "Traceback" not in result.stderr
+
+
+def test_init_writes_a_config_that_works_and_never_replaces_one(capsys):
+    assert main(["init", "project"]) == 0
+    config = Path("project/config.py")
+    assert load_settings(config) == load_settings()
+    edited = re.sub(r"^# (?=[A-Z_]+ = )", "", config.read_text(), flags=re.M)
+    config.write_text(edited)
+    assert load_settings(config, VIDEOS="v") == load_settings(VIDEOS="v")
+    assert main(["init", "project"]) == 1
+    assert "already exists" in capsys.readouterr().err and config.read_text() == edited

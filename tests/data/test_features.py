@@ -7,7 +7,7 @@ from PIL import Image
 from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.backbones.appearance import Pixels
 from abivirnet.data.clip_ids import VideoIndex
-from abivirnet.data.extraction import extract_features
+from abivirnet.data.extraction import Job, embed_videos, extract_features
 from abivirnet.data.feature_store import read_features, stack_streams, write_features
 from abivirnet.video.clip import Clip
 from tests.support import write_video
@@ -27,10 +27,14 @@ class Counting(Pixels):
 
 def extracted(videos, backbone=None, frames=4):
     backbone = backbone or Counting()
-    files = extract_features({clip: Clip(path) for clip, path in videos.items()}, [backbone], frames, Path("cache"))[
-        "pixels"
-    ]
-    return backbone.calls, files
+
+    def embed(wanted):
+        return enumerate(embed_videos(Job(missing.clip, [backbone], frames) for missing in wanted))
+
+    files = extract_features(
+        {clip: Clip(path) for clip, path in videos.items()}, [backbone], frames, Path("cache"), embed
+    )
+    return backbone.calls, files["pixels"]
 
 
 def test_extraction_resumes_and_never_uses_stale_features():

@@ -31,8 +31,9 @@ def make(**options):
     "options",
     [
         {"dropout": 0.5, "feature_noise": 0.5, "grounding_size": 3},
+        {"decoder": "conditional_gru", "attention": "scaled_dot", "context_gate": True, "tie_embeddings": True},
         {"encoder_layers": 0, "attention": "uniform", "context_in_output": False, "normalize_features": False},
-        {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False},
+        {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False, "decoder": "gru"},
         {"jit": True},
     ],
 )

@@ -11,7 +11,7 @@ from abivirnet.cli import main
 from abivirnet.models import Captioner
 from abivirnet.pipeline import runs
 from abivirnet.training.validation import Validation
-from tests.support import toy_dataset
+from tests.support import write_toy_corpus
 
 SETTINGS = {"PRESET": "demo", "CAPTIONS": "c.json", "FEATURE_FILES": {"x": "f.npz"}, "BATCH_SIZE": 15, "BEAM_SIZE": 1}
 SETTINGS |= {"MAX_UPDATES": 12, "EVAL_EACH": 3, "EVAL_EACH_EPOCHS": False, "MAX_CAPTION_LENGTH": 6}
@@ -19,9 +19,7 @@ SETTINGS |= {"MAX_UPDATES": 12, "EVAL_EACH": 3, "EVAL_EACH_EPOCHS": False, "MAX_
 
 @pytest.fixture(autouse=True)
 def corpus(in_scratch_folder):
-    dataset = toy_dataset()
-    np.savez("f.npz", **{clip: dataset.features(clip) for clip in dataset.captions})
-    Path("c.json").write_text(json.dumps(dataset.captions))
+    write_toy_corpus()
 
 
 def train(folder, **changes):

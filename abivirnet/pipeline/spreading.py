@@ -1,0 +1,136 @@
+"""Runs one kind of work over many files: in this process, or on the workers of a Dask scheduler."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import chdir
+from dataclasses import dataclass, replace
+from itertools import islice
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, TypeVar
+
+from abivirnet import __version__
+from abivirnet._errors import AbivirnetError
+from abivirnet._progress import log
+from abivirnet.backbones.registry import BACKBONES
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+# A dataclass that loads its model on first use, and gives a result or a fault for each item in turn.
+Work = Callable[[Sequence[Item]], Iterator[Result | AbivirnetError]]
+
+_TASKS_A_WORKER = 2  # one running and one waiting
+
+_one_at_a_time, _loaded = threading.Lock(), dict[str, Any]()  # on a worker
+
+
+def spread(
+    work: Work[Item, Result], items: Sequence[Item], scheduler: str | None, per_task: int = 1
+) -> Iterator[tuple[int, Result | AbivirnetError]]:
+    """Yields each item's index and result, as soon as it is ready."""
+    if not (scheduler and items):
+        yield from enumerate(work(items))
+        return
+    with _connect(scheduler) as client:
+        from distributed import KilledWorker, wait
+        from distributed.comm import CommClosedError
+
+        shipment, starts, running = _Shipment.of(work), iter(range(0, len(items), per_task)), dict[Any, int]()
+        try:
+            while True:
+                workers = len(client.nthreads())
+                if not (workers or running):
+                    log.info(f"Waiting for a worker to join {scheduler}.")
+                for start in islice(starts, max(_TASKS_A_WORKER * max(workers, 1) - len(running), 0)):
+                    running[client.submit(_do, shipment, _Task(items[start : start + per_task]), pure=False)] = start
+                if not running:
+                    return
+                for future in wait(list(running), return_when="FIRST_COMPLETED").done:
+                    start = running.pop(future)
+                    try:
+                        results, messages = future.result()
+                    except KilledWorker:  # Dask has already tried it on others
+                        fault = "Worker after worker died on {}. Give them more memory, or try it without a scheduler."
+                        task = items[start : start + per_task]
+                        results, messages = [AbivirnetError(fault.format(item)) for item in task], []
+                    for level, message in messages:
+                        log.log(level, message)
+                    yield from enumerate(results, start)
+        except (CancelledError, CommClosedError):
+            raise AbivirnetError(f"The scheduler at {scheduler} was lost. Start it again, and then this.") from None
+
+
+def in_order(results: Iterable[tuple[int, Result]]) -> Generator[Result, None, None]:
+    """Holds each result back until those before it have come."""
+    early, due = {}, 0
+    for index, result in results:
+        early[index] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise AbivirnetError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
+    try:
+        return Client(scheduler, set_as_default=False)
+    except (OSError, ValueError):
+        raise AbivirnetError(
+            f"No Dask scheduler answers at {scheduler}. Start one, and give the address that it prints."
+        ) from None
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Keeps Dask from reading the items' tuples and lists as parts of a graph."""
+
+    items: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class _Shipment:
+    """The work, with what a worker needs to do it as this process would. It is sent, and never stored."""
+
+    key: str
+    version: str
+    folder: Path
+    content: bytes
+
+    @classmethod
+    def of(cls, work: Any) -> "_Shipment":
+        import cloudpickle
+
+        # `replace` leaves behind any model that is loaded here. The backbones include the user's own.
+        return cls(uuid.uuid4().hex, __version__, Path.cwd(), cloudpickle.dumps((replace(work), BACKBONES)))
+
+    def unpack(self) -> Any:
+        import cloudpickle
+
+        if self.version != __version__:
+            raise AbivirnetError(f"A worker has abivirnet {__version__}, not {self.version}. Install the same on all.")
+        if not self.folder.is_dir():
+            raise AbivirnetError(f"A worker cannot see {self.folder}. Run this in a folder that the machines share.")
+        if self.key not in _loaded:
+            _loaded.clear()  # the last job's model
+            _loaded[self.key], backbones = cloudpickle.loads(self.content)
+            BACKBONES.update(backbones)
+        return _loaded[self.key]
+
+
+def _do(shipment: _Shipment, task: _Task) -> tuple[list[Any], list[tuple[int, str]]]:
+    """Runs on a worker. Returns the results, and the warnings for the user."""
+    warnings = BufferingHandler(capacity=1 << 30)
+    warnings.setLevel(logging.WARNING)
+    with _one_at_a_time:
+        work = shipment.unpack()
+        log.addHandler(warnings)
+        try:
+            with chdir(shipment.folder):
+                return list(work(task.items)), [(record.levelno, record.getMessage()) for record in warnings.buffer]
+        finally:
+            log.removeHandler(warnings)

@@ -1,0 +1,61 @@
+"""Measures `abivirnet describe`: its cues on five real clips joined together, and its time and memory on long video."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import av
+from rows import CLIPS
+from workloads import long_video
+
+HERE, RATE = Path(__file__).parent, 25
+
+
+def join(clips: list[Path], path: Path) -> list[float]:
+    """Returns the time of each join."""
+    count, ends = 0, []
+    with av.open(path, "w") as output:
+        stream = output.add_stream("libx264", rate=RATE)
+        stream.width, stream.height = 640, 360
+        for clip in clips:
+            with av.open(clip, metadata_errors="ignore") as source:
+                for frame in source.decode(video=0):
+                    picture = frame.to_ndarray(width=640, height=360, format="rgb24")
+                    output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+                    count += 1
+            ends.append(count / RATE)
+        output.mux(stream.encode())
+    return ends[:-1]
+
+
+def describe(video: Path) -> tuple[list[dict], dict[str, float]]:
+    command, started = [sys.executable, "-m", "abivirnet", "describe", video, "--format", "jsonl"], time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        cues = [json.loads(line) for line in process.stdout]
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss
+    return cues, {"seconds": round(time.perf_counter() - started, 1), "peak_mb": round(peak / 1024)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=HERE.parent.parent / "shared", help=f"holds {CLIPS}")
+    clips = sorted((parser.parse_args().shared / CLIPS).glob("*"))
+    with tempfile.TemporaryDirectory() as scratch:
+        for first in range(len(clips) // 5):
+            joins = join(clips[first :: len(clips) // 5][:5], Path(scratch, "joined.mp4"))
+            cues, _ = describe(Path(scratch, "joined.mp4"))
+            errors = [min(abs(cue[edge] - at) for cue in cues for edge in ("start", "end")) for at in joins]
+            print(json.dumps({"cues": len(cues), "seconds_from_each_join": [round(e, 2) for e in errors]}), flush=True)
+        for minutes in (1, 10):
+            _, figures = describe(long_video(Path(scratch), minutes))
+            print(json.dumps({"minutes": minutes, **figures}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
