@@ -5,6 +5,8 @@ import numpy as np
 
 _ORB_POINTS, _CORNERS = 200, 600
 _FEWEST_INLIERS, _PIXELS_OFF = 25, 1.0
+_STEADY = 0.2  # pixels: aligning frames that differ by less would only add noise
+_RIM = 8  # pixels from the edge in which Farneback's method finds motion even in a still picture
 _REGION, _LEAST_COVERED = 40, 0.3  # the inliers must reach this share of the frame's 40x40 regions
 
 
@@ -13,11 +15,17 @@ def object_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     if np.array_equal(first, second):
         return np.zeros((*first.shape, 2), "float32")
     homography = _camera_motion(first, second)
-    if homography is not None:
+    if homography is not None and _greatest_shift(homography, first.shape) > _STEADY:
         # What has left the picture is filled from the first frame, and so counts as still.
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         second = cv2.warpPerspective(second, homography, first.shape[::-1], first.copy(), flags, cv2.BORDER_TRANSPARENT)
-    return _dense_flow(first, second)
+    inner = _dense_flow(first, second)[_RIM:-_RIM, _RIM:-_RIM]
+    return cv2.copyMakeBorder(inner, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE)
+
+
+def _greatest_shift(homography: np.ndarray, shape: tuple[int, ...]) -> float:
+    corners = np.array([[(0, 0), (1, 0), (0, 1), (1, 1)]], "float32") * shape[::-1]
+    return float(np.abs(cv2.perspectiveTransform(corners, homography) - corners).max())
 
 
 def _dense_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:

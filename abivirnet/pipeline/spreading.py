@@ -1,5 +1,6 @@
 """Runs one kind of work over many files: in this process, or on the workers of a Dask scheduler."""
 
+import copyreg
 import logging
 import threading
 import uuid
@@ -7,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import chdir
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -105,6 +107,8 @@ class _Shipment:
     def of(cls, work: Any) -> "_Shipment":
         import cloudpickle
 
+        # Python 3.11's holds a lock, so a class from the user's config.py that has one could not be sent.
+        copyreg.pickle(cached_property, lambda one: (cached_property, (one.func,), {"attrname": one.attrname}))
         # `replace` leaves behind any model that is loaded here. The backbones include the user's own.
         return cls(uuid.uuid4().hex, __version__, Path.cwd(), cloudpickle.dumps((replace(work), BACKBONES)))
 

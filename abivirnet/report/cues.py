@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 # SRT has no escapes. An invisible word joiner breaks up what a player would take for a tag, an entity or a time line.
-_SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)")
+_SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)|(?<=\d:\d\d:)")
 
 
 @dataclass(frozen=True)

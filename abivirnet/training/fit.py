@@ -13,7 +13,7 @@ from abivirnet.data import BatchShape, Dataset
 from abivirnet.layers._scan import fuse_loops
 from abivirnet.models import Captioner
 from abivirnet.training.objective import Objective
-from abivirnet.training.optimizers import Schedule, fuse_updates, make_optimizer
+from abivirnet.training.optimizers import Schedule, make_optimizer, update_densely
 from abivirnet.training.plan import TrainingPlan
 from abivirnet.training.self_critical import fit_self_critical
 from abivirnet.training.team import Team
@@ -42,8 +42,9 @@ def compile_objective(
     schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
     optimizer = make_optimizer(plan.optimizer, schedule, plan.weight_decay, plan.clip_norm)
     optimizer.build(objective.trainable_weights)
-    if not captioner.needs_fixed_shapes and captioner.network.count_params() > _WEIGHTS_WORTH_FUSING:
-        fuse_updates(optimizer, objective.trainable_weights)
+    fuse = not captioner.needs_fixed_shapes and captioner.network.count_params() > _WEIGHTS_WORTH_FUSING
+    update_densely(optimizer, objective.trainable_weights, fuse)
+    if fuse:
         fuse_loops(captioner.network)
     objective.compile(optimizer, jit_compile=captioner.needs_fixed_shapes)
     return objective

@@ -45,7 +45,14 @@ def make_optimizer(name: str, schedule: Schedule, weight_decay: float, clip_norm
     return optimizer
 
 
-def fuse_updates(optimizer: keras.Optimizer, weights: list[keras.Variable]) -> None:
-    """Compiles the update alone. Its shapes never change, and step by step it is a dozen passes over every weight."""
-    update = fused(lambda gradients: optimizer.apply(gradients, weights))
+def update_densely(optimizer: keras.Optimizer, weights: list[keras.Variable], fuse: bool) -> None:
+    """TensorFlow gives an embedding's gradient as a row for each use of a word, and Keras squares those unsummed.
+
+    `fuse` compiles the update alone. Its shapes never change, and step by step it is a dozen passes over every weight.
+    """
+
+    def apply(gradients: list[Tensor]) -> None:
+        optimizer.apply(gradients, weights)
+
+    update = fused(apply) if fuse else apply
     optimizer.apply_gradients = lambda pairs: update([ops.convert_to_tensor(pair[0], sparse=False) for pair in pairs])

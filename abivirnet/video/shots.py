@@ -90,7 +90,8 @@ def _small_frames(
         usual, length = 1 / float(stream.average_rate or 25), getattr(stream.container, "duration", None)
         start, end, looked = 0.0, 0.0, -math.inf
         for frame in decode_all(stream, None, warn_about=path):
-            start = end if frame.pts is None else max(start, (frame.pts - (stream.start_time or 0)) * tick)
+            time = frame.dts if stream.container.format.name == "avi" else frame.pts  # AVI stores no display times
+            start = end if time is None else max(start, (time - (stream.start_time or 0)) * tick)
             end, picture = start + (frame.duration * tick or usual), None
             if start >= looked + _GAP:
                 looked = start

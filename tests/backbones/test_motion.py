@@ -64,7 +64,7 @@ def test_a_flipped_clip_gives_the_flipped_descriptors():
     straight, flipped = motion_descriptors(clip), motion_descriptors(clip[:, :, ::-1])
     for part in (np.s_[..., :8], np.s_[..., 8:16], np.s_[..., 17:25], np.s_[..., 25:]):
         error, unmapped = (abs(flipped - other)[part].sum() for other in (mirrored(straight), straight[:, :, ::-1]))
-        assert error < 0.1 * flipped[part].sum() and error < unmapped / 3
+        assert error < 0.01 * flipped[part].sum() and error < unmapped / 30
 
 
 def test_clips_are_resized_cut_and_padded():

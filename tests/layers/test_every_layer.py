@@ -40,8 +40,8 @@ CASES = {
     "SequenceLSTM": ({"units": 5, "bidirectional": True}, lambda layer, words, frames: layer(words)),
     "WordLogits": ({"vocabulary_size": 5}, lambda layer, words, frames: layer(words)),
     "FeatureNormalization": ({"widths": [1, 3]}, lambda layer, words, frames: layer(words)),
-    "DeepOutput": ({"units": 5}, lambda layer, w, f: layer([w, w, Attend(dtype=layer.dtype_policy)([w, f]), f])),
-    "AttentionPenalty": ({"rate": 0.5}, lambda layer, w, f: layer([Attend(dtype=layer.dtype_policy)([w, f]), f])),
+    "DeepOutput": ({"units": 5}, lambda layer, w, f: layer([w, w, Attend(dtype=layer.dtype_policy.name)([w, f]), f])),
+    "AttentionPenalty": ({"rate": 0.5}, lambda layer, w, f: layer([Attend(dtype=layer.dtype_policy.name)([w, f]), f])),
 }
 WEIGHTLESS = ("FeatureNormalization", "AttentionPenalty")
 each_layer = pytest.mark.parametrize("name", layers.__all__)

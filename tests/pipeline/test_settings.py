@@ -74,5 +74,5 @@ def test_the_papers_presets_follow_the_papers(name):
     assert (s.OPTIMIZER, s.LR, s.BATCH_SIZE, s.CAPTIONS_PER_CLIP, s.NUM_FRAMES) == ("adadelta", 1, 64, 1, 26)
     assert (s.EVAL_EACH, s.EVAL_EACH_EPOCHS, s.PATIENCE) == (1000, False, 5)
     assert (("perplexity", False) if "yao" in name else ("Bleu_4", True)) == (s.STOP_METRIC, s.LOWERCASE)
-    assert (s.ENCODER_LAYERS, len(s.FEATURE_NAMES)) == ("blstm" in name, 1 + ("scenes" in name))
+    assert (s.ENCODER_LAYERS, len(s.FEATURE_NAMES)) == ("blstm" in name, 1 + ("scenes" in name or "motion" in name))
     assert (s.ATTENTION == "uniform") == ("mean" in name)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import dask
+import distributed
 import numpy as np
 import pytest
 from hypothesis import given, strategies
@@ -18,8 +20,6 @@ from abivirnet.backbones.appearance import Pixels
 from abivirnet.backbones.registry import BACKBONES
 from abivirnet.cli import main
 from abivirnet.pipeline.spreading import in_order, spread
-
-distributed = pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_work_is_loaded_once_a_worker_and_bounded(client):
 
 
 def test_a_missing_scheduler_is_named():
-    with distributed.config.dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}), socket.socket() as closed:
+    with dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}), socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(abivirnet.AbivirnetError, match="No Dask scheduler answers"):
             list(abivirnet.caption_all("a.mp4", scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}"))
