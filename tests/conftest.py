@@ -1,7 +1,10 @@
+import json
 import os
 import shutil
+from subprocess import CompletedProcess
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from selenium import webdriver
 
@@ -23,9 +26,14 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def demo_run(tmp_path_factory):
-    """The folder in which `python main.py` ran the demo, and what it printed."""
-    folder = tmp_path_factory.mktemp("demo")
-    result = run_python(ROOT / "main.py", cwd=folder)
+    """The folder in which `python main.py` ran the demo, and what it printed. The test processes share one."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    folder.mkdir(exist_ok=True)
+    with FileLock(folder / ".lock"):
+        if not (folder / "result.json").exists():
+            (folder / "result.json").write_text(json.dumps(vars(run_python(ROOT / "main.py", cwd=folder))))
+    result = CompletedProcess(**json.loads((folder / "result.json").read_text()))
     assert result.returncode == 0, result.stderr
     return folder, result
 

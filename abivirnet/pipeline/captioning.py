@@ -118,7 +118,7 @@ def expand(videos: PathLike | Iterable[PathLike]) -> list[str]:
             files += list_clips(Path(video)) if Path(video).is_dir() else [video]
         except AbivirnetError as error:
             log.error(f"{error} Skipped.")
-    return list(map(os.fspath, files))
+    return [os.fspath(file) for file in files]
 
 
 def readable(files: list[str], results: Iterable[Captioned | AbivirnetError]) -> Iterator[tuple[str, Captioned]]:

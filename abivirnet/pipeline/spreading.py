@@ -19,7 +19,8 @@ from abivirnet._errors import AbivirnetError
 from abivirnet._progress import log
 from abivirnet.backbones.registry import BACKBONES
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 # A dataclass that loads its model on first use, and gives a result or a fault for each item in turn.
 Work = Callable[[Sequence[Item]], Iterator[Result | AbivirnetError]]
 

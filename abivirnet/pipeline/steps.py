@@ -66,8 +66,8 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     folder, options = runs.find_run(settings), settings.search_options()
     if settings.VIDEOS and not settings.CAPTIONS:
         weights = {name: path for name in settings.FEATURE_NAMES if (path := settings.weights_of(name))}
-        videos, model = settings.DATA_ROOT_PATH / settings.VIDEOS, {"weights": weights, "precision": settings.PRECISION}
-        captions = list(caption_all(videos, folder, settings.SCHEDULER, **model, **vars(options)))
+        model = vars(options) | {"weights": weights, "precision": settings.PRECISION}
+        captions = list(caption_all(settings.DATA_ROOT_PATH / settings.VIDEOS, folder, settings.SCHEDULER, **model))
     else:
         captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
         dataset = _dataset_for(captioner, settings, "test")

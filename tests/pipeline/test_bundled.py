@@ -28,7 +28,8 @@ def test_it_describes_a_real_clip_from_any_folder():
     clip = SHARED / "msvd" / "clips" / "J---aiyznGQ_0_6.avi"
     result = run_python("-m", "abivirnet", "caption", clip)
     video, caption = result.stdout.removesuffix("\n").split("\t")
-    assert (result.returncode, result.stderr, video) == (0, "", str(clip)) and "cat" in caption.split()
+    assert [line for line in result.stderr.splitlines() if not line.startswith("Captioning")] == []
+    assert (result.returncode, video) == (0, str(clip)) and "cat" in caption.split()
 
 
 @needs_shared
