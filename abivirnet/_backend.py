@@ -34,6 +34,15 @@ def numpy_view(tensor: Any) -> np.ndarray:
     return keras.ops.convert_to_numpy(tensor) if keras.backend.backend() == "torch" else np.asarray(tensor)
 
 
+def dense(gradient: Any) -> Any:
+    """Sums TensorFlow's `IndexedSlices` into a tensor. Keras's own conversion leaves them as they are."""
+    if keras.backend.backend() != "tensorflow":
+        return gradient
+    import tensorflow as tf
+
+    return tf.convert_to_tensor(gradient)
+
+
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compiles a chain of elementwise steps into one pass over memory, inside a graph that is not under XLA.
 

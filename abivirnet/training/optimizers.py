@@ -8,7 +8,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._backend import fused
+from abivirnet._backend import dense, fused
 from abivirnet.layers._math import Tensor
 
 _OPTIMIZERS: dict[str, Any] = {
@@ -55,4 +55,4 @@ def update_densely(optimizer: keras.Optimizer, weights: list[keras.Variable], fu
         optimizer.apply(gradients, weights)
 
     update = fused(apply) if fuse else apply
-    optimizer.apply_gradients = lambda pairs: update([ops.convert_to_tensor(pair[0], sparse=False) for pair in pairs])
+    optimizer.apply_gradients = lambda pairs: update([dense(gradient) for gradient, _ in pairs])
