@@ -18,18 +18,21 @@ from abivirnet.pipeline.runs import run_settings
 FORMAT_VERSION = 1
 
 
-def save_tallies(folder: Path, split: str, tallies: Tallies, references: Mapping[str, Sequence[str]]) -> None:
+def save_tallies(
+    folder: Path, split: str, tallies: Tallies, references: Mapping[str, Sequence[str]], search: Mapping[str, Any]
+) -> None:
     in_order = sorted((clip, sorted(given)) for clip, given in references.items())
     stored = {
         "format_version": FORMAT_VERSION,
         "references": hashlib.sha256(json.dumps(in_order).encode()).hexdigest(),
+        "search": search,
         "clips": tallies.clips,
         "counts": {kind: counts.tolist() for kind, counts in tallies.counts.items()},
     }
     write_text(folder / f"{split}_tallies.json", json.dumps(stored))
 
 
-def _load_tallies(folder: Path, split: str) -> tuple[Tallies, str]:
+def _load_tallies(folder: Path, split: str) -> tuple[Tallies, str, dict[str, Any]]:
     path, again = (
         folder / f"{split}_tallies.json",
         f"abivirnet evaluate --config {folder}/settings.yaml --split {split}",
@@ -44,7 +47,7 @@ def _load_tallies(folder: Path, split: str) -> tuple[Tallies, str]:
             raise AbivirnetError(f"{path} has a format newer than this release. Upgrade abivirnet.")
         tallies = Tallies(stored["clips"], {kind: np.array(rows, float) for kind, rows in stored["counts"].items()})
         tallies.scores()
-        return tallies, stored["references"]
+        return tallies, stored["references"], dict(stored["search"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise AbivirnetError(f"{path} is damaged. Run: {again}") from None
 
@@ -55,7 +58,7 @@ def compare(runs: PathLike | Iterable[PathLike], split: str = "test") -> dict[st
     folders = [
         folder.parent if folder.name == "model" and run_settings(folder.parent) else folder for folder in folders
     ]
-    tallies, references = zip(*(_load_tallies(folder, split) for folder in folders), strict=True)
+    tallies, references, searches = zip(*(_load_tallies(folder, split) for folder in folders), strict=True)
     for folder, digest in zip(folders, references, strict=True):
         if digest != references[0]:
             raise AbivirnetError(
@@ -66,7 +69,7 @@ def compare(runs: PathLike | Iterable[PathLike], split: str = "test") -> dict[st
     names = [name for name in scores[0] if all(name in other for other in scores)]
     if lacking := sorted(set().union(*scores) - set(names)):
         log.warning(f"Left out {', '.join(lacking)}, which not every run has.")
-    settings = list(map(run_settings, folders))
+    settings = [run_settings(folder) | search for folder, search in zip(folders, searches, strict=True)]
     differing = [key for key in settings[0] if any(other.get(key) != settings[0][key] for other in settings)]
 
     def result(run: int, name: str) -> dict[str, float]:

@@ -17,7 +17,7 @@ from abivirnet._progress import log, progress
 from abivirnet.data.clip_ids import list_files
 from abivirnet.data.feature_store import source_key
 from abivirnet.pipeline.models import BUNDLED, Models, model_digest
-from abivirnet.pipeline.narration import Narrator
+from abivirnet.pipeline.narration import Incomplete, Narrator
 from abivirnet.pipeline.spreading import in_order, spread
 from abivirnet.report.cues import Cue, json_lines, srt_lines, vtt_lines
 from abivirnet.report.pages import player_lines
@@ -64,6 +64,10 @@ def description_lines(
         layout = format or ("vtt" if len(files) == 1 and not files.is_collection else "jsonl")
         _check_fits(layout, files)
         yield from _lines(described, layout, Path())
+
+
+class _Remembered(list[Cue]):
+    """Cues from an earlier run, whose file the user may have corrected since."""
 
 
 class _Files(dict[Path, Path]):
@@ -115,13 +119,13 @@ def _describe_all(
     def described() -> Iterator[tuple[int, list[Cue] | AbivirnetError]]:
         results = spread(Narrator({"model": model, **options}, frames_per_second), to_do, scheduler)
         for index, cues in progress(results, "Videos", "video", len(to_do)) if files.is_collection else results:
-            if to_do[index] in stored and not isinstance(cues, AbivirnetError):
+            if to_do[index] in stored and not isinstance(cues, (AbivirnetError, Incomplete)):
                 write_text(stored[to_do[index]], json.dumps(list(map(asdict, cues))))
             yield index, cues
 
     with closing(in_order(described())) as new:
         for video in files:
-            cues = _read_cached(stored[video]) or [] if video in done else next(new)
+            cues = _Remembered(_read_cached(stored[video]) or []) if video in done else next(new)
             if isinstance(cues, AbivirnetError):
                 log.error(f"{cues} Skipped.")
             else:
@@ -147,7 +151,10 @@ def _save(described: Described, files: _Files, output: PathLike, layout: str | N
         targets = _file_for_each(files, path, layout or "vtt")
         path.mkdir(parents=True, exist_ok=True)
         for video, cues in described:
-            _write([(video, cues)], targets[Path(video)], layout or "vtt")
+            if isinstance(cues, _Remembered) and targets[Path(video)].exists():
+                log.info(f"Kept {targets[Path(video)]} as it is. Delete it to have it written again.")
+            else:
+                _write([(video, cues)], targets[Path(video)], layout or "vtt")
         return
     by_name = {"htm": "html"}.get(path.suffix[1:].lower(), path.suffix[1:].lower())
     if by_name not in DESCRIPTION_FORMATS or layout not in (None, by_name):

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def evaluate_split(
     if folder:
         write_captions(folder / f"{split}_captions.txt", results.captions.items())
         write_json(folder / f"{split}_scores.json", scores)
-        save_tallies(folder, split, results.tallies, dataset.references(split))
+        save_tallies(folder, split, results.tallies, dataset.references(split), _search_settings(settings))
         log.info(f"Saved {split}_captions.txt and {split}_scores.json in {folder}.")
         if (folder / "history.csv").exists() and (split == "test" or not (folder / "test_scores.json").exists()):
             _write_report(settings, dataset, results, folder)
@@ -84,6 +84,11 @@ def _measure(
     return _Results(split, found, captions, tallies)
 
 
+def _search_settings(settings: Settings) -> dict[str, Any]:
+    """Those that an evaluation may change from what the run was trained with."""
+    return settings.model_dump(include={name.upper() for name in vars(settings.search_options())} - {"SEED"})
+
+
 def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results, folder: Path) -> None:
     clips, ciders = results.tallies.clips, 100 * results.tallies.counts["CIDEr"][:, 0]
     ranked, count = np.argsort(-ciders, kind="stable"), min(_EXAMPLES, -(-len(clips) // 3))
@@ -99,13 +104,11 @@ def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results,
         explanation = Captioned.of(results.found[clip], dataset.vocabulary, pictures).explanation(clip)
         return Example(explanation, cider, dataset.captions[clip])
 
-    search = {name.upper(): value for name, value in vars(settings.search_options()).items()}
-    trained_with = runs.run_settings(folder)
     rows = csv.DictReader(read_text(folder / "history.csv").splitlines())
     page = run_report(
         name=folder.resolve().name,
         split=results.split,
-        settings=trained_with | {key: value for key, value in search.items() if key in trained_with and key != "SEED"},
+        settings=runs.run_settings(folder) | _search_settings(settings),
         history=[{name: float(value) for name, value in row.items()} for row in rows],
         tallies=results.tallies,
         diversity=diversity(list(results.captions.values()), dataset.train_captions, dataset.vocabulary.words),

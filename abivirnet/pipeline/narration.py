@@ -20,6 +20,10 @@ _TRIM = 0.1  # seconds off each end of a piece: a cut is only known to within a 
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "some"})
 
 
+class Incomplete(list[Cue]):
+    """The cues of a video of which some part could not be read."""
+
+
 @dataclass
 class Narrator:
     """Describes videos with a `VideoCaptioner` of these `options`, which is loaded when it is first needed."""
@@ -61,7 +65,7 @@ class Narrator:
             raise faults[0][1]
         for piece, fault in faults:
             log.warning(f"{fault} There is no description from {piece.start:g} to {piece.end:g} s.")
-        return merge_cues(described)
+        return Incomplete(merge_cues(described)) if faults else merge_cues(described)
 
     def _clip(self, video: Path, piece: Piece, most: int) -> tuple[Clip, int]:
         seconds = piece.end - piece.start

@@ -53,8 +53,10 @@ def pretrain_motion(
         return clip_descriptors(Clip(path), Path(cache, "features"))
 
     with runs.locked(folder):
-        _claim(folder, identity, overwrite)
+        afresh = _starts_afresh(folder, identity, overwrite)
         found = [_readable(dataset, read) for dataset in found]
+        if afresh:
+            _clear(folder, identity)
         runtime = choose_runtime()
         from abivirnet.backbones.motion_network import load_motion_network
         from abivirnet.training.motion import classify, fit_motion
@@ -74,7 +76,7 @@ def pretrain_motion(
             for head, dataset in enumerate(found)
         }
         write_json(folder / "test_scores.json", scores)
-    log.info(f'To use the network, set BACKBONE_WEIGHTS = {{"motion": "{folder.as_posix()}"}}.')
+    log.info(f'To use the network, set BACKBONE_WEIGHTS = {{"motion": "{folder.absolute().as_posix()}"}}.')
     return scores
 
 
@@ -95,7 +97,7 @@ def _digest(datasets: Sequence[Actions]) -> str:
     return hashlib.sha256(json.dumps(keys).encode()).hexdigest()
 
 
-def _claim(folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
+def _starts_afresh(folder: Path, identity: dict[str, Any], overwrite: bool) -> bool:
     """An unfinished run with the same plan and clips is gone on with. No network is replaced unasked."""
     if not (folder / _PLAN_FILE).exists():
         if (folder / "model").exists() or runs.run_settings(folder):
@@ -112,13 +114,16 @@ def _claim(folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
             f"{folder} holds a network that differs in {', '.join(changed)}. "
             "Choose another --output, or add --overwrite."
         )
-    if changed or (overwrite and (folder / runs.FINISHED_FILE).exists()):
-        if (folder / _PLAN_FILE).exists():
-            for name in ("checkpoint.npz", runs.FINISHED_FILE, "test_scores.json"):
-                (folder / name).unlink(missing_ok=True)
-            for name in ("model", "tensorboard"):
-                shutil.rmtree(folder / name, ignore_errors=True)
-        write_json(folder / _PLAN_FILE, identity)
+    return bool(changed) or ((folder / runs.FINISHED_FILE).exists() and (overwrite or not (folder / "model").exists()))
+
+
+def _clear(folder: Path, identity: dict[str, Any]) -> None:
+    if (folder / _PLAN_FILE).exists():
+        for name in ("checkpoint.npz", runs.FINISHED_FILE, "test_scores.json"):
+            (folder / name).unlink(missing_ok=True)
+        for name in ("model", "tensorboard"):
+            shutil.rmtree(folder / name, ignore_errors=True)
+    write_json(folder / _PLAN_FILE, identity)
 
 
 def _readable(dataset: Actions, read: Any) -> Actions:

@@ -44,6 +44,9 @@ def check_store_path(settings: Settings) -> None:
         raise AbivirnetError(f"A run would replace your {folder / SETTINGS_FILE}. Choose another STORE_PATH.")
     if settings.INIT_MODEL and model_folder(settings.INIT_MODEL).resolve() == (folder / "model").resolve():
         raise AbivirnetError(f"STORE_PATH {folder} holds INIT_MODEL, which would be lost. Choose another.")
+    for weights in filter(None, map(settings.weights_of, settings.FEATURE_NAMES)):
+        if weights.resolve().is_relative_to((folder / "model").resolve()) or weights.resolve() == folder.resolve():
+            raise AbivirnetError(f"STORE_PATH {folder} holds BACKBONE_WEIGHTS, which would be lost. Choose another.")
     if (folder / "model").exists() and not settings.OVERWRITE and (changed := _changed_settings(folder, settings)):
         raise _taken(folder, f"had other settings ({', '.join(changed)})")
 

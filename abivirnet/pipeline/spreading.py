@@ -37,32 +37,47 @@ def spread(
         yield from enumerate(work(items))
         return
     with _connect(scheduler) as client:
-        from distributed import KilledWorker, wait
         from distributed.comm import CommClosedError
 
-        shipment, starts, running = _Shipment.of(work), iter(range(0, len(items), per_task)), dict[Any, int]()
         try:
-            while True:
-                workers = len(client.nthreads())
-                if not (workers or running):
-                    log.info(f"Waiting for a worker to join {scheduler}.")
-                for start in islice(starts, max(_TASKS_A_WORKER * max(workers, 1) - len(running), 0)):
-                    running[client.submit(_do, shipment, _Task(items[start : start + per_task]), pure=False)] = start
-                if not running:
-                    return
-                for future in wait(list(running), return_when="FIRST_COMPLETED").done:
-                    start = running.pop(future)
-                    try:
-                        results, messages = future.result()
-                    except KilledWorker:  # Dask has already tried it on others
-                        fault = "Worker after worker died on {}. Give them more memory, or try it without a scheduler."
-                        task = items[start : start + per_task]
-                        results, messages = [AbivirnetError(fault.format(item)) for item in task], []
-                    for level, message in messages:
-                        log.log(level, message)
-                    yield from enumerate(results, start)
+            yield from _on_workers(client, _Shipment.of(work), items, per_task)
         except (CancelledError, CommClosedError):
             raise AbivirnetError(f"The scheduler at {scheduler} was lost. Start it again, and then this.") from None
+
+
+def _on_workers(client: Any, shipment: "_Shipment", items: Sequence[Any], per_task: int) -> Iterator[tuple[int, Any]]:
+    from distributed import KilledWorker, wait
+
+    def submit(part: slice) -> Any:
+        return client.submit(_do, shipment, _Task(items[part]), pure=False)
+
+    parts, running = (slice(start, start + per_task) for start in range(0, len(items), per_task)), dict[Any, slice]()
+    suspects: list[int] = []
+    while True:
+        if not (workers := len(client.nthreads())):
+            log.info("Waiting for a worker to join the scheduler.")
+        room = max(_TASKS_A_WORKER * max(workers, 1) - len(running), 0)
+        running |= {submit(part): part for part in islice(parts, room)}
+        if not running:
+            break
+        for future in wait(list(running), return_when="FIRST_COMPLETED").done:
+            part = running.pop(future)
+            try:
+                yield from enumerate(_received(future), part.start)
+            except KilledWorker:  # Dask has already tried it on others
+                suspects += range(len(items))[part]
+    for index in suspects:  # one at a time, since Dask also blames whatever was waiting on a worker that died
+        try:
+            yield index, _received(submit(slice(index, index + 1)))[0]
+        except KilledWorker:
+            yield index, AbivirnetError(f"Every worker died on {items[index]}. Give them more memory.")
+
+
+def _received(future: Any) -> list[Any]:
+    results, messages = future.result()
+    for level, message in messages:
+        log.log(level, message)
+    return results
 
 
 def in_order(results: Iterable[tuple[int, Result]]) -> Generator[Result, None, None]:

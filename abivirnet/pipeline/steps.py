@@ -65,7 +65,8 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     """`MODE = "sampling"`: yields N_BEST captions of each test clip or, without CAPTIONS, of each video."""
     folder, options = runs.find_run(settings), settings.search_options()
     if settings.VIDEOS and not settings.CAPTIONS:
-        weights = {name: path for name in settings.FEATURE_NAMES if (path := settings.weights_of(name))}
+        not_carried = [name for name in settings.FEATURE_NAMES if not (folder / "model" / name).is_dir()]
+        weights = {name: path for name in not_carried if (path := settings.weights_of(name))}
         model = vars(options) | {"weights": weights, "precision": settings.PRECISION}
         captions = list(caption_all(settings.DATA_ROOT_PATH / settings.VIDEOS, folder, settings.SCHEDULER, **model))
     else:

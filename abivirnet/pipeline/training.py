@@ -1,7 +1,6 @@
 """From a dataset to a trained run."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,18 +33,21 @@ def train_run(settings: Settings, splits: tuple[str, ...] = ("train", "val")) ->
         runs.check_store_path(settings)
         if settings.STOP_METRIC == "METEOR" and not has_java():
             raise AbivirnetError(f"STOP_METRIC METEOR needs Java. {INSTALL_JAVA}, or choose another metric.")
+    if settings.WORD_VECTORS and not (settings.DATA_ROOT_PATH / settings.WORD_VECTORS).is_file():
+        raise AbivirnetError(f"{settings.DATA_ROOT_PATH / settings.WORD_VECTORS} is no file. Check WORD_VECTORS.")
     start = load_captioner(settings.INIT_MODEL, "float32") if settings.INIT_MODEL else None
     if start:
         dataset = read_corpus(settings_for(start, settings), splits, vocabulary=start.vocabulary)
         check_streams(start.description.streams, dataset.streams)
     else:
         dataset = read_corpus(settings, splits)
+    vectors = _word_vectors(settings, dataset, start)  # before any model is replaced
     if team and not team.agrees_on(_work_digest(settings, dataset)):
         raise AbivirnetError("The machines differ in their settings, train captions or backbones. Give all the same.")
     if team and not team.is_chief:
         where, finished = team.tell(None)
         if not finished:
-            _fit(settings, dataset, start, Path(where), team)
+            _fit(settings, dataset, _untrained(settings, dataset, start, vectors), Path(where), team)
         log.info(f"The chief has the run, in {where}.")
         return Path(where), None
     with runs.claim_run(settings, dataset) as (folder, finished):
@@ -54,7 +56,7 @@ def train_run(settings: Settings, splits: tuple[str, ...] = ("train", "val")) ->
         if finished:
             log.info(f"{folder} is already trained with these settings and data. Set OVERWRITE=True to train again.")
         else:
-            _fit(settings, dataset, start, folder, team)
+            _fit(settings, dataset, _untrained(settings, dataset, start, vectors), folder, team)
     return folder, dataset
 
 
@@ -75,14 +77,15 @@ def _work_digest(settings: Settings, dataset: Dataset) -> str:
     return hashlib.sha256(repr((plan, settings.network_sizes(), streams, data)).encode()).hexdigest()
 
 
-def _fit(settings: Settings, dataset: Dataset, start: "Captioner | None", folder: Path, team: "Team | None") -> None:
-    captioner = _untrained(settings, dataset, start)
+def _fit(settings: Settings, dataset: Dataset, captioner: "Captioner", folder: Path, team: "Team | None") -> None:
     from abivirnet.training.fit import fit
 
     fit(captioner, dataset, settings.values_for(TrainingPlan), folder, team)
 
 
-def _untrained(settings: Settings, dataset: Dataset, start: "Captioner | None") -> "Captioner":
+def _untrained(
+    settings: Settings, dataset: Dataset, start: "Captioner | None", vectors: dict[int, np.ndarray]
+) -> "Captioner":
     runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
     import keras
 
@@ -102,17 +105,20 @@ def _untrained(settings: Settings, dataset: Dataset, start: "Captioner | None") 
     new_words = dataset.vocabulary.words[len(start.vocabulary.words) if start else 0 :]
     if sizes["grounding_size"] and new_words:
         ground_words(captioner.network, embed_with_siglip(settings, new_words, "Embedding words"), fit_basis=not start)
-    if settings.WORD_VECTORS and new_words:
-        vectors = _word_vectors(settings.DATA_ROOT_PATH / settings.WORD_VECTORS, new_words, sizes["embedding_size"])
-        start_embeddings(captioner.network, {dataset.vocabulary.id_of(word): vectors[word] for word in vectors})
+    start_embeddings(captioner.network, vectors)
     return captioner
 
 
-def _word_vectors(path: Path, words: Sequence[str], width: int) -> dict[str, np.ndarray]:
+def _word_vectors(settings: Settings, dataset: Dataset, start: "Captioner | None") -> dict[int, np.ndarray]:
+    """By word id, for the words that no starting model knows."""
+    words = dataset.vocabulary.words[len(start.vocabulary.words) if start else 0 :]
+    if not (settings.WORD_VECTORS and words):
+        return {}
+    path = settings.DATA_ROOT_PATH / settings.WORD_VECTORS
     vectors = read_word_vectors(path, words)
+    width = start.description.architecture.embedding_size if start else settings.TARGET_TEXT_EMBEDDING_SIZE
     if (found := len(next(iter(vectors.values())))) != width:
-        raise AbivirnetError(
-            f"{path} has vectors of {found} values, not {width}. Set TARGET_TEXT_EMBEDDING_SIZE={found}."
-        )
-    log.info(f"{path} has vectors for {len(vectors):,} of {len(words):,} words. The rest start at random.")
-    return vectors
+        fix = "Use vectors as wide as INIT_MODEL's" if start else f"Set TARGET_TEXT_EMBEDDING_SIZE={found}"
+        raise AbivirnetError(f"{path} has vectors of {found} values, not {width}. {fix}.")
+    log.info(f"{path} has vectors for {len(vectors):,} of {len(words):,} words.")
+    return {dataset.vocabulary.id_of(word): vector for word, vector in vectors.items()}

@@ -54,14 +54,14 @@ def test_compare_pairs_runs_on_the_same_clips_and_refuses_others(capsys):
     references = {clip: [sentence()] for clip in CLIPS[:40]}
     perfect = {clip: given[0] for clip, given in references.items()}
     for run, captions in {"poor": {clip: sentence() for clip in references}, "good": perfect}.items():
-        save_tallies(Path(run), "test", Scorer(references, use_java=False).tally(captions), references)
+        save_tallies(Path(run), "test", Scorer(references, use_java=False).tally(captions), references, {})
     assert main(["compare", "poor", "--json", "good", "poor"]) == 0
     poor, good, again = (run["scores"]["Bleu_4"] for run in json.loads(capsys.readouterr().out)["runs"])
     assert good["difference"] == pytest.approx(100 - poor["score"]) and good["p"] < 0.002 and again["p"] == 1
     assert main(["compare", "poor", "good"]) == 0
     assert f"{good['difference']:+.2f}, p=0.001" in capsys.readouterr().out
 
-    save_tallies(Path("other"), "test", Tallies(["x"], {"CIDEr": mean_tally([1])}), {"x": ["a"]})
+    save_tallies(Path("other"), "test", Tallies(["x"], {"CIDEr": mean_tally([1])}), {"x": ["a"]}, {})
     Path("good/test_tallies.json").write_text("[]")
     for run, message in {"other": "different test clips", "good": "is damaged", "nowhere": "is not a run"}.items():
         assert main(["compare", "poor", run]) == 1

@@ -67,6 +67,9 @@ def test_a_folder_survives_bad_files_and_skips_what_is_done(film, model, capsys,
     assert Path("all.html").read_text().count("data:image/jpeg") == 6
     assert len(webvtt.read("films/new/film.descriptions.vtt")) == len(webvtt.read("films/film.descriptions.vtt")) == 3
     assert Path("films/film.vtt").read_text() == "the film's own subtitles"
+    Path("films/film.descriptions.vtt").write_text("corrected")
+    assert main(["describe", "films", "--model", model, "-o", "films"]) == 0
+    assert Path("films/film.descriptions.vtt").read_text() == "corrected"
 
 
 @pytest.mark.parametrize(

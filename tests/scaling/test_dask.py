@@ -99,6 +99,17 @@ def test_work_is_loaded_once_a_worker_and_bounded(client):
     assert sorted(indices) == list(range(40)) and len(set(loads)) == len(dict(loads)) == 2
 
 
+def test_an_item_that_kills_every_worker_takes_no_other_with_it(client):
+    @dataclass
+    class Work:
+        def __call__(self, items):
+            return (os.kill(os.getpid(), signal.SIGKILL) if item == 4 else item for item in items)
+
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    results = list(in_order(spread(Work(), range(8), client.scheduler.address, per_task=3)))
+    assert "died on 4" in str(results.pop(4)) and results == [0, 1, 2, 3, 5, 6, 7]
+
+
 def test_a_missing_scheduler_is_named():
     with dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}), socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

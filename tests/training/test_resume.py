@@ -81,6 +81,12 @@ def test_a_loss_that_is_not_finite_and_a_full_disk_keep_the_best_model(monkeypat
         train("run")
 
 
+def test_a_run_never_replaces_its_own_backbone():
+    weights = {"FEATURE_NAMES": ["x", "motion"], "VIDEOS": ".", "BACKBONE_WEIGHTS": {"motion": "run/model/motion"}}
+    with pytest.raises(AbivirnetError, match="holds BACKBONE_WEIGHTS"):
+        train("run", OVERWRITE=True, **weights)
+
+
 def test_a_second_process_is_refused():
     settings = load_settings(**SETTINGS)
     with (
