@@ -66,10 +66,6 @@ def description_lines(
         yield from _lines(described, layout, Path())
 
 
-class _Remembered(list[Cue]):
-    """Cues from an earlier run, whose file the user may have corrected since."""
-
-
 class _Files(dict[Path, Path]):
     """Each video, and its path within the folder that it was found in."""
 
@@ -125,7 +121,7 @@ def _describe_all(
 
     with closing(in_order(described())) as new:
         for video in files:
-            cues = _Remembered(_read_cached(stored[video]) or []) if video in done else next(new)
+            cues = _read_cached(stored[video]) or [] if video in done else next(new)
             if isinstance(cues, AbivirnetError):
                 log.error(f"{cues} Skipped.")
             else:
@@ -151,10 +147,11 @@ def _save(described: Described, files: _Files, output: PathLike, layout: str | N
         targets = _file_for_each(files, path, layout or "vtt")
         path.mkdir(parents=True, exist_ok=True)
         for video, cues in described:
-            if isinstance(cues, _Remembered) and targets[Path(video)].exists():
-                log.info(f"Kept {targets[Path(video)]} as it is. Delete it to have it written again.")
-            else:
-                _write([(video, cues)], targets[Path(video)], layout or "vtt")
+            target, one = targets[Path(video)], [(video, cues)]
+            if not target.exists():
+                _write(one, target, layout or "vtt")
+            elif target.read_text("utf-8", "replace") != "\n".join([*_lines(one, layout or "vtt", target.parent), ""]):
+                log.warning(f"{target} differs, and is kept: it may hold your corrections. Delete it to have it anew.")
         return
     by_name = {"htm": "html"}.get(path.suffix[1:].lower(), path.suffix[1:].lower())
     if by_name not in DESCRIPTION_FORMATS or layout not in (None, by_name):

@@ -96,7 +96,7 @@ def _connect(scheduler: str) -> Any:
     except ImportError:
         raise AbivirnetError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
     try:
-        return Client(scheduler, set_as_default=False)
+        return Client(scheduler)  # the default one while it is open, which `wait` needs
     except (OSError, ValueError):
         raise AbivirnetError(
             f"No Dask scheduler answers at {scheduler}. Start one, and give the address that it prints."

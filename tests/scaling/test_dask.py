@@ -27,7 +27,10 @@ def client(tmp_path_factory):
     """A worker that dies is started again."""
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     options |= {"local_directory": tmp_path_factory.mktemp("dask"), "memory_limit": 0}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, cluster.get_client() as one:
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as one,
+    ):
         yield one
 
 
