@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from abivirnet._files import as_list
 from abivirnet.data import Dataset
@@ -67,7 +67,7 @@ def sample(settings: Settings) -> Iterator[tuple[str, str]]:
     if settings.VIDEOS and not settings.CAPTIONS:
         not_carried = [name for name in settings.FEATURE_NAMES if not (folder / "model" / name).is_dir()]
         weights = {name: path for name in not_carried if (path := settings.weights_of(name))}
-        model = vars(options) | {"weights": weights, "precision": settings.PRECISION}
+        model: dict[str, Any] = vars(options) | {"weights": weights, "precision": settings.PRECISION}
         captions = list(caption_all(settings.DATA_ROOT_PATH / settings.VIDEOS, folder, settings.SCHEDULER, **model))
     else:
         captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
