@@ -55,6 +55,10 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     return tf.function(function, jit_compile=True, autograph=False)
 
 
+def compile_model(model: keras.Model, jit: bool) -> Callable[[np.ndarray], Any]:
+    return compile_function(lambda inputs: model(inputs), model.variables, jit)
+
+
 def compile_function(
     function: Callable[..., Any], variables: Sequence[Any] = (), jit: bool = False, free_axes: int = 1
 ) -> Any:
@@ -66,12 +70,15 @@ def compile_function(
     if keras.backend.backend() == "tensorflow":
         import tensorflow as tf
 
-        traced, graphs = tf.function(function, jit_compile=jit, autograph=False), dict[tuple[Any, ...], Any]()
+        traced = tf.function(function, jit_compile=jit, autograph=False)
+        graphs: dict[tuple[Any, ...], Any] = {}
 
         def spec(tensor: Any) -> Any:
-            rank, dtype = len(tensor.shape), tf.as_dtype(tensor.dtype)
-            free = min(free_axes, (rank - 1) * (rank > 2) if dtype.is_floating else rank)
-            return tf.TensorSpec([None] * free + list(tensor.shape[free:]), dtype)
+            free = len(tensor.shape)
+            if tf.as_dtype(tensor.dtype).is_floating:  # its last axis is a width, and a matrix is a kernel
+                free = free - 1 if free > 2 else 0
+            free = min(free, free_axes)
+            return tf.TensorSpec([None] * free + list(tensor.shape[free:]), tensor.dtype)
 
         def call(*arguments: Any) -> Any:
             specs = tf.nest.map_structure(spec, arguments)

@@ -1,5 +1,6 @@
-"""Reading users' text files, and writing files whole or not at all."""
+"""Reading users' text and our own stored formats, and writing files whole or not at all."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -7,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._messages import AbivirnetError
 
 PathLike = str | os.PathLike[str]
 
@@ -18,6 +20,11 @@ MAX_TEXT_BYTES = 1 << 30
 def as_list(value: Any) -> list[Any]:
     """A lone string or path counts as one item, not as its characters."""
     return [value] if isinstance(value, (str, os.PathLike)) else list(value)
+
+
+def digest(value: object) -> str:
+    """A hash of anything that JSON can hold. Stored files are found by it, so it must never change."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 def read_text(path: PathLike) -> str:
@@ -33,6 +40,23 @@ def read_text(path: PathLike) -> str:
     if "\0" in text:
         raise AbivirnetError(f"{path} is not UTF-8 text (it holds zero bytes). Save it again as UTF-8.")
     return text
+
+
+@contextmanager
+def reading(path: Path, fix: str = "Restore it from a copy.") -> Iterator[None]:
+    """Blames a stored file for whatever goes wrong while it is read."""
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError, BadZipFile):
+        raise AbivirnetError(f"{path} is missing, damaged or not the right file. {fix}") from None
+
+
+def read_versioned(path: Path, newest: int, text: str | None = None) -> dict[str, Any]:
+    """A JSON object with a `format_version` of up to `newest`. Give its `text` where it is only a part of the file."""
+    stored = json.loads(text or read_text(path))
+    if (version := stored["format_version"]) > newest:
+        raise AbivirnetError(f"{path} has format {version}, and this release reads up to {newest}. Upgrade abivirnet.")
+    return stored
 
 
 @contextmanager

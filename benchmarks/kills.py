@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from abivirnet.data.demo import draw_demo
+from abivirnet.data.corpora.demo import draw_demo
 
 COMMAND = [sys.executable, "-m", "abivirnet", "run", "EVAL_EACH=1", "MAX_EPOCH=24", "PATIENCE=0", "STORE_PATH=run"]
 COMMAND += ["PRESET=demo", "VIDEOS=demo/videos", "CAPTIONS=demo/captions.jsonl"]

@@ -1,4 +1,4 @@
-"""Each job as the pipeline does it, with the precision and compilation that it chooses."""
+"""Each job as a run does it, with the precision and compilation that it chooses."""
 
 import itertools
 import time
@@ -10,13 +10,14 @@ from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, Sample
 from workloads import long_video, pictures, timed
 
 from abivirnet import Settings
-from abivirnet.backbones.descriptors import read_descriptors
-from abivirnet.backbones.googlenet_weights import convolutions
-from abivirnet.backbones.registry import BACKBONES
+from abivirnet._runtime import choose_runtime
+from abivirnet.backbones.googlenet.weights import convolutions
+from abivirnet.backbones.motion.descriptors import read_descriptors
+from abivirnet.backbones.table import BACKBONES
 from abivirnet.data import Dataset, Vocabulary
 from abivirnet.data.captions import read_captions
-from abivirnet.data.feature_store import StoredFeatures, write_features
-from abivirnet.pipeline.runtime import choose_runtime
+from abivirnet.data.features.store import write_features
+from abivirnet.data.features.streams import StoredFeatures
 from abivirnet.search import beam_search
 from abivirnet.video import read_frames
 from abivirnet.video.clip import Clip
@@ -73,7 +74,7 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
 
     dataset, size = msvd_shaped(shared, scratch), int(clips) * int(captions)
     settings = Settings(BATCH_SIZE=size, CAPTIONS_PER_CLIP=int(captions), OPTIMIZER="adam", CLIP_NORM=0)
-    plan = settings.values_for(TrainingPlan)
+    plan = settings.group(TrainingPlan)
     captioner = Captioner.create(dataset, None, runtime.training_dtype, runtime.jit, **SIZES)
     shape, steps = batch_shape(captioner, dataset, plan), 8 + 1024 // size
     objective = compile_objective(captioner, dataset, plan, shape, 1000)

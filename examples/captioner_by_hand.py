@@ -8,7 +8,8 @@ from abivirnet.layers import AttentionPenalty, ConditionalGRU, DeepOutput, Seque
 from abivirnet.search import END, START, beam_search
 
 # Toy clips of four frames: the first two show one animal, and the last two another.
-animals, random = ["cat", "dog", "bird", "fish"], np.random.default_rng(0)
+animals = ["cat", "dog", "bird", "fish"]
+random = np.random.default_rng(0)
 pairs = random.integers(4, size=(256, 2))
 clips = (np.eye(4)[pairs.repeat(2, axis=1)] + random.normal(0, 0.1, (256, 4, 4))).astype("float32")
 captions = [f"a {animals[first]} chases a {animals[second]}" for first, second in pairs]
@@ -16,7 +17,8 @@ vocabulary = Vocabulary.from_captions(captions)
 ids = np.array([[START, *vocabulary.encode(caption), END] for caption in captions])
 
 keras.utils.set_random_seed(0)
-frames, words = keras.Input((None, 4)), keras.Input((None,), dtype="int32")
+frames = keras.Input((None, 4))
+words = keras.Input((None,), dtype="int32")
 encoded = SequenceLSTM(16, bidirectional=True)(keras.layers.Masking()(frames))
 embedding = keras.layers.Embedding(len(vocabulary), 16, mask_zero=True)
 embedded = embedding(words)
@@ -37,7 +39,8 @@ class WholePrefix:
         return frames * mask[..., None], np.zeros((len(frames), 1, 0), "int32")
 
     def step(self, state: tuple[np.ndarray, np.ndarray], words: np.ndarray, parents: np.ndarray) -> tuple:
-        (frames, prefixes), (count, rows) = state, words.shape
+        frames, prefixes = state
+        count, rows = words.shape
         prefixes = np.dstack([np.take_along_axis(prefixes, parents[..., None], axis=1), words])
         outputs = self.network([frames.repeat(rows, axis=0), prefixes.reshape(count * rows, -1)])
         log_probabilities, weights = (keras.ops.convert_to_numpy(part).reshape(count, rows, -1) for part in outputs)

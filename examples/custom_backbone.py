@@ -13,7 +13,8 @@ from abivirnet.backbones import Backbone
 class Outline(Backbone):
     """The mean colour of each of 12 rows and 12 columns."""
 
-    name, width = "outline", 2 * 12 * 3
+    name = "outline"
+    width = 2 * 12 * 3
 
     def prepare(self, frame: np.ndarray) -> np.ndarray:
         return np.asarray(Image.fromarray(frame).resize((12, 12), Image.Resampling.BOX))

@@ -5,13 +5,15 @@ import numpy as np
 
 from abivirnet.layers import AttentionLSTM, SequenceLSTM
 
-LENGTH, START = 6, 10
+LENGTH = 6
+START = 10
 digits = np.random.default_rng(0).integers(10, size=(4000, LENGTH))
 targets = digits[:, ::-1]
 previous = np.hstack([np.full((len(digits), 1), START), targets[:, :-1]])
 
 keras.utils.set_random_seed(0)
-source, written = keras.Input((None,), dtype="int32"), keras.Input((None,), dtype="int32")
+source = keras.Input((None,), dtype="int32")
+written = keras.Input((None,), dtype="int32")
 embedding = keras.layers.Embedding(11, 16)
 states = AttentionLSTM(48)([embedding(written), SequenceLSTM(24, bidirectional=True)(embedding(source))])
 model = keras.Model([source, written], keras.layers.Dense(10)(states))

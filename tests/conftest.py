@@ -8,7 +8,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from selenium import webdriver
 
-from abivirnet.pipeline.runtime import start_keras
+from abivirnet._runtime import start_keras
 from tests.support import ROOT, run_python
 
 start_keras()

@@ -2,7 +2,7 @@ import json
 import runpy
 from pathlib import Path
 
-from abivirnet.backbones.registry import BACKBONES
+from abivirnet.backbones.table import BACKBONES
 from abivirnet.cli import main
 from tests.support import ROOT
 

@@ -1,21 +1,72 @@
+import ast
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
+import runpy
+import sys
+import tomllib
+from importlib import metadata
 
 import pytest
 
 import abivirnet
 from tests.support import ROOT, run_python
 
-ORDER = ["layers", "video", "metrics", "search", "backbones", "data", "models", "training", "report", "pipeline", "cli"]
+ORDER = "layers video metrics search backbones data models training report settings inference runs commands cli".split()  # noqa: SIM905
+PACKAGE = ROOT / "abivirnet"
 MODULES = [module.name for module in pkgutil.walk_packages(abivirnet.__path__, "abivirnet.")]
 
 
+def nodes(folder):
+    return [node for path in folder.rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
+
+
+def imports(folder):
+    """The dotted name of all that is imported, at any depth of folders and of functions."""
+    statements = [node for node in nodes(folder) if isinstance(node, (ast.Import, ast.ImportFrom))]
+    return {
+        f"{node.module}.{name.name}" if isinstance(node, ast.ImportFrom) else name.name
+        for node in statements
+        for name in node.names
+    }
+
+
+def own_imports(package):
+    return [name.split(".")[1:] for name in imports(PACKAGE / package) if name.startswith("abivirnet.")]
+
+
+def test_every_subpackage_has_its_place():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(ORDER)
+
+
 @pytest.mark.parametrize("package", ORDER)
-def test_a_subpackage_imports_only_those_before_it(package):
-    source = "".join(path.read_text() for path in (ROOT / "abivirnet" / package).glob("*.py"))
-    assert set(re.findall(r"from abivirnet\.([a-z]+)", source)) <= set(ORDER[: ORDER.index(package) + 1])
+def test_a_subpackage_imports_only_those_before_it_and_none_of_their_private_names(package):
+    others = [parts for parts in own_imports(package) if parts[0] != package]
+    assert {parts[0] for parts in others if not parts[0].startswith("_")} <= set(ORDER[: ORDER.index(package)])
+    assert [parts for parts in others if any(part.startswith("_") for part in parts[1:])] == []
+
+
+def test_only_commands_and_runs_see_the_settings():
+    seeing = {package for package in ORDER if any(parts[-1] == "Settings" for parts in own_imports(package))}
+    assert seeing == {"settings", "runs", "commands"}
+
+
+def test_every_imported_library_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    requirements = [
+        *project["dependencies"],
+        *(one for extra in project["optional-dependencies"].values() for one in extra),
+    ]
+
+    def plain(name):
+        return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
+
+    declared, makers = set(map(plain, requirements)), metadata.packages_distributions()
+    declared.add("cloudpickle")  # Dask's own
+    libraries = {name.partition(".")[0] for name in imports(PACKAGE)} - sys.stdlib_module_names - {"abivirnet"}
+    assert [name for name in libraries if not declared & set(map(plain, makers.get(name, [name])))] == []
 
 
 def test_docstring_examples_run():
@@ -25,12 +76,23 @@ def test_docstring_examples_run():
     assert sum(result.attempted for result in results) > 10
 
 
-def test_the_public_names_load_without_keras():
-    code = "import sys, abivirnet as a; print('numpy' in sys.modules); [getattr(a, n) for n in a.__all__]"
-    assert run_python("-c", f"{code}; print('keras' in sys.modules)").stdout.split() == ["False", "False"]
+def test_the_public_names_are_listed_and_load_without_keras():
+    code = "import sys, abivirnet as a; print('caption' in dir(a), 'numpy' in sys.modules); from abivirnet import *"
+    assert run_python("-c", f"{code}; print('keras' in sys.modules)").stdout.split() == ["True", "False", "False"]
 
 
-def test_every_setting_and_preset_is_documented():
+@pytest.mark.parametrize("name", sorted(set(abivirnet.__all__) - {"AbivirnetError", "Settings", "load_settings"}))
+def test_a_public_function_names_and_types_its_arguments(name):
+    for parameter in inspect.signature(getattr(abivirnet, name)).parameters.values():
+        assert parameter.kind is not parameter.VAR_KEYWORD and parameter.annotation is not parameter.empty
+
+
+def test_the_reference_follows_from_the_declarations():
+    for path, text in runpy.run_path(ROOT / "utils" / "write_reference.py")["files"]().items():
+        assert path.read_text(encoding="utf-8") == text, "Run: python utils/write_reference.py"
+
+
+def test_every_preset_is_documented():
     manual = (ROOT / "docs" / "settings.md").read_text()
-    presets = [path.stem for path in (ROOT / "abivirnet" / "presets").glob("*.yaml")]
-    assert [name for name in [*abivirnet.Settings.model_fields, *presets] if f"`{name}`" not in manual] == []
+    presets = [path.stem for path in (PACKAGE / "settings" / "presets").glob("*.yaml")]
+    assert presets and [name for name in presets if f"`{name}`" not in manual] == []

@@ -12,7 +12,7 @@ from pathlib import Path
 import abivirnet
 from abivirnet.cli.arguments import add_settings
 from abivirnet.cli.console import print_results
-from abivirnet.pipeline.loading import parse_overrides
+from abivirnet.settings.config_files import parse_overrides
 
 COLUMNS = ("Bleu_4", "METEOR", "CIDEr", "perplexity")
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from abivirnet.cli.console import print_results
-from abivirnet.data.yao_pickles import convert_yao
+from abivirnet.data.corpora.yao_pickles import convert_yao
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

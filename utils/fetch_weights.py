@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from abivirnet.backbones.registry import BACKBONES
+from abivirnet.backbones.table import BACKBONES
 from abivirnet.cli.console import print_results
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import argparse
 import sys
 from dataclasses import replace
 
+from abivirnet._runtime import start_keras
 from abivirnet.cli.console import print_results
-from abivirnet.pipeline.models import model_folder
-from abivirnet.pipeline.runtime import start_keras
+from abivirnet.inference.trained_models import model_folder
 
 
 def shrink(source: str, target: str) -> list[str]:

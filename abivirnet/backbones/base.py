@@ -1,19 +1,28 @@
-"""What a backbone is, and the register of them by name."""
+"""What a backbone is."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._families import Member
 from abivirnet._files import PathLike
+from abivirnet._messages import AbivirnetError
+from abivirnet.video.clip import Clip
 
-REGISTER: dict[str, type["Backbone"]] = {}
+
+class ClipReader(NamedTuple):
+    """Makes a backbone's input from a whole clip, in place of sampled frames. It is cached by name and version."""
+
+    name: str
+    version: int
+    read: Callable[[Clip], np.ndarray]
 
 
-class Backbone:
+class Backbone(Member):
     """One stream of features. A subclass with a `name` and a `width` can be used in FEATURE_NAMES once it is defined.
 
     It needs `embed`, and usually `prepare`. Load a network on first use, not in the constructor.
@@ -28,19 +37,19 @@ class Backbone:
         jit: Whether compiling with XLA is worth it here.
     """
 
-    name = ""
     width = 0
     version = 1
 
-    def __init_subclass__(cls) -> None:
-        if "name" in vars(cls):
-            taken = REGISTER.get(cls.name)
-            if taken and taken.__module__.startswith("abivirnet."):
-                raise ValueError(f"A built-in backbone has this name. Received: name={cls.name!r}")
-            REGISTER[cls.name] = cls
+    # For the built-in backbones.
+    _table = "abivirnet.backbones.table:BACKBONES"
+    clip_reader: ClipReader | None = None
+    has_published_weights = True
+    shares_weights_of = ""  # another backbone, whose entry in BACKBONE_WEIGHTS serves this one too
 
     def __init__(self, weights: PathLike | None = None, dtype: str = "float32", jit: bool = False) -> None:
-        self.weights, self.dtype, self.jit = weights, dtype, jit
+        self.weights = weights
+        self.dtype = dtype
+        self.jit = jit
 
     def prepare(self, frame: np.ndarray) -> np.ndarray:
         """Shrinks one uint8 RGB frame to what `embed` needs. It runs on the decoding threads."""
@@ -50,13 +59,18 @@ class Backbone:
         """`(frames, width)` features, from one clip's prepared frames."""
         raise AbivirnetError(f"The backbone {self.name} has no `embed` method. Add one.")
 
+    @classmethod
+    def unpublished_files(cls, weights: PathLike) -> list[Path]:
+        """The files of weights that could not be downloaded again, so that a trained model keeps a copy."""
+        return []
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the version and of the weights' file or folder."""
-        digest, files = hashlib.sha256(str(self.version).encode()), []
-        if self.weights:
-            path = Path(self.weights)
-            files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+        digest = hashlib.sha256(str(self.version).encode())
+        files = [Path(self.weights)] if self.weights else []
+        if files and files[0].is_dir():
+            files = sorted(filter(Path.is_file, files[0].rglob("*")))
         for path in files:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -10,9 +10,8 @@ from pathlib import Path
 import pooch
 import requests
 
-from abivirnet._errors import AbivirnetError
 from abivirnet._files import atomic_write
-from abivirnet._progress import log
+from abivirnet._messages import AbivirnetError, log
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
 """The command line: arguments in, results out."""
 
-from abivirnet.cli.commands import main, run_config
+from abivirnet.cli.parser import main, run_config
 
 __all__ = ["main", "run_config"]

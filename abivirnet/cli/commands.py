@@ -1,154 +1,122 @@
-"""Hands each command's arguments to the pipeline. Imports wait until the arguments have been read."""
+"""Every command: its arguments, and the function in `commands/` that gets them as keywords."""
 
 import json
-import sys
-from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-import abivirnet
-from abivirnet.cli.arguments import SEARCH_FLAGS, command_parser, main_job_parser
-from abivirnet.cli.console import print_results
-from abivirnet.report.text import accuracy_lines, caption_lines, comparison_lines, score_lines
-
-if TYPE_CHECKING:
-    from abivirnet import Settings
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """The `abivirnet` command."""
-    arguments = _parse(command_parser(), argv)
-    return print_results(lambda: _COMMANDS[arguments.command](arguments))
-
-
-def run_config(config: Path, argv: Sequence[str] | None = None) -> int:
-    """`python main.py`."""
-    arguments = _parse(main_job_parser(config), argv)
-    return print_results(lambda: _run(arguments))
+from abivirnet.cli.arguments import (
+    JSON,
+    SCHEDULER,
+    SPLIT,
+    Argument,
+    add_settings,
+    argument,
+    captioner_arguments,
+    flags_of,
+    model_argument,
+    named_path,
+)
+from abivirnet.report.caption_formats import CAPTION_FORMATS
+from abivirnet.report.description_formats import DESCRIPTION_FORMATS
+from abivirnet.report.score_tables import accuracy_lines, comparison_lines, score_lines
+from abivirnet.training.plan import MotionPlan
 
 
-def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> Namespace:
-    """Lets settings and videos come on both sides of a flag, which argparse does not with subcommands."""
-    words = sys.argv[1:] if argv is None else argv
-    # A file's name may start with a dash, as many of MSVD's do.
-    words = [f"./{word}" if word.startswith("-") and "." in word and Path(word).exists() else word for word in words]
-    arguments, rest = parser.parse_known_args(words)
-    listed = next(
-        (getattr(arguments, name) for name in ("settings", "videos", "runs", "datasets") if name in arguments), None
-    )
-    if rest and (listed is None or any(word.startswith("-") for word in rest)):
-        hint = ". Write a setting as KEY=VALUE" * hasattr(arguments, "settings")
-        parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")
-    if listed is not None:
-        listed += rest
-    return arguments
+class Command(NamedTuple):
+    summary: str
+    function: str  # as "file:name" in `commands/`, which is loaded only when it runs
+    lines: Callable[[Any], Iterable[str]]  # what is printed of its result
+    arguments: Sequence[Argument] = (add_settings,)
+
+    def run(self, as_json: bool = False, **keywords: Any) -> Iterable[str]:
+        result = resolve_name(f"abivirnet.commands.{self.function}")(**keywords)
+        return [json.dumps(result)] if as_json else self.lines(result)
 
 
-def _settings(arguments: Namespace) -> "Settings":
-    from abivirnet.pipeline.loading import load_settings, parse_overrides
-
-    config = arguments.config or ("config.py" if Path("config.py").exists() else None)
-    flags = {"SCHEDULER": arguments.scheduler} if getattr(arguments, "scheduler", None) else {}
-    return load_settings(config, **parse_overrides(arguments.settings + arguments.changes) | flags)
-
-
-def _scores(scores: dict[str, float], as_json: bool) -> Iterable[str]:
-    return [json.dumps(scores)] if as_json else score_lines(scores)
-
-
-def _init(arguments: Namespace) -> Iterable[str]:
-    from abivirnet.pipeline.starter import write_config
-
-    return [str(write_config(arguments.folder))]
-
-
-def _run(arguments: Namespace) -> Iterable[str]:
-    settings = _settings(arguments)
-    from abivirnet.pipeline import steps
-
-    return caption_lines(steps.sample(settings)) if settings.MODE == "sampling" else score_lines(steps.run(settings))
-
-
-def _check(arguments: Namespace) -> Iterable[str]:
-    settings = _settings(arguments)
-    from abivirnet.pipeline.checking import check
-
-    return check(settings)
-
-
-def _extract(arguments: Namespace) -> Iterable[str]:
-    settings = _settings(arguments)
-    return [f"{abivirnet.extract(settings)} clips have features"]
-
-
-def _train(arguments: Namespace) -> Iterable[str]:
-    settings = _settings(arguments)
-    return [str(abivirnet.train(settings))]
-
-
-def _tune(arguments: Namespace) -> Iterable[str]:
-    settings = _settings(arguments)
-    return [json.dumps(abivirnet.tune(settings))]
-
-
-def _pretrain_motion(arguments: Namespace) -> Iterable[str]:
-    options = {name: value for name, value in vars(arguments).items() if name != "command"}
-    options["splits"] = dict(options.get("splits", ()))
-    return accuracy_lines(abivirnet.pretrain_motion(**options))
-
-
-def _evaluate(arguments: Namespace) -> Iterable[str]:
-    settings = _settings(arguments)
-    return _scores(abivirnet.evaluate(settings, arguments.model, arguments.split), arguments.json)
-
-
-def _model_options(arguments: Namespace) -> dict[str, Any]:
-    from abivirnet.pipeline.loading import run_program
-
-    for file in arguments.backbone:
-        run_program(file)
-    search = {name: value for name in SEARCH_FLAGS if (value := getattr(arguments, name, None)) is not None}
-    model = {"model": arguments.model or "bundled", "weights": dict(arguments.weights)}
-    return {**model, "precision": arguments.precision, "scheduler": arguments.scheduler, **search}
-
-
-def _caption(arguments: Namespace) -> Iterable[str]:
-    captions = abivirnet.caption_all(arguments.videos, explain=arguments.explain, **_model_options(arguments))
-    return caption_lines(captions, arguments.format)
-
-
-def _describe(arguments: Namespace) -> Iterable[str]:
-    from abivirnet.pipeline.describing import description_lines
-
-    options = {name: getattr(arguments, name) for name in ("output", "format", "frames_per_second", "cache")}
-    return description_lines(arguments.videos, **options, **_model_options(arguments))
-
-
-def _compare(arguments: Namespace) -> Iterable[str]:
-    comparison = abivirnet.compare(arguments.runs, arguments.split)
-    return [json.dumps(comparison)] if arguments.json else comparison_lines(comparison)
-
-
-def _score(arguments: Namespace) -> Iterable[str]:
-    files = arguments.hypotheses, arguments.references
-    return _scores(
-        abivirnet.score(*files, id_mapping=arguments.id_mapping, subset=arguments.subset, language=arguments.language),
-        arguments.json,
-    )
-
-
-_COMMANDS = {
-    "init": _init,
-    "run": _run,
-    "check": _check,
-    "extract": _extract,
-    "train": _train,
-    "tune": _tune,
-    "pretrain-motion": _pretrain_motion,
-    "evaluate": _evaluate,
-    "caption": _caption,
-    "describe": _describe,
-    "compare": _compare,
-    "score": _score,
+COMMANDS = {
+    "caption": Command(
+        "describe each clip in a sentence",
+        "caption:caption_lines",
+        iter,
+        [
+            argument(
+                "videos", nargs="+", metavar="VIDEO", help="videos, pictures, folders of frames, or folders of those"
+            ),
+            argument("--format", choices=CAPTION_FORMATS),
+            argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
+            *captioner_arguments(),
+        ],
+    ),
+    "describe": Command(
+        "describe whole videos shot by shot, as subtitles or a page",
+        "describe:description_lines",
+        iter,
+        [
+            argument("videos", nargs="+", metavar="VIDEO", help="videos, or folders of them"),
+            argument("-o", "--output", metavar="FILE", help="a file in any format, or a folder for a file a video"),
+            argument("--format", choices=DESCRIPTION_FORMATS, help="for standard output, or for a folder"),
+            argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at"),
+            argument("--cache", metavar="DIR", help="remembers a collection's finished videos (default: cache)"),
+            *captioner_arguments(without="n_best"),
+        ],
+    ),
+    "init": Command(
+        "write a config.py to edit",
+        "init:write_config",
+        lambda path: [str(path)],
+        [argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="default: this folder")],
+    ),
+    "run": Command("extract, train and evaluate, as main.py does", "run:run_lines", iter),
+    "check": Command("report what the data holds and what is wrong with it", "check:check", iter),
+    "extract": Command(
+        "cache the features of the videos",
+        "extract:extract",
+        lambda count: [f"{count} clips have features"],
+        [add_settings, SCHEDULER],
+    ),
+    "train": Command("train a captioner, and print its folder", "train:train", lambda folder: [str(folder)]),
+    "tune": Command(
+        "search for the best settings at random, and print them", "tune:tune", lambda best: [json.dumps(best)]
+    ),
+    "pretrain-motion": Command(
+        "train the motion network on action datasets, and score it",
+        "pretrain_motion:pretrain_motion",
+        accuracy_lines,
+        [
+            argument("datasets", nargs="+", metavar="DATASET", help="folders that hold a folder for each class"),
+            argument("-o", "--output", metavar="DIR", help="the run's folder (default: runs/motion)"),
+            argument("--splits", type=named_path, action="append", metavar="NAME=PATH", help="a dataset's split files"),
+            argument("--split-number", type=int, metavar="N", help="which of the official splits (default: 1)"),
+            argument("--cache", metavar="DIR", help="for the descriptors (default: cache)"),
+            argument("--overwrite", action="store_true", help="replace the network that is there"),
+            *flags_of(MotionPlan),
+        ],
+    ),
+    "evaluate": Command(
+        "caption a split with a trained model, and score it",
+        "evaluate:evaluate",
+        score_lines,
+        [add_settings, model_argument("the settings' run"), SPLIT, JSON],
+    ),
+    "score": Command(
+        "score captions against references",
+        "score:score",
+        score_lines,
+        [
+            argument("hypotheses", metavar="HYPOTHESES", help="a caption file with one caption a clip"),
+            argument("references", metavar="REFERENCES", help="a caption file with the same clips"),
+            argument("--id-mapping", metavar="FILE", help="`clip id<SPACE>alias` lines, as MSVD has"),
+            argument("--subset", action="store_true", help="ignore references of clips that have no hypothesis"),
+            argument("--language", help="which references to keep, where the file names several languages"),
+            JSON,
+        ],
+    ),
+    "compare": Command(
+        "print runs side by side, and test each difference from the first",
+        "compare:compare",
+        comparison_lines,
+        [argument("runs", nargs="+", metavar="RUN", help="folders of runs scored on the same clips"), SPLIT, JSON],
+    ),
 }

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable
 
 from tqdm import tqdm
 
-from abivirnet._errors import AbivirnetError
-from abivirnet._progress import log
+from abivirnet._messages import AbivirnetError, log
 
 
 class _Messages(logging.Handler):
@@ -24,7 +23,8 @@ class _Messages(logging.Handler):
 
 def print_results(command: Callable[[], Iterable[str]]) -> int:
     """Prints the lines that `command` gives. Returns the exit status, which is 1 if any file was skipped."""
-    messages, before = _Messages(), (log.level, log.propagate)
+    messages = _Messages()
+    before = log.level, log.propagate
     log.addHandler(messages)
     log.setLevel(logging.INFO)
     log.propagate = False

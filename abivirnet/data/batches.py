@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from abivirnet.search import PAD, START
+from abivirnet.search.batched import pad_frames
 
 Batch = dict[str, np.ndarray]
 Group = tuple[str, list[np.ndarray]]  # a clip and some of its captions, each as ids with the end token
@@ -61,20 +62,11 @@ def chunks(items: list, size: int) -> list[list]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def pad_frames(clips: Sequence[np.ndarray], rows: int = 0, frames: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Stacks `(frames, width)` arrays, padded to at least `rows` and `frames`. Returns them and their mask."""
-    padded = np.zeros((max(rows, len(clips)), max(frames, *map(len, clips)), clips[0].shape[1]), "float32")
-    mask = np.zeros(padded.shape[:2], bool)
-    for row, features in enumerate(clips):
-        padded[row, : len(features)], mask[row, : len(features)] = features, True
-    return padded, mask
-
-
 def make_batch(
     features: Sequence[np.ndarray], captions: Sequence[Sequence[np.ndarray]], shape: BatchShape, num_frames: int
 ) -> Batch:
     """`frames`, `frame_mask`, and `(clips, captions, words)` arrays: input `words`, `targets` and their `weights`."""
-    frames, frame_mask = pad_frames(features, shape.clips, num_frames * shape.fixed)
+    frames, frame_mask = pad_frames(features, shape.clips, num_frames if shape.fixed else 0)
     longest = max(len(caption) for group in captions for caption in group)
     if shape.fixed:
         longest += -longest % _WORD_STEP

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._messages import AbivirnetError
 from abivirnet.video.container import VIDEO_EXTENSIONS
 from abivirnet.video.pictures import PICTURE_EXTENSIONS, are_frames, pictures_in
 
@@ -34,16 +34,16 @@ def list_clips(folder: Path) -> list[Path]:
     """
     files = list_files(folder, _MEDIA_EXTENSIONS)
     clips = [path for path in files if path.suffix.lower() in VIDEO_EXTENSIONS]
-    names, has_videos = {path.stem for path in clips}, {path.parent for path in clips}
+    names = {path.stem for path in clips}
+    has_videos = {path.parent for path in clips}
     pictures: dict[Path, list[Path]] = {}
     for path in files:
         if path.suffix.lower() in PICTURE_EXTENSIONS:
             pictures.setdefault(path.parent, []).append(path)
     for parent, group in pictures.items():
-        if parent not in has_videos and are_frames(group):
-            clips += [parent] * (parent.name not in names)
-        else:
-            clips += [path for path in group if path.stem not in names]
+        is_one_clip = parent not in has_videos and are_frames(group)
+        candidates = {parent: parent.name} if is_one_clip else {path: path.stem for path in group}
+        clips += [path for path, name in candidates.items() if name not in names]
     if not clips:
         raise AbivirnetError(f"{folder} holds no video and no picture. Check the path.")
     return sorted(clips)
@@ -53,7 +53,8 @@ class VideoIndex(Mapping[str, Path]):
     """A folder's clips by id: a clip's name or its path in the folder, without the extension."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._files = folder, list_clips(folder)
+        self._folder = folder
+        self._files = list_clips(folder)
         if folder in self._files:  # the corpus itself is not one clip
             self._files = [path for path in self._files if path != folder] + pictures_in(folder)
         self._paths: dict[str, list[Path]] = {}

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from abivirnet._files import as_list
-from abivirnet._progress import progress
-from abivirnet.data.batches import Batch, BatchShape, chunks, group_captions, make_batch, pad_frames
-from abivirnet.data.feature_store import Stream, stack_streams
-from abivirnet.data.imagined import ImaginedFeatures
+from abivirnet._keywords import SearchKeywords
+from abivirnet._messages import progress
+from abivirnet._options import given, keywords_from
+from abivirnet.data.batches import Batch, BatchShape, group_captions, make_batch
+from abivirnet.data.features.streams import Stream, stack_streams
+from abivirnet.data.features.text_only import ImaginedFeatures
 from abivirnet.data.vocabulary import Vocabulary
-from abivirnet.search import END, Decoder, Hypothesis, SearchOptions, search
-
-SEARCH_CLIPS = 32
+from abivirnet.search import END, Decoder, Hypothesis, SearchOptions
+from abivirnet.search.batched import search_clips
 
 
 class Dataset:
@@ -52,7 +53,8 @@ class Dataset:
             raise ValueError(f"Every clip needs features and a caption. Received none for {lacking[0]!r}.")
         self.captions = {clip: as_list(captions[clip]) for clip in clips}
         self.vocabulary = vocabulary or Vocabulary.from_captions(self.sentences("train"))
-        self.num_frames, self.max_length = num_frames, max_length
+        self.num_frames = num_frames
+        self.max_length = max_length
         self.streams = tuple(streams) or (Stream("features", features[clips[0]].shape[1]),)
         self._features = features
         self._encoded: dict[str, dict[str, list[np.ndarray]]] = {}
@@ -117,23 +119,20 @@ class Dataset:
         self, model: Decoder, split: str, options: SearchOptions, return_attention: bool = False
     ) -> dict[str, list[Hypothesis]]:
         """Clip id to the captions that search finds for it, as ids with their scores."""
-        found = []
-        with progress(None, f"Captioning {split}", "clip", len(self.splits[split])) as bar:
-            for clips in chunks(self.splits[split], SEARCH_CLIPS):
-                frames, mask = pad_frames([self.features(clip) for clip in clips], frames=self.num_frames)
-                found += search(model, frames, mask, options, return_attention)
-                bar.update(len(clips))
-        return dict(zip(self.splits[split], found, strict=True))
+        clips = self.splits[split]
+        found = search_clips(model, map(self.features, clips), self.num_frames, options, return_attention)
+        return dict(zip(clips, progress(found, f"Captioning {split}", "clip", len(clips)), strict=True))
 
     def caption(self, model: Decoder, split: str, options: SearchOptions) -> dict[str, str]:
         """Clip id to its best caption, as text."""
         return {clip: self.decode(found[0].words) for clip, found in self.search(model, split, options).items()}
 
-    def beam_search(self, model: Decoder, split: str, **options: Any) -> dict[str, str]:
-        """`caption` by beam search. `options` are fields of `SearchOptions`, such as `beam_size`."""
-        options.setdefault("max_length", self.max_length)
-        return self.caption(model, split, SearchOptions(**options))
+    @keywords_from(SearchOptions)
+    def beam_search(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:
+        """Clip id to its best caption by beam search."""
+        return self.caption(model, split, SearchOptions(**given(search, max_length=self.max_length)))
 
-    def sample(self, model: Decoder, split: str, **options: Any) -> dict[str, str]:
-        """`caption` by drawing words. `options` are fields of `SearchOptions`, such as `temperature`."""
-        return self.beam_search(model, split, sampling="multinomial", **options)
+    @keywords_from(SearchOptions)
+    def sample(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:
+        """Clip id to a caption whose words are drawn at random."""
+        return self.beam_search(model, split, **given(search, sampling="multinomial"))

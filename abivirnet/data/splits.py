@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._files import read_text
+from abivirnet._messages import AbivirnetError, some_of
 from abivirnet.data.clip_ids import clip_id
 
 SPLITS = ("train", "val", "test")
@@ -53,7 +53,7 @@ def from_msvd_rule(clips: Collection[str]) -> dict[str, str]:
             "Set ID_MAPPING to its youtube_mapping.txt, or give the captions of all clips."
         )
     numbered = all(re.fullmatch(r"vid\d+", clip) for clip in clips)
-    return _cut(sorted(clips, key=lambda clip: (len(clip) * numbered, clip)), MSVD_SIZES)
+    return _cut(sorted(clips, key=lambda clip: int(clip[3:]) if numbered else clip), MSVD_SIZES)
 
 
 def from_seed(clips: Collection[str], fractions: tuple[float, float], seed: int) -> dict[str, str]:
@@ -72,9 +72,11 @@ def from_films(film_of: Mapping[str, str], fractions: tuple[float, float], seed:
             f"SPLIT_BY_FILM needs three films or more, and ids such as {some_of(film_of)} give {len(sizes)}. "
             "Start each id with its film's name or folder."
         )
-    left, split_of = _shuffled(sizes, seed), {}
+    left = _shuffled(sizes, seed)
+    split_of = {}
     for split, fraction, spare in (("test", fractions[1], 2), ("val", fractions[0], 1)):
-        wanted, taken = fraction * len(film_of), 0
+        wanted = fraction * len(film_of)
+        taken = 0
         while wanted and len(left) > spare and (not taken or taken + sizes[left[-1]] / 2 < wanted):
             taken += sizes[left[-1]]
             split_of[left.pop()] = split

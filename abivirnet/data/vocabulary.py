@@ -43,7 +43,8 @@ class Vocabulary:
     """
 
     def __init__(self, words: Sequence[str], lowercase: bool = True) -> None:
-        self.words, self.lowercase = tuple(words), lowercase
+        self.words = tuple(words)
+        self.lowercase = lowercase
         self._tokens = (*SPECIAL_TOKENS, *words)
         self._ids = {word: index for index, word in enumerate(self._tokens)}
 

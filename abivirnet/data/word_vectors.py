@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
+from abivirnet._messages import AbivirnetError
 
 _LONGEST_LINE = 1 << 20
 
@@ -16,8 +16,11 @@ def read_word_vectors(path: PathLike, words: Iterable[str]) -> dict[str, np.ndar
 
     A word that it lacks as written takes the first vector of that word in any other letter case.
     """
-    wanted, width = set(words), 0
-    folded, found, near = {word.casefold() for word in wanted}, dict[str, np.ndarray](), dict[str, np.ndarray]()
+    wanted = set(words)
+    folded = {word.casefold() for word in wanted}
+    found: dict[str, np.ndarray] = {}
+    near: dict[str, np.ndarray] = {}  # by folded case
+    width = 0
     for number, line in _lines(Path(path)):
         word, *rest = line.replace("\t", " ").strip(" \n").split(" ", 1)
         values = rest[0].split() if rest and (not width or word.casefold() in folded) else []

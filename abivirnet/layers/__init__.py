@@ -1,9 +1,14 @@
 """Keras layers for describing a sequence of frames. They need nothing but Keras."""
 
-from abivirnet.layers import _keras_version, word_grounding  # noqa: F401 (one checks, and one registers its layer)
-from abivirnet.layers.attention_lstm import AttentionGRU, AttentionLSTM
+import keras
+
+if int(keras.__version__.partition(".")[0]) < 3:  # Keras 2's own errors would not name the cause
+    raise ImportError(f"abivirnet needs Keras 3, and this is {keras.__version__}. Run: pip install --upgrade keras")
+
+from abivirnet.layers import word_grounding  # noqa: F401 (saved models name its layer)
+from abivirnet.layers.attention_lstm import AttentionLSTM
 from abivirnet.layers.attention_penalty import AttentionPenalty
-from abivirnet.layers.conditional import ConditionalGRU, ConditionalLSTM
+from abivirnet.layers.decoder_variants import AttentionGRU, ConditionalGRU, ConditionalLSTM
 from abivirnet.layers.deep_output import DeepOutput
 from abivirnet.layers.feature_normalization import FeatureNormalization
 from abivirnet.layers.sequence_lstm import SequenceLSTM

@@ -5,12 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._keras_version import Keras3Layer
-from abivirnet.layers._math import Shape, Tensor
+from abivirnet._ops import Shape, Tensor
+from abivirnet.layers.base import Layer
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class AttentionPenalty(Keras3Layer):
+class AttentionPenalty(Layer):
     """Adds `rate * sum_j (1 - sum_t a_tj)^2`, averaged over captions, to the model's loss. Returns the attention.
 
     Masked words and frames do not count, nor do captions that are masked throughout. Its output must lead to one of
@@ -30,12 +30,13 @@ class AttentionPenalty(Keras3Layer):
         1.0
     """
 
+    _arguments = ("rate",)
+
     def __init__(self, rate: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if not rate >= 0:
             raise ValueError(f"`rate` must be 0 or more. Received: rate={rate!r}")
         self.rate = rate
-        self.supports_masking = True
 
     def call(self, inputs: list[Tensor], mask: list[Tensor] | None = None) -> Tensor:
         attention, frames = inputs
@@ -52,14 +53,12 @@ class AttentionPenalty(Keras3Layer):
     def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
         return input_shape[0]
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"rate": self.rate}
-
 
 def attention_penalty(attention: Tensor, word_mask: Tensor, frame_mask: Tensor) -> tuple[Tensor, Tensor]:
     """The sum of the captions' penalties, and the number of captions that have a word."""
     attention, words, frames = (ops.cast(part, "float32") for part in (attention, word_mask, frame_mask))
     if len(attention.shape) == 4:
         frames = frames[:, None]
-    looks, is_real = ops.sum(attention * words[..., None], axis=-2), ops.max(words, axis=-1)
+    looks = ops.sum(attention * words[..., None], axis=-2)
+    is_real = ops.max(words, axis=-1)
     return ops.sum(ops.square(1 - looks) * frames * is_real[..., None]), ops.sum(is_real)

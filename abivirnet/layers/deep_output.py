@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._math import Shape, Tensor, check_positive, mix, project
-from abivirnet.layers._weights import TrainableLayer
+from abivirnet._ops import Shape, Tensor, mix, project
+from abivirnet.layers.base import TrainableLayer, check_positive
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
@@ -28,6 +28,8 @@ class DeepOutput(TrainableLayer):
         >>> tuple(DeepOutput(20)([states, words, attention, frames]).shape)
         (2, 7, 20)
     """
+
+    _arguments = ("units", "use_context")
 
     def __init__(self, units: int, use_context: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -64,6 +66,3 @@ class DeepOutput(TrainableLayer):
 
     def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
         return (*input_shape[0][:-1], self.units)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | self._arguments("units", "use_context")

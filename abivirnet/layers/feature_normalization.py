@@ -7,14 +7,14 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet.layers._keras_version import Keras3Layer
-from abivirnet.layers._math import Shape, Tensor
+from abivirnet._ops import Shape, Tensor
+from abivirnet.layers.base import Layer
 
 _EPSILON = 1e-12
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class FeatureNormalization(Keras3Layer):
+class FeatureNormalization(Layer):
     """Scales each stream of a frame to unit length, centres it, and gives its values a mean variance of 1.
 
     The centre and the scale come from `adapt`, and are saved with the weights.
@@ -29,16 +29,16 @@ class FeatureNormalization(Keras3Layer):
         [[1.0, -1.0]]
     """
 
+    _arguments = ("widths",)
+
     def __init__(self, widths: Sequence[int], **kwargs: Any) -> None:
         # Centring takes the difference of close numbers, which must happen before any rounding to 16 bits.
         super().__init__(**kwargs | {"autocast": False})
         self.widths = tuple(widths)
-        self.supports_masking = True
         self._bounds = np.cumsum(self.widths)[:-1].tolist()
-        self.centre, self.scale = (
-            self.add_weight((sum(self.widths),), start, "float32", trainable=False, autocast=False, name=name)
-            for name, start in (("centre", "zeros"), ("scale", "ones"))
-        )
+        shape = (sum(self.widths),)
+        self.centre = self.add_weight(shape, "zeros", "float32", trainable=False, autocast=False, name="centre")
+        self.scale = self.add_weight(shape, "ones", "float32", trainable=False, autocast=False, name="scale")
 
     def build(self, input_shape: Shape) -> None:
         if input_shape[-1] != sum(self.widths):
@@ -46,11 +46,14 @@ class FeatureNormalization(Keras3Layer):
 
     def adapt(self, clips: Iterable[np.ndarray]) -> None:
         """Measures the centre and the scale on `(frames, features)` arrays, one at a time."""
-        count, total, squares = 0, np.zeros(sum(self.widths)), np.zeros(sum(self.widths))
+        count = 0
+        total, squares = np.zeros((2, sum(self.widths)))
         for frames in clips:
             streams = np.split(np.asarray(frames, "float64"), self._bounds, axis=-1)
-            unit = np.hstack([x / np.sqrt((x * x).sum(-1, keepdims=True) + _EPSILON) for x in streams])
-            count, total, squares = count + len(unit), total + unit.sum(0), squares + (unit * unit).sum(0)
+            unit = np.hstack([part / np.sqrt((part * part).sum(-1, keepdims=True) + _EPSILON) for part in streams])
+            count += len(unit)
+            total += unit.sum(0)
+            squares += (unit * unit).sum(0)
         centre = total / count
         variances = np.array([stream.mean() for stream in np.split(squares / count - centre**2, self._bounds)])
         self.centre.assign(centre)
@@ -59,11 +62,8 @@ class FeatureNormalization(Keras3Layer):
     def call(self, inputs: Tensor) -> Tensor:
         inputs = ops.cast(inputs, "float32")
         streams = ops.split(inputs, self._bounds, axis=-1) if self._bounds else [inputs]
-        unit = [x * ops.rsqrt(ops.sum(x * x, axis=-1, keepdims=True) + _EPSILON) for x in streams]
+        unit = [part * ops.rsqrt(ops.sum(part * part, axis=-1, keepdims=True) + _EPSILON) for part in streams]
         return ops.cast((ops.concatenate(unit, axis=-1) - self.centre) * self.scale, self.compute_dtype)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"widths": self.widths}

@@ -5,13 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._cells import LSTM
-from abivirnet.layers._math import Shape, Tensor, Tensors, check_positive, project
-from abivirnet.layers._scan import LoopLayer, scan
+from abivirnet._ops import Shape, Tensor, Tensors, project
+from abivirnet.layers.base import check_positive
+from abivirnet.layers.cells import LSTM
+from abivirnet.layers.recurrent import RecurrentLayer, scan
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class SequenceLSTM(LoopLayer):
+class SequenceLSTM(RecurrentLayer):
     """An LSTM that returns a state per step, in one direction or both.
 
     It computes what Keras's `LSTM` and `Bidirectional` do, but projects the inputs of all steps in one product and
@@ -30,6 +31,8 @@ class SequenceLSTM(LoopLayer):
         >>> tuple(SequenceLSTM(8, bidirectional=True)(keras.ops.ones((2, 26, 32))).shape)
         (2, 26, 16)
     """
+
+    _arguments = ("units", "bidirectional")
 
     def __init__(self, units: int, bidirectional: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -76,9 +79,6 @@ class SequenceLSTM(LoopLayer):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape[:-1], self._directions * self.units)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | self._arguments("units", "bidirectional")
 
 
 def _masked_update(from_inputs: Tensor, from_state: Tensor, state: Tensors, real: Tensor) -> tuple[Tensor, Tensor]:

@@ -5,11 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._math import Shape, Tensor, check_positive, mix, project
+from abivirnet._ops import Shape, Tensor, mix, project
+from abivirnet.layers.base import Layer, check_positive
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
-class WordGrounding(keras.layers.Layer):
+class WordGrounding(Layer):
     """The attended frames in the space of fixed word vectors, under a gate from the decoder's state.
 
     With an image-text backbone, the product of the two scores a word that training has hardly seen.
@@ -18,6 +19,8 @@ class WordGrounding(keras.layers.Layer):
     Call arguments:
         inputs: `[states, attention, frames]`.
     """
+
+    _arguments = ("units",)
 
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -43,6 +46,3 @@ class WordGrounding(keras.layers.Layer):
 
     def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
         return (*input_shape[0][:-1], self.units)
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"units": self.units}

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet.layers._math import Shape, Tensor, check_positive, project
-from abivirnet.layers._weights import TrainableLayer
+from abivirnet._ops import Shape, Tensor, project
+from abivirnet.layers.base import TrainableLayer, check_positive
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
@@ -26,6 +26,8 @@ class WordLogits(TrainableLayer):
         ((2, 7, 100), 1700)
     """
 
+    _arguments = ("vocabulary_size", "tied_to", "fixed_width")
+
     def __init__(
         self,
         vocabulary_size: int,
@@ -35,7 +37,8 @@ class WordLogits(TrainableLayer):
     ) -> None:
         super().__init__(**kwargs)
         self.vocabulary_size = check_positive("vocabulary_size", vocabulary_size)
-        self.tied_to, self.fixed_width = tied_to, fixed_width
+        self.tied_to = tied_to
+        self.fixed_width = fixed_width
 
     def build(self, input_shape: Shape) -> None:
         width = (input_shape[-1] or 0) - self.fixed_width
@@ -61,9 +64,6 @@ class WordLogits(TrainableLayer):
 
     def compute_output_spec(self, inputs: Tensor, training: bool | None = None) -> keras.KerasTensor:
         return keras.KerasTensor((*inputs.shape[:-1], self.vocabulary_size), "float32")
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | self._arguments("vocabulary_size", "tied_to", "fixed_width")
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "WordLogits":

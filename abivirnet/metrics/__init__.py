@@ -1,1 +1,5 @@
-"""Caption scores, equal to pycocoevalcap's."""
+"""Caption scores. The built-in ones equal pycocoevalcap's."""
+
+from abivirnet.metrics.base import Metric
+
+__all__ = ["Metric"]

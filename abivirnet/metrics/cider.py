@@ -1,29 +1,43 @@
-"""CIDEr-D over word ids, vectorised, for the many comparisons of consensus decoding and self-critical training."""
+"""CIDEr-D: as a metric, and vectorised over word ids for consensus decoding and self-critical training."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from pycocoevalcap.cider import cider
+
+from abivirnet.metrics.base import Captions, Metric, References, mean_counts
 
 Sentence = Sequence[int] | np.ndarray
 
-_ORDERS, _LENGTH_SIGMA = 4, 6.0
+_ORDERS = 4
+_LENGTH_SIGMA = 6.0
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # part of the model format: stored n-grams are hashed with it
 
 
-def _ngrams(sentences: Sequence[Sentence]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+class Cider(Metric):
+    name = "CIDEr"
+    always_reported = True
+    tokenizer = "treebank"
+
+    def count(self, captions: Captions, references: References) -> np.ndarray:
+        candidates = {clip: [caption] for clip, caption in enumerate(captions)}
+        return mean_counts(cider.Cider().compute_score(dict(enumerate(references)), candidates)[1])
+
+
+def _ngrams(sentences: Sequence[Sentence]) -> tuple[np.ndarray, ...]:
     """The sentence number, order less one, and 64-bit hash of every n-gram."""
     lengths = np.array([len(sentence) for sentence in sentences])
     ids = np.zeros((len(sentences), lengths.max() + _ORDERS), "uint64")
     for row, sentence in enumerate(sentences):
         ids[row, : len(sentence)] = sentence
-    hashes, parts = np.ones_like(ids), []
+    hashes = np.ones_like(ids)
+    parts = []
     for order in range(_ORDERS):
         hashes = (hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER + np.roll(ids, -order, axis=1)
         rows, columns = np.nonzero(np.arange(ids.shape[1]) + order < lengths[:, None])
         parts.append((rows, np.full(len(rows), order), hashes[rows, columns]))
-    rows, orders, keys = map(np.concatenate, zip(*parts, strict=True))
-    return rows, orders, keys
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -67,12 +81,14 @@ class Frequencies:
     def vectors(self, sentences: Sequence[Sentence]) -> Vectors:
         rows, orders, keys = _ngrams(sentences)
         by_ngram = np.lexsort((keys, rows))
-        rows, orders, keys = rows[by_ngram], orders[by_ngram], keys[by_ngram]
+        rows, orders, keys = (part[by_ngram] for part in (rows, orders, keys))
         is_first = np.ones(len(keys), bool)
         is_first[1:] = (keys[1:] != keys[:-1]) | (rows[1:] != rows[:-1])
         run = np.cumsum(is_first) - 1
-        counts, occurrence = np.bincount(run)[run], np.arange(len(keys)) - np.flatnonzero(is_first)[run]
-        idf, part = np.log(self.clips / self._lookup(keys)), rows * _ORDERS + orders
+        counts = np.bincount(run)[run]
+        occurrence = np.arange(len(keys)) - np.flatnonzero(is_first)[run]
+        idf = np.log(self.clips / self._lookup(keys))
+        part = rows * _ORDERS + orders
         norms = np.sqrt(np.bincount(part, counts * idf**2))[part]
         return Vectors(
             lengths=np.array([max(len(sentence) - 1, 0) for sentence in sentences]),  # pycocoevalcap counts bigrams
@@ -88,7 +104,8 @@ def pairwise_cider(hypotheses: Vectors, references: Vectors) -> np.ndarray:
     shared = np.intersect1d(hypotheses.features, references.features)
 
     def dense(vectors: Vectors, values: np.ndarray) -> np.ndarray:
-        matrix, kept = np.zeros((len(vectors.lengths), len(shared)), "float32"), np.isin(vectors.features, shared)
+        matrix = np.zeros((len(vectors.lengths), len(shared)), "float32")
+        kept = np.isin(vectors.features, shared)
         matrix[vectors.rows[kept], np.searchsorted(shared, vectors.features[kept])] = values[kept]
         return matrix
 

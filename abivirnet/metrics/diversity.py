@@ -20,7 +20,8 @@ def diversity(captions: Sequence[str], train_captions: Iterable[str], vocabulary
     def words(text: str) -> tuple[str, ...]:
         return tuple(re.findall(r"\w+", text.lower()))
 
-    written, seen = list(map(words, captions)), set(map(words, train_captions))
+    written = list(map(words, captions))
+    seen = set(map(words, train_captions))
     return Diversity(
         captions=len(written),
         distinct=len(set(written)),

@@ -13,10 +13,11 @@ import numpy as np
 from pycocoevalcap.meteor import meteor
 from pycocoevalcap.tokenizer import ptbtokenizer
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._messages import AbivirnetError
 
 INSTALL_JAVA = "Install Java (for example `apt install default-jre-headless` or `brew install openjdk`)"
-SECONDS_TO_START, SECONDS_PER_SENTENCE = 120.0, 0.02
+SECONDS_TO_START = 120.0
+SECONDS_PER_SENTENCE = 0.02
 
 # METEOR prints and parses numbers in the locale's style, so the locale is fixed.
 _OPTIONS = ["-Xmx2G", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"]
@@ -88,12 +89,11 @@ def meteor_counts(hypotheses: Sequence[str], references: Sequence[Sequence[str]]
     jar = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
     arguments = ["-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm"]
     with _java(arguments, sum(map(len, references))) as process:
-        requests, replies = process.stdin, process.stdout
-        assert requests and replies
 
         def ask(*fields: str) -> str:
-            print(" ||| ".join(field.replace("|||", " ") for field in fields), file=requests, flush=True)
-            return replies.readline().strip()
+            assert process.stdout
+            print(" ||| ".join(field.replace("|||", " ") for field in fields), file=process.stdin, flush=True)
+            return process.stdout.readline().strip()
 
         lines = [ask("SCORE", *clip, hypothesis) for hypothesis, clip in zip(hypotheses, references, strict=True)]
         return np.array([line.split() for line in lines], float).reshape(len(lines), 23)

@@ -1,18 +1,16 @@
-"""BLEU, METEOR, ROUGE-L and CIDEr-D of one caption per clip."""
+"""Tokenizes one caption per clip and its references, and hands them to the metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 from nltk.tokenize import NLTKWordTokenizer, wordpunct_tokenize
-from pycocoevalcap.cider.cider import Cider
-from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
-from abivirnet._errors import AbivirnetError, some_of
 from abivirnet._files import as_list
-from abivirnet._progress import log
-from abivirnet.metrics.java import INSTALL_JAVA, JavaError, meteor_counts, ptb_tokenize
-from abivirnet.metrics.tallies import Tallies, bleu_tally, mean_tally, meteor_tally
+from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.metrics.clip_counts import ClipCounts
+from abivirnet.metrics.java import INSTALL_JAVA, JavaError, ptb_tokenize
+from abivirnet.metrics.table import METRICS
 
 
 def treebank_tokenize(sentences: Sequence[str]) -> list[str]:
@@ -29,6 +27,7 @@ class Scorer:
         references: Clip id to its human captions.
         use_java: Use Stanford's tokenizer and compute METEOR, as published scores do. Where Java does not work,
             a warning says so, and the scorer goes on as if this were False.
+        extra: Metrics besides those that are always reported.
 
     Example:
         >>> scorer = Scorer({"a": ["A dog runs."], "b": ["A cat sleeps."]}, use_java=False)
@@ -36,7 +35,9 @@ class Scorer:
         83.3
     """
 
-    def __init__(self, references: Mapping[str, Sequence[str]], use_java: bool = True) -> None:
+    def __init__(
+        self, references: Mapping[str, Sequence[str]], use_java: bool = True, extra: Collection[str] = ()
+    ) -> None:
         if not references or not all(references.values()):
             raise AbivirnetError("Scoring needs at least one clip, and at least one reference for each.")
         if len(references) == 1:
@@ -46,13 +47,14 @@ class Scorer:
             )
         self._references = {clip: as_list(given) for clip, given in references.items()}
         self._use_java = use_java
-        self._tokenized: dict[str, list[str]] = {}
+        wanted = set(extra) - {"perplexity"}  # which needs the model
+        self._metrics = [metric() for name, metric in METRICS.items() if metric.always_reported or name in wanted]
+        self._tokenized: dict[str | None, list[list[str]]] = {}  # the references, by tokenizer
 
     def __call__(self, hypotheses: Mapping[str, str]) -> dict[str, float]:
-        """Returns `Bleu_1` to `Bleu_4`, `METEOR` (with Java), `ROUGE_L`, `CIDEr` and `multi_BLEU`, each times 100."""
-        return self.tally(hypotheses).scores()
+        return self.count(hypotheses).scores()
 
-    def tally(self, hypotheses: Mapping[str, str]) -> Tallies:
+    def count(self, hypotheses: Mapping[str, str]) -> ClipCounts:
         self._check_ids(hypotheses)
         try:
             return self._score(hypotheses)
@@ -61,7 +63,8 @@ class Scorer:
                 f"{error}, so METEOR is left out and NLTK's tokenizer stands in for Stanford's, which can move the "
                 f"other scores slightly. {INSTALL_JAVA} for scores that compare with published ones."
             )
-            self._use_java, self._tokenized = False, {}
+            self._use_java = False
+            self._tokenized = {}
             return self._score(hypotheses)
 
     def _check_ids(self, hypotheses: Mapping[str, str]) -> None:
@@ -72,27 +75,25 @@ class Scorer:
         if faults := [f"{len(clips)} {fault} ({some_of(clips)})" for fault, clips in sides.items() if clips]:
             raise AbivirnetError(f"The clip ids differ: {'; '.join(faults)}. Give the same clips on both sides.")
 
-    def _score(self, hypotheses: Mapping[str, str]) -> Tallies:
-        tokenize = ptb_tokenize if self._use_java else treebank_tokenize
-        if not self._tokenized:
-            flat = iter(tokenize([sentence for clip in self._references.values() for sentence in clip]))
-            self._tokenized = {clip: list(islice(flat, len(given))) for clip, given in self._references.items()}
-        references = self._tokenized
-        if not any(map(any, references.values())):
+    def _score(self, hypotheses: Mapping[str, str]) -> ClipCounts:
+        metrics = [metric for metric in self._metrics if self._use_java or not metric.needs_java]
+        written = [hypotheses[clip] for clip in self._references]
+        captions = {kind: self._tokenize(written, kind) for kind in {metric.tokenizer for metric in metrics}}
+        for kind in captions.keys() - self._tokenized.keys():
+            flat = iter(self._tokenize([sentence for given in self._references.values() for sentence in given], kind))
+            self._tokenized[kind] = [list(islice(flat, len(given))) for given in self._references.values()]
+        if not any(map(any, self._tokenized["treebank"])):
             raise AbivirnetError("The references hold no words, only punctuation. Check the reference file.")
-        sentences = tokenize([hypotheses[clip] for clip in references])
-        candidates = {clip: [sentence] for clip, sentence in zip(references, sentences, strict=True)}
-        counts = {"Bleu": bleu_tally(sentences, references.values())}
-        if self._use_java:
-            counts["METEOR"] = meteor_tally(meteor_counts(sentences, list(references.values())))
-        counts["ROUGE_L"] = mean_tally(Rouge().compute_score(references, candidates)[1])
-        counts["CIDEr"] = mean_tally(Cider().compute_score(references, candidates)[1])
-        counts["multi_BLEU"] = bleu_tally(
-            _as_modelled([hypotheses[clip] for clip in references]), map(_as_modelled, self._references.values())
-        )
-        return Tallies(list(references), counts)
+        counters = {metric.counts_name or metric.name: metric for metric in metrics}
+        counts = {
+            name: metric.count(captions[metric.tokenizer], self._tokenized[metric.tokenizer])
+            for name, metric in counters.items()
+        }
+        return ClipCounts(list(self._references), counts)
 
-
-def _as_modelled(sentences: Sequence[str]) -> list[str]:
-    """The tokens that a model writes, punctuation among them, in lower case."""
-    return [" ".join(wordpunct_tokenize(sentence.lower())) for sentence in sentences]
+    def _tokenize(self, sentences: list[str], tokenizer: str | None) -> list[str]:
+        if tokenizer == "treebank":
+            return ptb_tokenize(sentences) if self._use_java else treebank_tokenize(sentences)
+        if tokenizer == "wordpunct":  # the tokens that a model writes, punctuation among them
+            return [" ".join(wordpunct_tokenize(sentence.lower())) for sentence in sentences]
+        return sentences

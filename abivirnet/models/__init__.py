@@ -1,6 +1,5 @@
-"""Captioners built from the layers, and how they are saved."""
+"""Captioners built from the layers, and how they are saved. `__init__.pyi` lists the public names."""
 
-from abivirnet.models.captioner import Captioner
-from abivirnet.models.network import Architecture, build_network
+import lazy_loader
 
-__all__ = ["Architecture", "Captioner", "build_network"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

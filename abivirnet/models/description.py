@@ -1,19 +1,18 @@
 """All that a model folder says about itself, apart from its weights. It is stored as `model.json`."""
 
-import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from abivirnet._errors import AbivirnetError
-from abivirnet._files import read_text
-from abivirnet.data.feature_store import Stream
-from abivirnet.models.network import Architecture
+from abivirnet._files import read_versioned, reading
+from abivirnet._messages import AbivirnetError
+from abivirnet.data.features.streams import Stream
+from abivirnet.models.architecture import Architecture
 from abivirnet.search import SearchOptions
 
 FORMAT_VERSION = 1
-DESCRIPTION_FILE, NETWORK_FILE, NGRAMS_FILE = "model.json", "model.keras", "ngrams.npz"
+DESCRIPTION_FILE = "model.json"
 
 
 class Description(BaseModel):
@@ -34,13 +33,5 @@ def read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION_FILE
     if not path.is_file():
         raise AbivirnetError(f"{folder} is not a model: it has no {DESCRIPTION_FILE}. Name a run's `model` folder.")
-    try:
-        stored = json.loads(read_text(path))
-        if stored["format_version"] > FORMAT_VERSION:
-            raise AbivirnetError(
-                f"{folder} has model format {stored['format_version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade abivirnet."
-            )
-        return Description.model_validate(stored)
-    except (ValidationError, ValueError, KeyError, TypeError, RecursionError):
-        raise AbivirnetError(f"{path} is damaged. Restore it from a copy, or train the model again.") from None
+    with reading(path):
+        return Description.model_validate(read_versioned(path, FORMAT_VERSION))

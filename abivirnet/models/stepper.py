@@ -7,8 +7,8 @@ import numpy as np
 from keras import ops
 
 from abivirnet._backend import compile_function, needs_fixed_shapes, numpy_view
-from abivirnet.layers._math import Tensor
-from abivirnet.layers._scan import fuse_loops
+from abivirnet._ops import Tensor
+from abivirnet.layers.recurrent import fuse_loops
 from abivirnet.models.network import encoder_of
 from abivirnet.search import PAD
 
@@ -21,7 +21,8 @@ class Stepper:
     """The search interface (`abivirnet.search.Decoder`) over a network's current weights."""
 
     def __init__(self, network: keras.Model, jit: bool = False) -> None:
-        self._encoder, self._fixed = encoder_of(network), needs_fixed_shapes(jit)
+        self._encoder = encoder_of(network)
+        self._fixed = needs_fixed_shapes(jit)
         self._embedding, self._output, self._logits = map(network.get_layer, ("embedding", "deep_output", "logits"))
         self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
         if not self._fixed and network.count_params() > _WEIGHTS_WORTH_FUSING:
@@ -53,16 +54,19 @@ class Stepper:
         return (clip, self._output.start(values), grounded), [first] + [(zeros, zeros)] * len(self._upper)
 
     def _step(self, clip: Any, states: list[Any], words: Tensor, places: Tensor, parents: Tensor) -> Any:
+        for_decoder, for_output, for_grounding = clip
         clips, rows, units = ops.shape(states[0][0])
         flat_parents = parents + rows * ops.arange(clips, dtype="int32")[:, None]
-        states = keras.tree.map_structure(lambda x: ops.take(ops.reshape(x, (-1, units)), flat_parents, axis=0), states)
+        states = keras.tree.map_structure(
+            lambda part: ops.take(ops.reshape(part, (-1, units)), flat_parents, 0), states
+        )
         embedded = self._embedding(words)
         embedded, gates = (ops.take(part, places, axis=0) for part in (embedded, self._decoder.word_gates(embedded)))
-        state, attention = self._decoder.step(clip[0], states[0], gates)
+        state, attention = self._decoder.step(for_decoder, states[0], gates)
         new_states = [state]
         for layer, state in zip(self._upper, states[1:], strict=True):
             new_states.append(layer.step(state, new_states[-1][0]))
-        readout = self._output.step(clip[1], new_states[-1][0], embedded, attention)
+        readout = self._output.step(for_output, new_states[-1][0], embedded, attention)
         if self._grounding:
-            readout = ops.concatenate([readout, self._grounding.step(clip[2], new_states[-1][0], attention)], axis=-1)
+            readout = ops.concatenate([readout, self._grounding.step(for_grounding, new_states[-1][0], attention)], -1)
         return ops.log_softmax(self._logits(readout)), ops.cast(attention, "float32"), new_states

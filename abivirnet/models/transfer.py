@@ -12,7 +12,8 @@ _PER_WORD["logits", "embeddings"] = 0  # where they are tied
 
 def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) -> None:
     """Sets the fixed vectors of the vocabulary's last `len(embeddings)` words from their text embeddings."""
-    grounding, logits = network.get_layer("grounding"), network.get_layer("logits")
+    grounding = network.get_layer("grounding")
+    logits = network.get_layer("logits")
     if fit_basis:
         centred = embeddings - embeddings.mean(axis=0)
         grounding.word_centre.assign(embeddings.mean(axis=0))
@@ -24,7 +25,8 @@ def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) 
     logits.vectors.assign(vectors)
     table = network.get_layer("embedding").embeddings
     if fit_basis:  # they are also a good start for the words that the decoder reads
-        start, width = _array(table), min(table.shape[1], grounding.units)
+        start = _array(table)
+        width = min(table.shape[1], grounding.units)
         start[len(SPECIAL_TOKENS) :, :width] += projected[:, :width]
         table.assign(start)
 
@@ -40,9 +42,12 @@ def start_embeddings(network: keras.Model, vectors: dict[int, np.ndarray]) -> No
 
 def copy_weights(source: keras.Model, target: keras.Model) -> None:
     """Copies into the same architecture with a vocabulary as large or larger. A new word starts as a rare one."""
-    for layer in (layer for layer in target.layers if layer.weights):
-        for weight, trained in zip(layer.weights, source.get_layer(layer.name).weights, strict=True):
-            values, axis = _array(trained), _PER_WORD.get((layer.name, weight.name))
+    # By their places, since Keras numbers the layers of a user's encoder afresh each time.
+    layers = ([layer for layer in network.layers if layer.weights] for network in (target, source))
+    for layer, trained_layer in zip(*layers, strict=True):
+        for weight, trained in zip(layer.weights, trained_layer.weights, strict=True):
+            values = _array(trained)
+            axis = _PER_WORD.get((layer.name, weight.name))
             if axis is not None:
                 # The vocabulary is in order of frequency, so its last tenth is the rare words.
                 rare = np.array_split(values, min(10, values.shape[axis]), axis)[-1].mean(axis, keepdims=True)

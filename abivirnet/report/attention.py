@@ -8,14 +8,21 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike, atomic_write, write_text
+from abivirnet._messages import AbivirnetError
 from abivirnet.report.pages import render
 
 MOST_CLIPS = 50
 
-_INK, _FAINT, _RULE, _BAR, _PEAK = "#1b2430", "#5b6675", "#dde2e9", "#a9c3ec", "#1f5fd0"
-_MARGIN, _GAP, _ROW, _FRAMES_WIDTH = 32, 6, 64, 1400  # pixels
+_INK = "#1b2430"
+_FAINT = "#5b6675"
+_RULE = "#dde2e9"
+_BAR = "#a9c3ec"
+_PEAK = "#1f5fd0"
+_MARGIN = 32
+_GAP = 6
+_ROW = 64
+_FRAMES_WIDTH = 1400  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +63,8 @@ def save_explanations(explanations: Sequence[Explanation], path: Path) -> None:
     if path.suffix.lower() != ".png":
         write_text(path, render("explanations.html", explanations=explanations))
         return
-    pictures, top = list(map(_draw, explanations)), 0
+    pictures = list(map(_draw, explanations))
+    top = 0
     sheet = Image.new("RGB", (max(one.width for one in pictures), sum(one.height for one in pictures)), "white")
     for picture in pictures:
         sheet.paste(picture, (0, top))
@@ -67,7 +75,8 @@ def save_explanations(explanations: Sequence[Explanation], path: Path) -> None:
 
 def _draw(explanation: Explanation) -> Image.Image:
     """All bars share one scale. Each word's highest is dark, and labelled."""
-    attention, frames = explanation.attention, explanation.frames
+    attention = explanation.attention
+    frames = explanation.frames
     title, font, small = (ImageFont.load_default(size) for size in (32, 26, 17))
     width = int(np.clip(_FRAMES_WIDTH // attention.shape[1] - _GAP, 64, 220))
     height = min(round(width * frames[0].shape[0] / frames[0].shape[1]), 2 * width) if frames else 0
@@ -86,7 +95,8 @@ def _draw(explanation: Explanation) -> Image.Image:
         pen.line((_MARGIN, base, right, base), _RULE)
         pen.text((left - 20, base - 12), word, _INK, font, "rs")
         for column, weight in enumerate(weights):
-            middle, bar = left + column * (width + _GAP) + width / 2, (_ROW - 26) * weight / attention.max()
+            middle = left + column * (width + _GAP) + width / 2
+            bar = (_ROW - 26) * weight / attention.max()
             is_peak = weight == weights.max() > weights.min()
             pen.rectangle((middle - 0.36 * width, base - bar, middle + 0.36 * width, base), _PEAK if is_peak else _BAR)
             if is_peak:

@@ -21,6 +21,9 @@ class Cue:
     thumbnail: str = field(default="", repr=False)  # a data URL
 
 
+Described = Iterable[tuple[str, list[Cue]]]  # videos, each with its cues
+
+
 def as_sentence(caption: str) -> str:
     text = " ".join(caption.split()).rstrip(",;: ")
     text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
@@ -38,10 +41,14 @@ def srt_lines(cues: Iterable[Cue]) -> Iterator[str]:
         yield from (str(number), _times(cue, ","), _SRT_MARKUP.sub("\u2060", _one_line(cue.text)), "")
 
 
-def json_lines(video: str, cues: Iterable[Cue]) -> Iterator[str]:
-    for cue in cues:
-        times = {"start": cue.start, "end": cue.end}
-        yield json.dumps({"video": video, **times, "caption": cue.text, "confidence": cue.confidence})
+def json_lines(described: Described) -> Iterator[str]:
+    return (
+        json.dumps(
+            {"video": video, "start": cue.start, "end": cue.end, "caption": cue.text, "confidence": cue.confidence}
+        )
+        for video, cues in described
+        for cue in cues
+    )
 
 
 def _one_line(text: str) -> str:

@@ -3,7 +3,7 @@
 import base64
 import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from abivirnet.report.cues import Cue
+from abivirnet.report.cues import Described
 
 
 def data_url(picture: np.ndarray) -> str:
@@ -27,8 +27,10 @@ def render(template: str, **values: Any) -> str:
     return page.encode(errors="replace").decode()  # a file's name need not be valid text
 
 
-def player_lines(descriptions: Mapping[str, Sequence[Cue]], folder: Path) -> Iterator[str]:
+def player_lines(described: Described, folder: Path) -> Iterator[str]:
     """The page that plays and searches these videos. It finds them by their paths from its own `folder`."""
+    if not (descriptions := dict(described)):
+        return
     paths = [Path(video).resolve() for video in descriptions]
     common = Path(os.path.commonpath([path.parent for path in paths]))
     videos = [

@@ -4,13 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from abivirnet.metrics.clip_counts import RESAMPLES, ClipCounts, interval
 from abivirnet.metrics.diversity import Diversity
-from abivirnet.metrics.tallies import RESAMPLES, Tallies, interval
+from abivirnet.metrics.table import METRICS
 from abivirnet.report.attention import Explanation
 from abivirnet.report.pages import render
 
-_CURVES = {"loss": "Training loss", "perplexity": "Validation perplexity"}
-_CURVES |= {"Bleu_4": "Validation BLEU-4", "CIDEr": "Validation CIDEr"}
+_CURVES = {
+    "loss": "Training loss",
+    "perplexity": "Validation perplexity",
+    "Bleu_4": "Validation BLEU-4",
+    "CIDEr": "Validation CIDEr",
+}
 
 
 class Example(NamedTuple):
@@ -24,13 +29,13 @@ def run_report(
     split: str,
     settings: Mapping[str, Any],
     history: Sequence[Mapping[str, float]],
-    tallies: Tallies,
+    counts: ClipCounts,
     diversity: Diversity,
     examples: Mapping[str, Sequence[Example]],
 ) -> str:
-    metric, resampled = settings.get("STOP_METRIC", "CIDEr"), tallies.bootstrap()
-    sign = -1 if metric == "perplexity" else 1
-    kept = max(history, key=lambda row: (sign * row[metric], -row["perplexity"]))["update"]
+    metric = settings.get("STOP_METRIC", "CIDEr")
+    resampled = counts.bootstrap()
+    kept = max(history, key=METRICS[metric].rank)["update"]
     curves = _CURVES | {metric: _CURVES.get(metric, f"Validation {metric}")}
     return render(
         "report.html",
@@ -41,7 +46,7 @@ def run_report(
         kept=kept,
         metric=metric,
         charts=[_chart(title, history, column, kept) for column, title in curves.items()],
-        scores=[(score, value, *interval(resampled[score])) for score, value in tallies.scores().items()],
+        scores=[(score, value, *interval(resampled[score])) for score, value in counts.scores().items()],
         resamples=RESAMPLES,
         diversity=diversity,
         examples=examples,
@@ -51,7 +56,8 @@ def run_report(
 def _chart(title: str, history: Sequence[Mapping[str, float]], column: str, kept: float) -> dict[str, Any]:
     """Points and ticks, each placed from 0 to 1 along its axis."""
     points = [(row["update"], row[column]) for row in history if math.isfinite(row[column])]
-    across, up = _ticks(0, history[-1]["update"]), _ticks(*(f((y for _, y in points), default=0) for f in (min, max)))
+    across = _ticks(0, history[-1]["update"])
+    up = _ticks(min((y for _, y in points), default=0), max((y for _, y in points), default=0))
 
     def place(value: float, ticks: list[float]) -> float:
         return (value - ticks[0]) / (ticks[-1] - ticks[0])

@@ -31,7 +31,8 @@ def beam_search(
     clips = len(frames)
     each_clip = np.arange(clips)[:, None]
     state = decoder.start(frames, mask)
-    words, parents = np.full((clips, 1), START), np.zeros((clips, 1), int)
+    words = np.full((clips, 1), START)
+    parents: np.ndarray = np.zeros((clips, 1), int)
     totals = np.zeros((clips, 1))  # (clips, beams)
     prefixes = np.zeros((clips, 1, 0), int)  # (clips, beams, length)
     looks = np.zeros((clips, 1, 0, mask.shape[1]), "float32")  # (clips, beams, length, frames)
@@ -44,12 +45,14 @@ def beam_search(
         values, candidates = next_words(log_probabilities, beam_size + 1, length, min_length, max_length)
         extended = (totals[:, :, None] + values).reshape(clips, -1)
         order = np.argsort(-extended, axis=1, kind="stable")
-        totals, parents = extended[each_clip, order], order // values.shape[-1]
+        totals = extended[each_clip, order]
+        parents = order // values.shape[-1]
         words = candidates.reshape(clips, -1)[each_clip, order]
 
         ending = (words == END) & np.isfinite(totals) & ~done[:, None]
         for clip, rank in zip(*np.nonzero(ending[:, :beam_size]), strict=True):
-            parent, total = parents[clip, rank], float(totals[clip, rank])
+            parent = parents[clip, rank]
+            total = float(totals[clip, rank])
             weights = looks[clip, parent][:, mask[clip]] if return_attention else None
             score = normalized(total, length + 1, length_penalty)
             finished[clip].append(Hypothesis(tuple(prefixes[clip, parent].tolist()), total, score, weights))
@@ -57,7 +60,7 @@ def beam_search(
 
         totals = np.where(words == END, -np.inf, totals)
         kept = each_clip, np.argsort(-totals, axis=1, kind="stable")[:, :beam_size]
-        totals, parents, words = totals[kept], parents[kept], words[kept]
+        totals, parents, words = (part[kept] for part in (totals, parents, words))
         prefixes = np.concatenate([prefixes[each_clip, parents], words[:, :, None]], axis=2)
         if return_attention:
             looks = np.concatenate([looks, attention[:, :, None]], axis=2)[each_clip, parents]

@@ -10,7 +10,8 @@ import numpy as np
 from abivirnet.metrics.cider import Frequencies, pairwise_cider
 from abivirnet.search.interface import END, Hypothesis
 
-_WORD_RARELY_LAST, _PHRASE_RARELY_LAST = 0.05, 0.1
+_WORD_RARELY_LAST = 0.05
+_PHRASE_RARELY_LAST = 0.1
 
 
 def rank_by_consensus(
@@ -35,10 +36,9 @@ def rank_by_consensus(
 
 def _dangles(ending: tuple[int, ...], frequencies: Frequencies) -> bool:
     """Whether train captions hardly ever end on the last word ("a"), or the last three ("talking about her")."""
-    word, phrase = frequencies.count(ending[-1:]), frequencies.count(ending)
-    if frequencies.count([ending[-1], END]) < _WORD_RARELY_LAST * word:
+    if frequencies.count([ending[-1], END]) < _WORD_RARELY_LAST * frequencies.count(ending[-1:]):
         return True
-    return len(ending) == 3 and frequencies.count([*ending, END]) < _PHRASE_RARELY_LAST * phrase
+    return len(ending) == 3 and frequencies.count([*ending, END]) < _PHRASE_RARELY_LAST * frequencies.count(ending)
 
 
 def _repeats(words: tuple[int, ...]) -> bool:

@@ -40,10 +40,12 @@ def sample(
         [_draws(clip[real], seed, (count, max_length + 1)) for clip, real in zip(frames, mask, strict=True)]
     )
     state = decoder.start(frames, mask)
-    words, parents = np.full((clips, 1), START), np.zeros((clips, 1), int)
-    totals, lengths = np.zeros((clips, count)), np.zeros((clips, count), int)
+    words = np.full((clips, 1), START)
+    parents = np.zeros((clips, 1), int)
+    totals = np.zeros((clips, count))
+    lengths = np.zeros((clips, count), int)
     captions = np.zeros((clips, count, max_length + 1), int)
-    weights = np.zeros((clips, count, max_length + 1, mask.shape[1] * return_attention), "float32")
+    weights = np.zeros((clips, count, max_length + 1, mask.shape[1] if return_attention else 0), "float32")
     each_clip = np.arange(clips)[:, None]
     active = np.tile(np.arange(count), (clips, 1))  # the caption that each row writes
     is_open = np.ones((clips, count), bool)
@@ -68,9 +70,10 @@ def sample(
         words, active, is_open = (part[each_clip, kept] for part in (words, active, is_open))
 
     def hypothesis(clip: int, row: int) -> Hypothesis:
-        length, total = lengths[clip, row], float(totals[clip, row])
-        attention = weights[clip, row, :length][:, mask[clip]] if return_attention else None
-        return Hypothesis(tuple(captions[clip, row, :length].tolist()), total, total, attention)
+        written = clip, row, slice(lengths[clip, row])
+        total = float(totals[clip, row])
+        attention = weights[written][:, mask[clip]] if return_attention else None
+        return Hypothesis(tuple(captions[written].tolist()), total, total, attention)
 
     return [[hypothesis(clip, row) for row in range(count)] for clip in range(clips)]
 

@@ -1,1 +1,1 @@
-"""Fitting a captioner to a dataset."""
+"""Fitting a captioner, or the motion network. `loop.py` is what both share."""

@@ -1,7 +1,6 @@
 """All that training needs to go on exactly where it was, in one file."""
 
 import json
-import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,8 +8,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from abivirnet._errors import AbivirnetError
-from abivirnet._files import atomic_write
+from abivirnet._files import atomic_write, read_versioned, reading
 
 FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.npz"
@@ -54,20 +52,10 @@ def restore_checkpoint(folder: Path, objective: keras.Model) -> tuple[Progress, 
     path = folder / CHECKPOINT_FILE
     if not path.exists():
         return Progress(), []
-    try:
-        with np.load(path, allow_pickle=False) as stored:
-            state = json.loads(str(stored["state"]))
-            if (version := state.pop("format_version")) > FORMAT_VERSION:
-                raise AbivirnetError(
-                    f"{path} has format {version}, which is newer than this release. Upgrade abivirnet."
-                )
-            for number, variable in enumerate(state_variables(objective)):
-                variable.assign(stored[f"variable_{number}"])
-            sizes = state.pop("recent")
-            return Progress(**state), [
-                [stored[f"recent_{age}_{n}"] for n in range(size)] for age, size in enumerate(sizes)
-            ]
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise AbivirnetError(
-            f"{path} is damaged, or from another Keras backend. Delete it to train from the beginning."
-        ) from None
+    fix = "Another Keras backend may have written it. Delete it to train from the beginning."
+    with reading(path, fix), np.load(path, allow_pickle=False) as stored:
+        state = read_versioned(path, FORMAT_VERSION, str(stored["state"]))
+        for number, variable in enumerate(state_variables(objective)):
+            variable.assign(stored[f"variable_{number}"])
+        recent = [[stored[f"recent_{age}_{n}"] for n in range(size)] for age, size in enumerate(state["recent"])]
+        return Progress(**{name: state[name] for name in asdict(Progress())}), recent

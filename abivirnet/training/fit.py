@@ -1,23 +1,27 @@
-"""Keras's `fit` over a dataset's batches."""
+"""Trains a captioner on a dataset."""
 
 import math
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import keras
 
-from abivirnet._progress import log
+from abivirnet._messages import AbivirnetError, log
 from abivirnet.data import BatchShape, Dataset
-from abivirnet.layers._scan import fuse_loops
+from abivirnet.layers.recurrent import fuse_loops
+from abivirnet.metrics.java import INSTALL_JAVA
+from abivirnet.metrics.scorer import Scorer
+from abivirnet.metrics.table import METRICS
 from abivirnet.models import Captioner
-from abivirnet.training.objective import Objective
+from abivirnet.training.cluster import Cluster
+from abivirnet.training.loop import Budget, TrainingLoop
+from abivirnet.training.objective import Objective, Perplexity
 from abivirnet.training.optimizers import Schedule, make_optimizer, update_densely
 from abivirnet.training.plan import TrainingPlan
-from abivirnet.training.self_critical import fit_self_critical
-from abivirnet.training.team import Team
-from abivirnet.training.validation import Validation
+from abivirnet.training.self_critical import self_critical_updates
 
 _WEIGHTS_WORTH_FUSING = 5_000_000  # a smaller model is trained before the compilation has paid off
 
@@ -58,49 +62,90 @@ def training_batches(dataset: Dataset, plan: TrainingPlan, shape: BatchShape, sk
     return ((batch,) for batch in dataset.batches(*arguments))
 
 
-def fit(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path, team: Team | None = None) -> None:
+class CaptionLoop(TrainingLoop):
+    """Validates by captioning the validation split."""
+
+    remedy = "Lower LR, or set CLIP_NORM."
+
+    def __init__(
+        self,
+        objective: Objective,
+        captioner: Captioner,
+        dataset: Dataset,
+        plan: TrainingPlan,
+        budget: Budget,
+        folder: Path,
+    ) -> None:
+        super().__init__(objective, captioner.network, budget, folder)
+        self._captioner = captioner
+        self._dataset = dataset
+        self._samples_shown = plan.samples_shown
+        metrics = plan.stop_metric, *plan.extra_metrics
+        self._scorer = Scorer(dataset.references("val"), METRICS[plan.stop_metric].needs_java, metrics)
+        self._perplexity = Perplexity(captioner)
+
+    def score(self) -> tuple[dict[str, float], list[str]]:
+        perplexity = self._perplexity(self._dataset, "val")
+        self.check_finite(perplexity)
+        beam_search = replace(self._captioner.description.search, sampling="max_likelihood")  # consensus is slow
+        captions = self._dataset.caption(self._captioner, "val", beam_search)
+        scores = self._scorer(captions) | {"perplexity": perplexity}
+        if self.budget.stop_metric not in scores:
+            raise AbivirnetError(f"STOP_METRIC {self.budget.stop_metric} needs a working Java. {INSTALL_JAVA}.")
+        shown = list(captions)[: self._samples_shown]
+        return scores, [f"{clip}: {captions[clip]}  [reference: {self._dataset.captions[clip][0]}]" for clip in shown]
+
+    def save(self, folder: Path) -> None:
+        self._captioner.save(folder)
+
+
+def fit(
+    captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path, cluster: Cluster | None = None
+) -> None:
     """Trains, from the folder's checkpoint if it has one, and leaves the best model in `folder/model`.
 
-    In a team, only the chief reads or writes the folder.
+    In a cluster, only the chief reads or writes the folder.
     """
     shape = batch_shape(captioner, dataset, plan)
     per_epoch = dataset.batches_per_epoch("train", shape)
     if plan.objective == "self_critical":
-        per_epoch = -(-len(dataset.splits["train"]) // shape.clips)
+        per_epoch = math.ceil(len(dataset.splits["train"]) / shape.clips)
     updates = min(plan.max_epoch * per_epoch, plan.max_updates or plan.max_epoch * per_epoch)
     interval = min(plan.eval_each * (per_epoch if plan.eval_each_epochs else 1), updates)
     log.info(
         f"Training {captioner.network.count_params():,} weights for up to {updates:,} updates "
         f"({updates / per_epoch:.1f} epochs) of {shape.clips} clips x {shape.captions} captions"
-        + (f", shared among {team.strategy.num_replicas_in_sync} device(s)." if team else ".")
+        + (f", shared among {cluster.strategy.num_replicas_in_sync} device(s)." if cluster else ".")
     )
 
-    def fit_together(team: Team, validation: Validation | None) -> None:
+    def fit_together(cluster: Cluster, loop: TrainingLoop | None) -> None:
         from abivirnet.training.distributed import fit_distributed
 
-        with team.strategy.scope():
+        with cluster.strategy.scope():
             twin = Captioner(captioner.description, captioner.frequencies, captioner.dtype, captioner.jit)
             mirrored = compile_objective(twin, dataset, plan, shape, updates)
-        batches = partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1)
-        fit_distributed(team, mirrored, batches, interval, validation)
+        fit_distributed(
+            cluster, mirrored, partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1), loop
+        )
 
-    if team and not team.is_chief:
-        return fit_together(team, None)
+    if cluster and not cluster.is_chief:
+        return fit_together(cluster, None)
     objective = compile_objective(captioner, dataset, plan, shape, updates)
-    with closing(Validation(objective, captioner, dataset, plan, folder, updates)) as validation:
-        if plan.init_model and not validation.state.history:  # so that fine-tuning never ends worse than it began
-            validation.on_epoch_end(0, {"loss": math.nan})
-        if team:
-            fit_together(team, validation)
+    budget = Budget(updates, interval, plan.patience, plan.stop_metric, plan.average_last)
+    with closing(CaptionLoop(objective, captioner, dataset, plan, budget, folder)) as loop:
+        if plan.init_model and not loop.state.history:  # so that fine-tuning never ends worse than it began
+            loop.on_epoch_end(0, {"loss": math.nan})
+        if cluster:
+            fit_together(cluster, loop)
         elif plan.objective == "self_critical":
-            fit_self_critical(validation, captioner, dataset, shape, plan.seed, interval)
-        elif validation.updates_left:
+            loop.run(self_critical_updates(objective, captioner, dataset, shape, plan.seed, loop.state.update))
+        elif loop.updates_left:
             objective.fit(
-                training_batches(dataset, plan, shape, skip=validation.state.update),
-                epochs=-(-validation.updates_left // interval),
+                training_batches(dataset, plan, shape, skip=loop.state.update),
+                epochs=math.ceil(loop.updates_left / interval),
                 steps_per_epoch=interval,
-                callbacks=[validation],
+                callbacks=[loop],
                 shuffle=False,
                 verbose=0,
             )
-        log.info(f"{validation.kept}.")
+        log.info(f"{loop.kept}.")

@@ -8,11 +8,11 @@ import numpy as np
 from keras import ops
 
 from abivirnet._backend import compile_function, numpy_view
+from abivirnet._ops import Tensor
 from abivirnet.data import BatchShape, Dataset
 from abivirnet.data.batches import Batch, group_captions
-from abivirnet.layers._math import Tensor
 from abivirnet.layers.attention_penalty import attention_penalty
-from abivirnet.metrics.tallies import Tallies
+from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.models import Captioner
 from abivirnet.models.network import readout_of
 from abivirnet.search import PAD
@@ -31,9 +31,12 @@ class Objective(keras.Model):
         self, captioner: Captioner, label_smoothing: float = 0.0, words_per_batch: float = 1.0, penalty: float = 0.0
     ) -> None:
         super().__init__(autocast=False)
-        self._readout, self._logits = readout_of(captioner.network), captioner.network.get_layer("logits")
+        self._readout = readout_of(captioner.network)
+        self._logits = captioner.network.get_layer("logits")
         self._drop_padding = not captioner.needs_fixed_shapes
-        self._label_smoothing, self._words_per_batch, self._penalty = label_smoothing, words_per_batch, penalty
+        self._label_smoothing = label_smoothing
+        self._words_per_batch = words_per_batch
+        self._penalty = penalty
         self.built = True
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
@@ -55,7 +58,7 @@ class Objective(keras.Model):
     def _word_losses(self, batch: dict[str, Tensor], readout: Tensor) -> tuple[Tensor, Tensor]:
         """Weighted losses, and their words' places in the flattened batch."""
         readout = ops.reshape(readout, (-1, readout.shape[-1]))
-        targets, weights = ops.reshape(batch["targets"], (-1,)), ops.reshape(batch["weights"], (-1,))
+        targets, weights = (ops.reshape(batch[name], (-1,)) for name in ("targets", "weights"))
         if self._drop_padding:
             count = ops.cast(ops.count_nonzero(weights), "int32")
             places = ops.argsort(ops.cast(ops.equal(weights, 0), "int32"))[: count + -count % _ROW_BLOCK]
@@ -69,7 +72,8 @@ class Objective(keras.Model):
 
     def _margins(self, readout: Tensor, targets: Tensor) -> Tensor:
         """The target's logit less the mean logit: all that smoothing adds, with no second pass over the logits."""
-        kernel, bias = ops.transpose(ops.cast(self._logits.whole_kernel(), "float32")), self._logits.bias
+        kernel = ops.transpose(ops.cast(self._logits.whole_kernel(), "float32"))
+        bias = self._logits.bias
         directions = ops.take(kernel, targets, axis=0) - ops.mean(kernel, axis=0)
         return ops.sum(ops.cast(readout, "float32") * directions, axis=-1) + ops.take(bias, targets) - ops.mean(bias)
 
@@ -87,14 +91,13 @@ class Perplexity:
     """`exp` of the mean negative log-likelihood per token, the end token included, under the current weights."""
 
     def __init__(self, captioner: Captioner) -> None:
-        objective = Objective(captioner)
-        self._losses = compile_for_batches(objective.clip_losses, captioner)
+        self._losses = compile_for_batches(Objective(captioner).clip_losses, captioner)
         self._fixed = captioner.needs_fixed_shapes
 
     def __call__(self, dataset: Dataset, split: str) -> float:
-        return Tallies(dataset.splits[split], {"perplexity": self.tally(dataset, split)}).scores()["perplexity"]
+        return ClipCounts(dataset.splits[split], {"perplexity": self.count(dataset, split)}).scores()["perplexity"]
 
-    def tally(self, dataset: Dataset, split: str) -> np.ndarray:
+    def count(self, dataset: Dataset, split: str) -> np.ndarray:
         """Each clip's negative log-likelihood and number of tokens."""
         captions = dataset.encoded(split)
         shape = BatchShape(clips=16, captions=min(20, max(map(len, captions.values()))), fixed=self._fixed)

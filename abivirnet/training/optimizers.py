@@ -9,7 +9,7 @@ import keras
 from keras import ops
 
 from abivirnet._backend import dense, fused
-from abivirnet.layers._math import Tensor
+from abivirnet._ops import Tensor
 
 _OPTIMIZERS: dict[str, Any] = {
     "adadelta": partial(keras.optimizers.Adadelta, rho=0.95, epsilon=1e-6),  # Zeiler's values

@@ -1,54 +1,76 @@
-"""How to train."""
+"""How to train a captioner, and how to train the motion network."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-import pydantic
-from pydantic import ConfigDict, Field
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Amount, Count, Seed, Share, UserPath, Whole, one_of, option
+from abivirnet.metrics.table import METRICS
+
+MetricName = Annotated[str, one_of(METRICS)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
 class TrainingPlan:
-    """Each field is the setting of the same name in `docs/settings.md`."""
+    """An epoch has every caption once, and a clip's last group is filled with repeats. Validation uses beam search."""
 
-    init_model: Path | None
-    objective: str
-    batch_size: int
-    captions_per_clip: int
-    bucket_by_length: bool
-    optimizer: str
-    lr: float
-    lr_schedule: str
-    warmup_updates: int
-    weight_decay: float
-    clip_norm: float
-    label_smoothing: float
-    attention_penalty: float
-    max_epoch: int
-    max_updates: int | None
-    eval_each: int
-    eval_each_epochs: bool
-    stop_metric: str
-    patience: int
-    average_last: int
-    samples_shown: int
-    seed: int
+    init_model: UserPath | None = option(
+        None, "A model's folder, or `bundled`, to [start from](quality.md#fine-tuning)"
+    )
+    objective: Annotated[Literal["cross_entropy", "self_critical"], ANY_CASE] = option(
+        "cross_entropy", "[Self-critical training](quality.md#self-critical-training) fine-tunes on CIDEr-D"
+    )
+    batch_size: Count = option(64, "Captions an update, rounded down to whole clips")
+    captions_per_clip: Count = option(
+        8, "Captions that share one encoding of a clip, at most the median that clips have. 1 is the papers' way"
+    )
+    bucket_by_length: bool = option(True, "Batch captions of like length together")
+    optimizer: Annotated[Literal["adamw", "adam", "adadelta", "rmsprop", "sgd"], ANY_CASE] = option(
+        "adamw", "`adam` is the same as `adamw`, and `sgd` has momentum 0.9"
+    )
+    lr: Annotated[float, Field(gt=0)] = option(0.001, "The learning rate, at its highest")
+    lr_schedule: Annotated[Literal["constant", "cosine", "linear"], ANY_CASE] = option(
+        "constant", "`cosine` and `linear` fall to 0 at the last update"
+    )
+    warmup_updates: Whole = option(0, "Updates over which the rate first rises")
+    weight_decay: Amount = option(0.0, "Decoupled: each update shrinks the weights, but not biases, by this times `LR`")
+    clip_norm: Amount = option(5.0, "Limit on the gradient's global norm. 0 is none")
+    label_smoothing: Share = option(0.0, "The share of each target that is spread over the vocabulary")
+    attention_penalty: Amount = option(
+        0.0, "Weight of the doubly stochastic penalty, beside a caption's summed cross-entropy"
+    )
+    max_epoch: Count = option(100, "Setting it lifts a preset's `MAX_UPDATES`")
+    max_updates: Count | None = option(None, "Training ends at the earlier of this and `MAX_EPOCH`")
+    eval_each: Count = option(1, "Validate after this many epochs, or updates")
+    eval_each_epochs: bool = option(True, "False makes `EVAL_EACH` count updates")
+    stop_metric: MetricName = option(
+        "CIDEr", "Any [score](commands.md#scores), or your own. It chooses the model, and perplexity breaks ties"
+    )
+    extra_metrics: Annotated[tuple[MetricName, ...], COMMAS] = option(
+        (), "[Metrics of your own](extending.md#a-metric) to report as well"
+    )
+    patience: Whole = option(5, "Validations with no gain before stopping. 0 never stops early")
+    average_last: Annotated[int, Field(ge=1, le=100)] = option(
+        1, "Validate and save the mean of the weights at this many last validations"
+    )
+    samples_shown: Whole = option(2, "Captions printed at each validation")
+    seed: Seed = option(0, "Initial weights, batch order, dropout and sampling. A CPU run repeats on the same machine")
 
 
-@pydantic.dataclasses.dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
 class MotionPlan:
-    """Each field is the flag of the same name in `docs/motion.md`. A 0 takes the size's own value."""
+    """The flags of `pretrain-motion`."""
 
-    size: Literal["paper", "small"] = "paper"
-    batch_size: int = Field(default=0, ge=0, le=4096)
-    lr: float = Field(default=0, ge=0)
-    max_updates: int = Field(default=0, ge=0)
-    eval_each: int = Field(default=0, ge=0)
-    patience: int = Field(default=5, ge=0)
-    dropout: float = Field(default=0.5, ge=0, lt=1)
-    flip: bool = True
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    size: Literal["paper", "small"] = option("paper", "The network's size. `small` suits a CPU")
+    batch_size: Annotated[int, Field(ge=0, le=4096)] = option(0, "Clips an update. 0 is the size's own")
+    lr: Amount = option(0, "The learning rate, at its highest. 0 is the size's own")
+    max_updates: Whole = option(0, "The length of training. 0 is the size's own")
+    eval_each: Whole = option(0, "Updates between validations. 0 is the size's own")
+    patience: Whole = option(5, "Validations with no gain before stopping. 0 never stops early")
+    dropout: Share = option(0.5, "After the dense layer")
+    flip: bool = option(True, "Clips are mirrored at random, which is wrong for classes that tell left from right")
+    seed: Seed = option(0, "Initial weights, crops and dropout")
 
     def __post_init__(self) -> None:
         for name, value in _MOTION_DEFAULTS[self.size].items():

@@ -9,8 +9,8 @@ from typing import TypeVar
 import av
 import numpy as np
 
-from abivirnet._errors import AbivirnetError
 from abivirnet._files import PathLike
+from abivirnet._messages import AbivirnetError
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import Display, open_video
 from abivirnet.video.packets import Mismatch, PacketIndex, decode_all, decode_needed, index_packets, no_frames
@@ -81,11 +81,13 @@ def _decode_by_time(
         starts[place] = keys[packets.times[keys] <= packets.times[target]].max(initial=0)
 
     def decode(share: np.ndarray) -> dict[int, Prepared]:
-        needed, wanted = np.zeros(len(packets.times), bool), set(packets.times[targets[share]].tolist())
+        needed = np.zeros(len(packets.times), bool)
+        wanted = set(packets.times[targets[share]].tolist())
         for start, target in zip(starts[share], targets[share], strict=True):
             needed[start : target + packets.reach + 1] = True
         with open_video(clip.path) as stream:
-            display, frames = Display(stream), decode_needed(stream, clip.span, np.trim_zeros(needed, "b"), wanted)
+            display = Display(stream)
+            frames = decode_needed(stream, clip.span, np.trim_zeros(needed, "b"), wanted)
             try:
                 return {time: prepare(display(frame)) for time, frame in frames if time in wanted}
             except (av.InvalidDataError, Mismatch):

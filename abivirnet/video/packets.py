@@ -12,8 +12,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from abivirnet._errors import AbivirnetError
-from abivirnet._progress import log
+from abivirnet._messages import AbivirnetError, log
 from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import open_video
 
@@ -45,7 +44,8 @@ def tick_range(stream: av.VideoStream, span: Span | None) -> tuple[float, float]
 
 def read_packets(stream: av.VideoStream, span: Span | None) -> Iterator[av.Packet]:
     """The packets of the whole stream, or from a keyframe before the span to its end."""
-    container, (start, end) = stream.container, tick_range(stream, span)
+    container = stream.container
+    start, end = tick_range(stream, span)
     assert isinstance(container, av.container.InputContainer)
     if span and stream.time_base:
         margin = _INEXACT_SEEK_SECONDS if container.format.name.startswith("mpeg") else 0
@@ -63,7 +63,9 @@ def read_packets(stream: av.VideoStream, span: Span | None) -> Iterator[av.Packe
 
 def index_packets(clip: Clip) -> PacketIndex | None:
     """Reads the packets' headers, since a file's own frame count may be missing or wrong. None if they cannot serve."""
-    times, keyframes, kept = array("q"), array("q"), array("b")
+    times = array("q")
+    keyframes = array("q")
+    kept = array("b")
     with open_video(clip.path) as stream:
         start, end = tick_range(stream, clip.span)
         for index, packet in enumerate(read_packets(stream, clip.span)):
@@ -93,7 +95,8 @@ def _is_cut_short(stream: av.VideoStream, frames: int, last_tick: int) -> bool:
     """Whether the header promises more than there is. AVI counts its empty frames too, so there, time tells."""
     if stream.frames and stream.container.format.name != "avi":
         return frames < stream.frames
-    rate, container = stream.average_rate, stream.container
+    rate = stream.average_rate
+    container = stream.container
     promised: float | None = float(stream.frames / rate) if stream.frames and rate else None
     if promised is None and (tag := stream.metadata.get("DURATION", "")).count(":") == 2:  # as Matroska states it
         with suppress(ValueError):
@@ -121,7 +124,8 @@ def decode_needed(
 
     Yields frames with their times, and raises `Mismatch` if they do not come out as their packets promised.
     """
-    decoder, by_count = stream.codec_context, not has_true_times(stream)
+    decoder = stream.codec_context
+    by_count = not has_true_times(stream)
     decoder.thread_count = 1  # the caller runs several decoders
     pending: list[int] = []
     latest = -math.inf
@@ -155,18 +159,22 @@ def decode_needed(
 def decode_all(stream: av.VideoStream, span: Span | None, warn_about: Path | None = None) -> Iterator[av.VideoFrame]:
     """Every frame of the span that decodes, in order."""
     start, end = tick_range(stream, span)
-    count, damaged, last_tick = 0, False, 0
+    count = 0
+    damaged = False
+    last_tick = 0
     for packet in chain(read_packets(stream, span), [None]):
         try:
             frames = stream.codec_context.decode(packet)
         except av.InvalidDataError:
-            frames, damaged = [], True
+            frames = []
+            damaged = True
         damaged |= bool(packet and packet.is_corrupt)
         for frame in frames:
             if span and frame.pts is None:
                 raise AbivirnetError("A video with no timestamps cannot be cut into spans. Copy it into an MP4 first.")
             if start <= (frame.pts or 0) < end:
-                count, last_tick = count + 1, max(last_tick, (frame.pts or 0) + frame.duration)
+                count = count + 1
+                last_tick = max(last_tick, (frame.pts or 0) + frame.duration)
                 yield frame
     if warn_about and count and (damaged or (span is None and _is_cut_short(stream, count, last_tick))):
         log.warning(f"{warn_about} is damaged or cut short. Using the {count} frames that decode.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from abivirnet._errors import AbivirnetError
+from abivirnet._messages import AbivirnetError
 from abivirnet.video.container import check_size
 
 PICTURE_EXTENSIONS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})

@@ -15,9 +15,12 @@ from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video
 from abivirnet.video.packets import decode_all, no_frames
 
-SHORTEST, LONGEST, SHORTEST_BLANK = 1.5, 15.0, 0.5  # seconds
+SHORTEST = 1.5  # seconds, as are the next two
+LONGEST = 15.0
+SHORTEST_BLANK = 0.5
 
-_SIZE, _GAP = (128, 72), 0.06  # frames are looked at this small, and at least this many seconds apart
+_SIZE = (128, 72)  # frames are looked at this small
+_GAP = 0.06  # and at least this many seconds apart
 _BLANK_RANGE = 16  # of 255: a frame is blank if no colour varies by more, a few stray pixels aside
 
 
@@ -50,7 +53,8 @@ def find_shots(path: Path, advance: Callable[[float, float | None], object] = la
     """The shots and blank stretches, end to end. `advance` is told the seconds done, and the length if it is stated."""
     from scenedetect import AdaptiveDetector, FrameTimecode
 
-    detector, shots = AdaptiveDetector(min_scene_len=0), list[Shot]()
+    detector = AdaptiveDetector(min_scene_len=0)
+    shots = list[Shot]()
     waiting: deque[Shot] = deque()  # one for each frame: the detector reports a cut a few frames late
     cuts: set[int] = set()
 
@@ -63,7 +67,8 @@ def find_shots(path: Path, advance: Callable[[float, float | None], object] = la
         else:
             shots.append(frame)
 
-    count, end = 0, 0.0
+    count = 0
+    end = 0.0
     for start, end, picture in _small_frames(path, advance):
         if picture is None:
             continue
@@ -86,13 +91,18 @@ def _small_frames(
     """Each frame's start and end, with its BGR picture unless it comes too soon after the last."""
     with open_video(path) as stream:
         stream.thread_type = "AUTO"
-        tick, reformatter = float(stream.time_base or 0), VideoReformatter()
-        usual, length = 1 / float(stream.average_rate or 25), getattr(stream.container, "duration", None)
-        start, end, looked = 0.0, 0.0, -math.inf
+        tick = float(stream.time_base or 0)
+        reformatter = VideoReformatter()
+        usual = 1 / float(stream.average_rate or 25)
+        length = getattr(stream.container, "duration", None)
+        start = 0.0
+        end = 0.0
+        looked = -math.inf
         for frame in decode_all(stream, None, warn_about=path):
             time = frame.dts if stream.container.format.name == "avi" else frame.pts  # AVI stores no display times
             start = end if time is None else max(start, (time - (stream.start_time or 0)) * tick)
-            end, picture = start + (frame.duration * tick or usual), None
+            end = start + (frame.duration * tick or usual)
+            picture = None
             if start >= looked + _GAP:
                 looked = start
                 picture = reformatter.reformat(frame, *_SIZE, "bgr24", interpolation="AREA", threads=1).to_ndarray()

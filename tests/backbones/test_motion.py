@@ -3,10 +3,10 @@ import pytest
 from PIL import Image
 
 from abivirnet.backbones import motion_descriptors
-from abivirnet.backbones.descriptors import mirrored
-from abivirnet.backbones.motion import Motion, PooledMotion
-from abivirnet.backbones.motion_description import SIZES, MotionDescription
-from abivirnet.backbones.motion_network import build_motion_network, save_motion_network
+from abivirnet.backbones.motion.backbone import Motion, PooledMotion
+from abivirnet.backbones.motion.crops import mirrored
+from abivirnet.backbones.motion.folder import SIZES, MotionDescription
+from abivirnet.backbones.motion.network import build_motion_network, save_motion_network
 from tests.support import texture
 
 BACKGROUND, THING = texture(0, 360, 480), texture(1, 72, 96)

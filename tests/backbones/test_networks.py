@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from abivirnet.backbones import GoogLeNet, SigLIP
-from abivirnet.backbones.registry import BACKBONES
+from abivirnet.backbones.table import BACKBONES
 from tests.support import SHARED, needs_shared
 
 pytestmark = needs_shared

@@ -11,10 +11,10 @@ import pytest
 
 from abivirnet import AbivirnetError
 from abivirnet.backbones import GoogLeNet, SigLIP
-from abivirnet.backbones.caffe import read_caffemodel
 from abivirnet.backbones.downloads import Published, fetch, weights_folder
-from abivirnet.backbones.googlenet_weights import convolutions
-from abivirnet.backbones.registry import BACKBONES
+from abivirnet.backbones.googlenet.caffe import read_caffemodel
+from abivirnet.backbones.googlenet.weights import convolutions
+from abivirnet.backbones.table import BACKBONES
 
 
 def field(number, payload):

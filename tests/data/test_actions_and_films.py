@@ -3,13 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import abivirnet
 from abivirnet import AbivirnetError
-from abivirnet.data.actions import read_actions
-from abivirnet.data.films import CharacterNames, film_of
+from abivirnet.data.corpora.actions import read_actions
+from abivirnet.data.corpora.films import CharacterNames, film_of
 from abivirnet.data.splits import from_films
 
 

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.cli import main
 from abivirnet.data.captions import read_captions
-from abivirnet.data.feature_store import write_features
-from abivirnet.data.yao_pickles import convert_yao
+from abivirnet.data.corpora.yao_pickles import convert_yao
+from abivirnet.data.features.store import write_features
 from tests.support import SHARED, needs_shared, write_video
 
 MSVD = """VideoID,Start,End,WorkerID,Source,AnnotationTime,Language,Description

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from abivirnet import AbivirnetError
 from abivirnet.data.captions import read_captions, read_id_mapping

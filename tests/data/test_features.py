@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 
 from abivirnet import AbivirnetError, load_dataset, load_settings
-from abivirnet.backbones.appearance import Pixels
+from abivirnet.backbones.pixels import Pixels
 from abivirnet.data.clip_ids import VideoIndex
-from abivirnet.data.extraction import Job, embed_videos, extract_features
-from abivirnet.data.feature_store import read_features, stack_streams, write_features
+from abivirnet.data.features.extraction import Job, embed_videos, extract_features
+from abivirnet.data.features.store import read_features, write_features
+from abivirnet.data.features.streams import stack_streams
 from abivirnet.video.clip import Clip
 from tests.support import write_video
 

@@ -7,10 +7,10 @@ import pytest
 
 from abivirnet import AbivirnetError
 from abivirnet.data import BatchShape, Dataset, Vocabulary
-from abivirnet.data.feature_store import Stream
+from abivirnet.data.features.streams import Stream
+from abivirnet.inference.trained_models import check_streams
 from abivirnet.models import Captioner
 from abivirnet.models.transfer import copy_weights, ground_words
-from abivirnet.pipeline.models import check_streams
 from abivirnet.search import END, START, SearchOptions
 from tests.support import TINY, randomize, run_python, toy_dataset
 

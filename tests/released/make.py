@@ -138,6 +138,7 @@ def every_layer():
 
 def public_surface():
     from abivirnet.pipeline.loading import PRESETS
+
     from abivirnet.training.plan import MotionPlan
 
     def names(kind):

@@ -5,10 +5,9 @@ import pysubs2
 import pytest
 import srt
 import webvtt
-from hypothesis import example, given
-from hypothesis import strategies as st
+from hypothesis import example, given, strategies as st
 
-from abivirnet.pipeline.narration import merge_cues
+from abivirnet.inference.whole_video import merge_cues
 from abivirnet.report.cues import Cue, as_sentence, json_lines, srt_lines, vtt_lines
 
 PARTS = ["<script>", "</i>", "-->", "&", "&amp;", '"', "'", "\n\n", "\r", "{\\an8}", "\\N", "1", "NOTE", "猫", " "]

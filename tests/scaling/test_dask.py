@@ -16,10 +16,10 @@ import pytest
 from hypothesis import given, strategies
 
 import abivirnet
-from abivirnet.backbones.appearance import Pixels
-from abivirnet.backbones.registry import BACKBONES
+from abivirnet.backbones.pixels import Pixels
+from abivirnet.backbones.table import BACKBONES
 from abivirnet.cli import main
-from abivirnet.pipeline.spreading import in_order, spread
+from abivirnet.inference.workers import in_order, spread
 
 
 @pytest.fixture(scope="module")

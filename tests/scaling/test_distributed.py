@@ -21,7 +21,7 @@ SETTINGS |= {"OPTIMIZER": "sgd", "LR": 0.5, "CLIP_NORM": 0.2, "WEIGHT_DECAY": 0.
 
 TRAIN = """
 import json, sys
-from abivirnet.pipeline.runtime import start_keras
+from abivirnet._runtime import start_keras
 start_keras()
 import abivirnet, tensorflow as tf
 from abivirnet.training import validation

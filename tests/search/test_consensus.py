@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from abivirnet.metrics.cider import Frequencies, pairwise_cider
 from abivirnet.search import END, Ensemble, Hypothesis, SearchOptions, beam_search, sample, search

@@ -3,8 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from abivirnet.search import END, START, SearchOptions, beam_search, greedy_search, sample, search
 from abivirnet.search.top_k import top_k

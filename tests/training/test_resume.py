@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 import abivirnet
 from abivirnet import AbivirnetError, load_settings
 from abivirnet.cli import main
 from abivirnet.models import Captioner
-from abivirnet.pipeline import runs
-from abivirnet.training.validation import Validation
+from abivirnet.training.loop import TrainingLoop
 from tests.support import write_toy_corpus
 
 SETTINGS = {"PRESET": "demo", "CAPTIONS": "c.json", "FEATURE_FILES": {"x": "f.npz"}, "BATCH_SIZE": 15, "BEAM_SIZE": 1}
@@ -28,7 +28,7 @@ def train(folder, **changes):
 
 def interrupt(monkeypatch, folder, at, loss=None, **changes):
     """Ctrl-C, or this loss, at an update."""
-    usual = Validation.on_train_batch_end
+    usual = TrainingLoop.on_train_batch_end
 
     def hook(self, batch, logs):
         if self.state.update + 1 == at and loss is None:
@@ -36,7 +36,7 @@ def interrupt(monkeypatch, folder, at, loss=None, **changes):
         usual(self, batch, {"loss": loss} if self.state.update + 1 == at else logs)
 
     with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, AbivirnetError)) as raised:
-        patch.setattr(Validation, "on_train_batch_end", hook)
+        patch.setattr(TrainingLoop, "on_train_batch_end", hook)
         train(folder, **changes)
     return raised.value
 
@@ -88,9 +88,6 @@ def test_a_run_never_replaces_its_own_backbone():
 
 
 def test_a_second_process_is_refused():
-    settings = load_settings(**SETTINGS)
-    with (
-        runs.claim_run(settings, abivirnet.load_dataset(settings)),
-        pytest.raises(AbivirnetError, match="Another process"),
-    ):
-        abivirnet.train(settings)
+    Path("run").mkdir()
+    with FileLock("run/.lock"), pytest.raises(AbivirnetError, match="Another process"):
+        train("run")

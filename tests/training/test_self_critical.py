@@ -30,6 +30,6 @@ def test_the_reward_rises():
     dataset.max_length = 6
     plan = {"BATCH_SIZE": 192, "LR": 0.03, "MAX_UPDATES": 60, "EVAL_EACH": 20}
     settings = Settings(OBJECTIVE="self_critical", INIT_MODEL="unused", **plan)
-    fit(Captioner.create(dataset, **TINY), dataset, settings.values_for(TrainingPlan), Path("run"))
+    fit(Captioner.create(dataset, **TINY), dataset, settings.group(TrainingPlan), Path("run"))
     rewards = [-float(row["loss"]) for row in csv.DictReader(Path("run/history.csv").read_text().splitlines())]
     assert np.isnan(rewards[0]) and rewards[3] > 1.5 * rewards[1] > 0  # the first row validates the starting model

@@ -12,10 +12,10 @@ from abivirnet.data import BatchShape
 from abivirnet.models import Captioner
 from abivirnet.training.checkpoint import Progress
 from abivirnet.training.fit import fit
+from abivirnet.training.loop import record_scores
 from abivirnet.training.objective import Objective, Perplexity
 from abivirnet.training.optimizers import Schedule
 from abivirnet.training.plan import TrainingPlan
-from abivirnet.training.validation import record_scores
 from tests.support import TINY, randomize, toy_dataset
 
 DATASET = toy_dataset()
@@ -25,7 +25,7 @@ def train(folder="run", network=None, **settings):
     keras.utils.set_random_seed(settings.get("SEED", 0))
     captioner = Captioner.create(DATASET, **TINY | (network or {}))
     defaults = {"BATCH_SIZE": 18, "LR": 0.03, "MAX_EPOCH": 3, "STOP_METRIC": "perplexity"}
-    fit(captioner, DATASET, Settings(**defaults | settings).values_for(TrainingPlan), Path(folder))
+    fit(captioner, DATASET, Settings(**defaults | settings).group(TrainingPlan), Path(folder))
     return captioner, list(csv.DictReader(Path(folder, "history.csv").read_text().splitlines()))
 
 

@@ -2,8 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from abivirnet.video.shots import LONGEST, SHORTEST, SHORTEST_BLANK, Shot, cut_into_pieces, find_shots
 from tests.support import texture, write_video

@@ -1,0 +1,39 @@
+"""How a user's class joins the table of backbones, encoders or metrics."""
+
+import runpy
+import traceback
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from abivirnet._messages import AbivirnetError
+
+
+class Member:
+    """A subclass that is defined outside this package, and has a `name`, adds itself to its family's table."""
+
+    name = ""
+    _table = ""  # as "module:NAME", since that module imports the built-in members
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls) and not _is_built_in(cls):
+            table = resolve_name(cls._table)
+            if cls.name in table and _is_built_in(table[cls.name]):
+                raise ValueError(f"A built-in class has this name. Received: name={cls.name!r}")
+            table[cls.name] = cls
+
+
+def _is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("abivirnet.")
+
+
+def run_program(path: Path) -> dict[str, Any]:
+    """Runs a user's Python file, which may define such classes, and returns the names that it defines."""
+    if not path.is_file():
+        raise AbivirnetError(f"{path} does not exist. Check the path.")
+    try:
+        return runpy.run_path(str(path))
+    except Exception as error:  # it is the user's program, so anything may be raised
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line, reason = (error.lineno, error.msg) if isinstance(error, SyntaxError) else (lines and lines[-1], error)
+        raise AbivirnetError(f"{path}{f', line {line}' if line else ''}: {type(error).__name__}: {reason}") from None

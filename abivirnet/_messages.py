@@ -1,0 +1,49 @@
+"""What users are told: errors, log messages and progress bars. Standard output is left to results."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from tqdm import tqdm
+
+log = logging.getLogger("abivirnet")
+
+_LOG_INTERVAL = 15  # seconds
+
+
+class AbivirnetError(Exception):
+    """A fault in the user's files, settings or machine. The message names the cause and the fix."""
+
+
+class Diverged(AbivirnetError):
+    """The loss is no longer finite."""
+
+
+def some_of(names: Iterable[str], count: int = 3) -> str:
+    """The first few names, for a message."""
+    shown = list(islice(names, count + 1))
+    return ", ".join(shown[:count]) + (", ..." if len(shown) > count else "")
+
+
+class _LoggedBar(tqdm):
+    """For a file or a pipe, where a bar cannot be redrawn: a plain line now and then."""
+
+    _logged = 0.0
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        elapsed = self.format_dict["elapsed"]
+        if msg is None and elapsed >= self._logged + _LOG_INTERVAL:
+            self._logged = elapsed
+            log.info(str(self))
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
+
+
+def progress(items: Iterable[Any] | None, label: str, unit: str, total: int | None = None) -> tqdm:
+    """A bar that shows only once the work has proved long."""
+    if sys.stderr.isatty():
+        return tqdm(items, label, total, unit=unit, delay=1, leave=False)
+    return _LoggedBar(items, label, total, unit=unit, leave=False)

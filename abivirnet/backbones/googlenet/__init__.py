@@ -1,0 +1,1 @@
+"""GoogLeNet, from Caffe's weights: the papers' objects and scenes."""

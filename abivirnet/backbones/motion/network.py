@@ -1,0 +1,56 @@
+"""Yao's 3-D ConvNet over motion descriptors, in the functional API."""
+
+from pathlib import Path
+
+import keras
+from keras import layers
+
+from abivirnet._files import PathLike, atomic_write, reading, write_json
+from abivirnet.backbones.motion.crops import CROP
+from abivirnet.backbones.motion.folder import (
+    DESCRIPTION_FILE,
+    NETWORK_FILE,
+    MotionDescription,
+    network_folder,
+    read_motion_description,
+)
+
+
+def build_motion_network(description: MotionDescription, dropout: float = 0.0) -> keras.Model:
+    """Maps uint8 crops `(n, 120, 15, 15, 33)` to a list of class probabilities, one for each dataset.
+
+    Convolutions are padded in rows and columns only, so time runs 120, 116, 58, 56, 28, 26 and space 15, 8, 4.
+    """
+    size = description.size
+    crops = keras.Input((120, CROP, CROP, 33), dtype="float32", name="crops")
+    x = layers.Normalization(mean=list(description.mean), variance=list(description.variance))(crops)
+    kernels = (5, size.first_kernel), (3, 3), (3, 3)
+    for block, (filters, (steps, side)) in enumerate(zip(size.filters, kernels, strict=True), 1):
+        if side > 1:
+            x = layers.ZeroPadding3D((0, side // 2, side // 2))(x)
+        convolution = layers.Conv3D(
+            filters, (steps, side, side), activation="relu", kernel_initializer="he_normal", name=f"map_{block}"
+        )
+        x = convolution(x)
+        x = layers.MaxPooling3D(2, padding="same")(x) if block < 3 else layers.MaxPooling3D((1, 4, 4))(x)
+    steps = layers.Reshape((26, size.filters[-1]), name="steps")(x)
+    summary = layers.Dense(size.dense, "relu", name="summary")(layers.GlobalMaxPooling1D()(steps))
+    x = layers.Dropout(dropout)(summary)
+    heads = [
+        layers.Dense(len(classes), "softmax", kernel_initializer="zeros", name=f"head_{number}")(x)
+        for number, classes in enumerate(description.classes.values())
+    ]
+    return keras.Model(crops, heads, name="motion")
+
+
+def save_motion_network(network: keras.Model, description: MotionDescription, folder: Path) -> None:
+    with atomic_write(folder / NETWORK_FILE) as scratch:
+        keras.Model(network.input, network.outputs, name="motion").save(scratch)  # without the optimizer
+    write_json(folder / DESCRIPTION_FILE, description.model_dump(mode="json"))
+
+
+def load_motion_network(weights: PathLike) -> keras.Model:
+    network = build_motion_network(read_motion_description(weights))
+    with reading(path := network_folder(weights) / NETWORK_FILE):
+        network.load_weights(path)
+    return network

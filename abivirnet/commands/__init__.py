@@ -1,0 +1,1 @@
+"""A file for each command, with its Python function. `cli/commands.py` gives each its arguments."""

@@ -1,0 +1,54 @@
+"""`abivirnet check`: a look at the data before any extraction or training."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from abivirnet._messages import AbivirnetError, log, progress, some_of
+from abivirnet.data.corpus import match_corpus
+from abivirnet.data.features.precomputed import feature_faults
+from abivirnet.data.sources import Sources
+from abivirnet.data.splits import SPLITS
+from abivirnet.runs.features import find_sources
+from abivirnet.settings import Settings
+from abivirnet.video.frames import map_frames
+
+_NAMES_SHOWN = 20
+
+
+def check(settings: Settings) -> Iterator[str]:
+    """Yields a report's lines. A fault is what would stop a run or lose a clip, and any logs an error."""
+    sources = find_sources(settings)
+    try:
+        corpus = match_corpus(sources, settings.TEXT_ONLY_CLIPS)
+    except AbivirnetError as error:
+        clips = sources.clips()
+        faults = [str(error)]
+    else:
+        clips = corpus.usable
+        faults = []
+        yield f"Read {sum(map(len, corpus.captions.values())):,} captions of {len(corpus.captions):,} clips."
+        counts = Counter(corpus.split_of.get(clip) for clip in clips)
+        yield f"Clips with captions and files, by the {corpus.rule} split: " + ", ".join(
+            f"{counts[s]:,} {s}" for s in SPLITS
+        )
+        for reason, names in corpus.left_out.items():
+            yield f"Clips with {reason}: {len(names):,}" + (f" ({some_of(names, _NAMES_SHOWN)})" if names else "")
+        long = sum(
+            len(text.split()) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
+        )
+        yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} words: {long:,}"
+    faults += _file_faults(sources, clips)
+    yield f"Faults: {len(faults):,}"
+    yield from (f"  {fault}" for fault in faults)
+    if faults:
+        log.error("The data has faults. The report names each.")
+
+
+def _file_faults(sources: Sources, clips: list[str]) -> Iterator[str]:
+    for name, files in sources.precomputed.items():
+        yield from feature_faults(name, {clip: files[clip] for clip in clips if clip in files})
+    for clip in progress(clips if sources.extracted else [], "Opening videos", "clip"):
+        try:
+            map_frames(sources.video(clip), 1, len)
+        except AbivirnetError as error:
+            yield str(error)

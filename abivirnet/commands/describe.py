@@ -1,0 +1,113 @@
+"""`abivirnet describe`: timed sentences for whole videos."""
+
+import math
+import os
+from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from abivirnet._files import PathLike, as_list
+from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet._options import given, keywords_from
+from abivirnet.data.clip_ids import list_files
+from abivirnet.inference.description_cache import cache_file, read_cues, write_cues
+from abivirnet.inference.trained_models import BUNDLED, Models, model_digest
+from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner
+from abivirnet.inference.whole_video import Incomplete, describe_videos
+from abivirnet.inference.workers import in_order, spread
+from abivirnet.report.cues import Cue, Described
+from abivirnet.report.description_formats import description_format, save_descriptions
+from abivirnet.video.container import VIDEO_EXTENSIONS
+
+BUNDLED_FRAMES_PER_SECOND = 0.6  # it was trained on 2 to 6 frames of clips of 10 to 30 seconds
+
+
+@keywords_from(CaptionerKeywords)
+def describe(
+    videos: PathLike | Iterable[PathLike],
+    output: PathLike | None = None,
+    model: Models = BUNDLED,
+    *,
+    format: str | None = None,
+    frames_per_second: float | None = None,
+    cache: PathLike = "cache",
+    scheduler: str | None = None,
+    **options: Unpack[CaptionerKeywords],
+) -> dict[str, list[Cue]]:
+    """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
+
+    The keywords are the command's flags. A video that cannot be read is logged as an error and left out.
+    """
+    files, is_collection = _find(videos)
+    described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, **given(options))
+    if output is None:
+        return dict(described)
+    found: dict[str, list[Cue]] = {}
+    save_descriptions(((video, found.setdefault(video, cues)) for video, cues in described), files, output, format)
+    return found
+
+
+def description_lines(
+    videos: Iterable[PathLike], output: PathLike | None = None, format: str | None = None, **options: Any
+) -> Iterable[str]:
+    """What the command prints: the descriptions, unless they go to `output`. None is held after it is written."""
+    files, is_collection = _find(videos)
+    described = _describe_all(files, is_collection, **options)
+    if output is None:
+        return description_format(format or ("jsonl" if is_collection else "vtt"), len(files)).lines(described, Path())
+    save_descriptions(described, files, output, format)
+    return ()
+
+
+def _find(videos: PathLike | Iterable[PathLike]) -> tuple[dict[Path, Path], bool]:
+    """Each video with its path within the folder that it was found in, and whether they are a collection."""
+    paths = list(map(Path, as_list(videos)))
+    files = {}
+    for path in paths:
+        if not path.is_dir():
+            files[path] = Path(path.name)
+        elif inside := list_files(path, VIDEO_EXTENSIONS):
+            files |= {video: video.relative_to(path) for video in inside}
+        else:
+            log.error(f"{path} holds no video. Check the path. Skipped.")
+    return files, len(files) > 1 or any(map(Path.is_dir, paths))
+
+
+def _describe_all(
+    files: Iterable[Path],
+    is_collection: bool,
+    model: Models = BUNDLED,
+    frames_per_second: float | None = None,
+    cache: PathLike = "cache",
+    scheduler: str | None = None,
+    **options: Any,
+) -> Described:
+    """Yields in order. A collection's videos are each stored as soon as they are done, and not done again."""
+    if frames_per_second is None and as_list(model) == [BUNDLED]:
+        frames_per_second = BUNDLED_FRAMES_PER_SECOND
+    if frames_per_second is not None and not 0 < frames_per_second < math.inf:
+        raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
+    identity = model_digest(model), frames_per_second, sorted(item for item in options.items() if item[0] != "weights")
+    stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
+    done = {video for video, path in stored.items() if read_cues(path) is not None}
+    to_do = [video for video in files if video not in done]
+    describe_some = partial(describe_videos, frames_per_second=frames_per_second)
+    results = spread(partial(VideoCaptioner, model, **options), describe_some, to_do, scheduler)
+    if is_collection:
+        log.info(f"{len(done):,} video(s) already described, {len(to_do):,} to do.")
+        results = iter(progress(results, "Videos", "video", len(to_do)))
+
+    def remembered(index: int, cues: list[Cue] | AbivirnetError) -> tuple[int, list[Cue] | AbivirnetError]:
+        if to_do[index] in stored and not isinstance(cues, (AbivirnetError, Incomplete)):
+            write_cues(stored[to_do[index]], cues)
+        return index, cues
+
+    with closing(in_order(remembered(*result) for result in results)) as new:
+        for video in files:
+            cues = read_cues(stored[video]) or [] if video in done else next(new)
+            if isinstance(cues, AbivirnetError):
+                log.error(f"{cues} Skipped.")
+            else:
+                yield os.fspath(video), cues

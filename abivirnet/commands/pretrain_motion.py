@@ -1,0 +1,100 @@
+"""`abivirnet pretrain-motion`: from folders of actions to a trained motion network and its accuracy."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from abivirnet._files import PathLike, as_list, digest, write_json
+from abivirnet._keywords import MotionKeywords
+from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet._options import checked, given, keywords_from
+from abivirnet._runtime import choose_runtime
+from abivirnet.backbones.motion.backbone import DESCRIPTORS
+from abivirnet.data.corpora.actions import Actions, read_actions
+from abivirnet.data.features.extraction import read_clip
+from abivirnet.data.features.store import source_key
+from abivirnet.runs.folder import claim
+from abivirnet.runs.motion_record import MotionRecord
+from abivirnet.training.plan import MotionPlan
+from abivirnet.video.clip import Clip
+
+
+@keywords_from(MotionPlan)
+def pretrain_motion(
+    datasets: PathLike | Iterable[PathLike],
+    output: PathLike = "runs/motion",
+    *,
+    splits: Mapping[str, PathLike] | None = None,
+    split_number: int = 1,
+    cache: PathLike = "cache",
+    overwrite: bool = False,
+    **options: Unpack[MotionKeywords],
+) -> dict[str, dict[str, float]]:
+    """Trains the motion network, or goes on training it. Returns each dataset's test accuracy beside chance.
+
+    The arguments are the command's flags. `splits` maps a dataset's folder name to its split files.
+    """
+    plan = checked(MotionPlan, given(options))
+    folder = Path(output)
+    found = _read_all(list(map(Path, as_list(datasets))), splits or {}, split_number)
+    keys = [[(source_key(path), label) for path, label in clips] for one in found for clips in one.splits.values()]
+
+    def read(path: Path) -> np.ndarray:
+        return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))
+
+    with claim(folder, MotionRecord(asdict(plan) | {"the clips": digest(keys)}), overwrite) as place:
+        found = [_readable(dataset, read) for dataset in found]
+        runtime = choose_runtime()
+        from abivirnet.backbones.motion.network import load_motion_network
+        from abivirnet.training.motion import classify, fit_motion
+
+        if place:
+            fit_motion(found, read, plan, place, runtime.jit)
+        else:
+            log.info(f"{folder} is already trained on these clips. Add --overwrite to train again.")
+    network = load_motion_network(folder)
+    scores = {
+        dataset.name: {
+            "accuracy": classify(network, head, dataset, "test", read)[0],
+            "chance": 100 / len(dataset.classes),
+            "clips": len(dataset.splits["test"]),
+        }
+        for head, dataset in enumerate(found)
+    }
+    write_json(folder / "test_scores.json", scores)
+    log.info(f'To use the network, set BACKBONE_WEIGHTS = {{"motion": "{folder.absolute().as_posix()}"}}.')
+    return scores
+
+
+def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int) -> list[Actions]:
+    names = [folder.resolve().name for folder in folders]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise AbivirnetError(f"Two datasets' folders are called {twice[0]}. Rename one, or give it once.")
+    if unknown := splits.keys() - set(names):
+        raise AbivirnetError(f"--splits names {min(unknown)}, which is none of {', '.join(names)}.")
+    return [
+        read_actions(folder, Path(splits[name]) if name in splits else None, number)
+        for folder, name in zip(folders, names, strict=True)
+    ]
+
+
+def _readable(dataset: Actions, read: Callable[[Path], object]) -> Actions:
+    """Caches the descriptors. A clip that cannot be read is reported and left out."""
+    paths = [path for clips in dataset.splits.values() for path, _ in clips]
+    broken = set()
+    for path in progress(paths, f"Descriptors of {dataset.name}", "clip"):
+        try:
+            read(path)
+        except AbivirnetError as error:
+            log.error(f"{error} Skipped.")
+            broken.add(path)
+    splits = {split: [clip for clip in clips if clip[0] not in broken] for split, clips in dataset.splits.items()}
+    if empty := [split for split, clips in splits.items() if not clips]:
+        raise AbivirnetError(f"{dataset.name} has no {empty[0]} clip that can be read. Add some.")
+    sizes = ", ".join(f"{len(clips):,} {split}" for split, clips in splits.items())
+    log.info(f"{dataset.name}: {len(dataset.classes)} classes; {sizes} clips.")
+    return replace(dataset, splits=splits)

@@ -1,0 +1,49 @@
+"""`abivirnet run`, which is also `python main.py`: the whole job, or `MODE = "sampling"`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from abivirnet.commands.caption import caption_all
+from abivirnet.data.splits import SPLITS
+from abivirnet.inference.trained_models import load_captioner
+from abivirnet.report.caption_formats import text_lines
+from abivirnet.report.score_tables import score_lines
+from abivirnet.runs.dataset import read_split_for
+from abivirnet.runs.evaluation import evaluate_split, write_captions
+from abivirnet.runs.selection import find_run
+from abivirnet.runs.training import train_run
+from abivirnet.settings import Settings
+
+
+def run(settings: Settings) -> dict[str, float]:
+    """The main job: extracts, trains, and returns the test scores, which it also saves."""
+    folder, dataset = train_run(settings, SPLITS)
+    if dataset is None:
+        return {}
+    captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
+    return evaluate_split(settings, captioner, dataset, "test", folder)
+
+
+def sample(settings: Settings) -> list[tuple[str, str]]:
+    """N_BEST captions of each test clip or, without CAPTIONS, of each video."""
+    folder = find_run(settings)
+    if settings.VIDEOS and not settings.CAPTIONS:
+        not_copied = [name for name in settings.FEATURE_NAMES if not (folder / "model" / name).is_dir()]
+        weights = {name: path for name in not_copied if (path := settings.weights_of(name))}
+        options: dict[str, Any] = vars(settings.search_options()) | {
+            "weights": weights,
+            "precision": settings.PRECISION,
+        }
+        captions = list(caption_all(settings.DATA_ROOT_PATH / settings.VIDEOS, folder, settings.SCHEDULER, **options))
+    else:
+        captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
+        dataset = read_split_for(captioner, settings, "test")
+        found = dataset.search(captioner, "test", settings.search_options())
+        captions = [(clip, dataset.decode(one.words)) for clip, hypotheses in found.items() for one in hypotheses]
+    write_captions(folder / "samples.txt", captions)
+    return captions
+
+
+def run_lines(settings: Settings) -> Iterator[str]:
+    """What the command prints."""
+    return text_lines(sample(settings)) if settings.MODE == "sampling" else score_lines(run(settings))

@@ -1,0 +1,49 @@
+"""`abivirnet score`: a file of captions against a file of references."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from abivirnet._files import PathLike
+from abivirnet._messages import AbivirnetError, log
+from abivirnet.data.captions import read_captions, read_id_mapping
+from abivirnet.metrics.scorer import Scorer
+
+
+def score(
+    hypotheses: PathLike | Mapping[str, str],
+    references: PathLike | Mapping[str, Sequence[str]],
+    *,
+    id_mapping: PathLike | None = None,
+    subset: bool = False,
+    language: str | None = None,
+) -> dict[str, float]:
+    """BLEU, METEOR, ROUGE-L and CIDEr of one caption per clip. Each side is a caption file or a dictionary.
+
+    Args:
+        id_mapping: A file like MSVD's `youtube_mapping.txt`.
+        language: Which references to keep, where their file names several languages.
+        subset: Ignore the references of clips that have no caption. Otherwise the ids must be the same.
+    """
+    aliases = read_id_mapping(id_mapping) if id_mapping else {}
+    if not isinstance(references, Mapping):
+        references = read_captions([references], aliases, language=language).captions
+    if not isinstance(hypotheses, Mapping):
+        hypotheses = _read_hypotheses(hypotheses, aliases, references)
+    if subset and (kept := {clip: given for clip, given in references.items() if clip in hypotheses}):
+        log.info(f"Scoring {len(kept):,} of the {len(references):,} clips that have references.")
+        references = kept
+    return Scorer(references)(hypotheses)
+
+
+def _read_hypotheses(path: PathLike, aliases: dict[str, str], known: Mapping[str, object]) -> dict[str, str]:
+    hypotheses = {}
+    for clip, captions in read_captions([path], aliases, keep_empty=True).captions.items():
+        if clip not in known and PurePosixPath(clip).name in known:  # `abivirnet caption` writes whole paths
+            clip = PurePosixPath(clip).name
+        if len(captions) > 1 or clip in hypotheses:
+            raise AbivirnetError(
+                f"{path} has several captions for {clip}. Give the hypotheses first, with one caption a clip, "
+                "each after its clip's id."
+            )
+        hypotheses[clip] = captions[0]
+    return hypotheses

@@ -1,0 +1,73 @@
+"""`abivirnet tune`: random hyperparameter search, on Optuna."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from abivirnet._messages import AbivirnetError, Diverged, log
+from abivirnet.metrics.table import METRICS
+from abivirnet.runs.training import train_run
+from abivirnet.settings import Settings, load_settings
+from abivirnet.settings.options import Range
+from abivirnet.training.history import read_history
+
+# What a study may be resumed with another value of.
+_FREE = {"TUNE_TRIALS", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN", "DISTRIBUTE", "SCHEDULER"}
+
+
+def tune(settings: Settings) -> dict[str, Any]:
+    """Trains TUNE_TRIALS models with settings drawn from TUNE_SPACE, less those that an earlier call finished.
+
+    Returns the best trial by STOP_METRIC on validation: its `settings`, its `run` folder, and that score.
+    """
+    try:
+        import optuna
+        from optuna.storages.journal import JournalFileBackend
+    except ImportError:
+        raise AbivirnetError('Tuning needs Optuna. In the checkout, run: pip install ".[tune]"') from None
+    if not settings.TUNE_SPACE:
+        raise AbivirnetError('TUNE_SPACE is empty. Set it, as in {"LR": {"low": 1e-4, "high": 1e-2, "log": True}}.')
+    if settings.DISTRIBUTE == "multi_worker":
+        raise AbivirnetError('Tuning runs on one machine. Set DISTRIBUTE = "mirrored", or None.')
+    base = settings.model_dump(mode="json")
+    for name, space in settings.TUNE_SPACE.items():  # so that a wrong name or value shows before any training
+        for value in (space.low, space.high) if isinstance(space, Range) else space:
+            load_settings(None, **base | {name: value})
+
+    folder = settings.STORE_PATH or Path("runs", "tune")
+    metric = METRICS[settings.STOP_METRIC]
+    folder.mkdir(parents=True, exist_ok=True)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    storage = optuna.storages.JournalStorage(JournalFileBackend(str(folder / "study.log")))
+    direction: Literal["minimize", "maximize"] = "minimize" if metric.lower_is_better else "maximize"
+    study = optuna.create_study(storage=storage, study_name="abivirnet", direction=direction, load_if_exists=True)
+    done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))
+    first = study.user_attrs["settings"] if done else base
+    if changed := [name for name in base if name not in _FREE and first.get(name, base[name]) != base[name]]:
+        raise AbivirnetError(f"{folder} holds a search with other {', '.join(changed)}. Choose another STORE_PATH.")
+    study.set_user_attr("settings", base)
+
+    for number in range(done, settings.TUNE_TRIALS):
+        # A seed for each trial makes a resumed search draw what an unbroken one would.
+        study.sampler = optuna.samplers.RandomSampler((settings.SEED * 10_007 + number) % 2**32)
+        trial = study.ask()
+        drawn = {name: _draw(trial, name, space) for name, space in settings.TUNE_SPACE.items()}
+        log.info(f"Trial {number + 1} of {settings.TUNE_TRIALS}: {drawn}")
+        place = {"STORE_PATH": folder / f"trial-{number + 1}", "OVERWRITE": True}
+        try:
+            run, _ = train_run(load_settings(None, **base | drawn | place))
+        except Diverged as error:
+            log.warning(f"{error} This trial is left out.")
+            study.tell(trial, state=optuna.trial.TrialState.FAIL)
+            continue
+        trial.set_user_attr("run", str(run))
+        study.tell(trial, max(read_history(run), key=metric.rank)[metric.name])
+    if not study.get_trials(states=[optuna.trial.TrialState.COMPLETE]):
+        raise AbivirnetError("Every trial diverged. Lower LR, or its range in TUNE_SPACE.")
+    return {"settings": study.best_params, "run": study.best_trial.user_attrs["run"], metric.name: study.best_value}
+
+
+def _draw(trial: Any, name: str, space: Range | tuple[Any, ...]) -> Any:
+    if not isinstance(space, Range):
+        return trial.suggest_categorical(name, space)
+    is_whole = Settings.model_fields[name.upper()].annotation is not float
+    return (trial.suggest_int if is_whole else trial.suggest_float)(name, space.low, space.high, log=space.log)

@@ -1,0 +1,5 @@
+"""Caption files. Each layout has a file here, and a row in `table.py`."""
+
+from abivirnet.data.captions.reader import Annotations, read_captions, read_id_mapping
+
+__all__ = ["Annotations", "read_captions", "read_id_mapping"]

@@ -1,0 +1,1 @@
+"""What particular data sets need."""

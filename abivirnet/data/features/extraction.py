@@ -1,0 +1,136 @@
+"""Video files to features, with decoding running ahead of the backbones."""
+
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from abivirnet._files import atomic_write
+from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet.backbones.base import Backbone, ClipReader
+from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, write_features
+from abivirnet.video.clip import Clip
+from abivirnet.video.frames import map_frames
+from abivirnet.video.thumbnails import thumbnail
+
+_DECODERS = 2
+_CLIPS_AHEAD = 4
+
+
+class Job(NamedTuple):
+    clip: Clip
+    backbones: Sequence[Backbone]
+    frames: int
+    thumbnails: bool = False
+    cache: Path | None = None  # for what clip readers give
+
+
+class Missing(NamedTuple):
+    """A clip, and the backbones that have no features of it yet."""
+
+    clip: Clip
+    fingerprints: dict[str, str]
+
+    def __str__(self) -> str:
+        return str(self.clip.path)
+
+
+class Embedded(NamedTuple):
+    features: list[np.ndarray]  # from each backbone, in float16 as they are stored
+    thumbnails: Sequence[np.ndarray]
+
+
+def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
+    """For each video in turn, its features or the reason that it could not be read."""
+    with ThreadPoolExecutor(_DECODERS) as pool:
+        submitted = ((job, pool.submit(_decode, job)) for job in jobs)
+        ahead = deque(islice(submitted, _CLIPS_AHEAD))
+        while ahead:
+            ahead.extend(islice(submitted, 1))
+            job, decoding = ahead.popleft()
+            try:
+                prepared, thumbnails = decoding.result()
+            except AbivirnetError as error:
+                yield error
+            else:
+                yield Embedded(list(map(_embed, job.backbones, prepared)), thumbnails)
+
+
+def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[np.ndarray]]:
+    """Each backbone's input, and the thumbnails. The sampled frames are decoded once for all that take them."""
+    steps = [backbone.prepare for backbone in job.backbones if not backbone.clip_reader]
+    if job.thumbnails:
+        steps.append(thumbnail)
+    frames = map_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps]) if steps else []
+    streams = iter(zip(*frames, strict=True))
+    readers = {backbone.clip_reader for backbone in job.backbones if backbone.clip_reader}
+    read = {reader: read_clip(reader, job.clip, job.cache) for reader in readers}
+    prepared = [read[one.clip_reader] if one.clip_reader else np.stack(next(streams)) for one in job.backbones]
+    return prepared, next(streams, ())
+
+
+def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:
+    """From the cache, if one is given, where it is put first if need be."""
+    if cache is None or not clip.path.exists():
+        return reader.read(clip)
+    path = FeatureStore(cache, reader.name, version=reader.version).path(clip.path, clip.span or "").with_suffix(".npz")
+    with suppress(FileNotFoundError, ValueError, EOFError, BadZipFile, zlib.error), np.load(path) as stored:
+        return stored[reader.name]
+    values = reader.read(clip)
+    with atomic_write(path) as scratch:
+        np.savez_compressed(scratch, allow_pickle=False, **{reader.name: values})
+    return values
+
+
+def _embed(backbone: Backbone, prepared: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        features = np.asarray(backbone.embed(prepared)).astype("float16")
+    if features.shape[1:] != (backbone.width,) or not len(features):
+        raise AbivirnetError(
+            f"The backbone {backbone.name} gave features of shape {features.shape}, and its `width` is "
+            f"{backbone.width}. Return (frames, width) from `embed`."
+        )
+    if not np.isfinite(features).all():
+        raise AbivirnetError(f"The backbone {backbone.name} gave NaN, or a value past 65,504. Scale its features.")
+    return features
+
+
+def extract_features(
+    videos: Mapping[str, Clip],
+    backbones: Iterable[Backbone],
+    num_frames: int,
+    cache: Path,
+    embed: Callable[[list[Missing]], Iterable[tuple[int, Embedded | AbivirnetError]]],
+) -> dict[str, dict[str, Path]]:
+    """Stores what `embed` gives, in any order, for what is not cached.
+
+    Returns backbone name to clip id to file, less the videos that could not be read.
+    """
+    fingerprints = {backbone.name: backbone.fingerprint for backbone in backbones}
+    files = {}
+    for name, fingerprint in fingerprints.items():
+        store = FeatureStore(cache, name, weights=fingerprint, frames=num_frames, preprocessing=PREPROCESSING_VERSION)
+        files[name] = {clip: store.path(video.path, video.span or "") for clip, video in videos.items()}
+    wanted = {
+        clip: Missing(video, lacking)
+        for clip, video in videos.items()
+        if (lacking := {name: fingerprints[name] for name in files if not files[name][clip].exists()})
+    }
+    log.info(f"Features: {len(videos) - len(wanted):,} clips cached, {len(wanted):,} to extract.")
+    clips = list(wanted)
+    for index, result in progress(embed(list(wanted.values())), "Extracting", "clip", len(clips)):
+        if isinstance(result, AbivirnetError):
+            log.error(f"{result} Skipped.")
+            for stream in files.values():
+                del stream[clips[index]]
+        else:
+            for name, features in zip(wanted[clips[index]].fingerprints, result.features, strict=True):
+                write_features(files[name][clips[index]], features)
+    return files

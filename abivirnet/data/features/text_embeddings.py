@@ -1,0 +1,24 @@
+"""SigLIP embeddings of texts, cached in the feature store."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from abivirnet._messages import progress
+from abivirnet.backbones.siglip.text import TextTower
+from abivirnet.data.batches import chunks
+from abivirnet.data.features.store import FeatureStore, read_features, write_features
+
+_TEXTS_PER_FILE = 32
+
+
+def embed_texts(texts: Sequence[str], tower: TextTower, cache: Path, label: str) -> np.ndarray:
+    store = FeatureStore(cache, "siglip_text", weights=tower.fingerprint)
+    parts = []
+    for batch in progress(chunks(list(texts), _TEXTS_PER_FILE), label, "batch"):
+        path = store.path_of(batch)
+        if not path.exists():
+            write_features(path, tower.embed(batch))
+        parts.append(np.array(read_features(path), "float32"))
+    return np.concatenate(parts)

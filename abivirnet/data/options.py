@@ -1,0 +1,67 @@
+"""Where a corpus is, how it is split, and what is taken of its captions and its clips."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+from pydantic.dataclasses import dataclass
+
+from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Count, Share, UserPath, Whole, option
+
+Paths = Annotated[
+    tuple[UserPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value)
+]
+StreamName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+
+
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
+class DataOptions:
+    """Which clips there are, and their splits. [Data](data.md) gives the layouts and the rules."""
+
+    data_root_path: UserPath = option(Path(), "What the paths of data, features and weights are relative to")
+    videos: UserPath | None = option(None, "A folder of videos")
+    captions: Paths | None = option(None, "A caption file, or a list of them")
+    id_mapping: UserPath | None = option(None, "A file of `clip id<SPACE>alias` lines, for captions that use aliases")
+    language: str | None = option(None, "Which captions to keep, where a file names several languages. None is English")
+    split: Annotated[Literal["auto", "annotations", "lists", "msvd", "random"], ANY_CASE] = option(
+        "auto", "The rule that splits the clips"
+    )
+    split_lists: dict[Literal["train", "val", "test"], UserPath] = option(
+        {}, '`{"train": path, "val": path, "test": path}`, each a file of clip ids'
+    )
+    val_fraction: Annotated[float, Field(gt=0, lt=1)] = option(0.1, "For a random split")
+    test_fraction: Share = option(0.1, "For a random split")
+    split_seed: Whole = option(0, "For a random split")
+    split_by_film: bool = option(False, "Keep each [film](motion.md#movie-descriptions) in one split")
+    character_names: UserPath | None = option(None, "A file of names that become SOMEONE in the captions")
+
+
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
+class VocabularyOptions:
+    """The vocabulary comes from the train split."""
+
+    lowercase: bool = option(True, "Lower-case the captions")
+    min_word_count: Count = option(1, "Rarer words are unknown")
+    vocabulary_size: Count | None = option(None, "Keep this many of the most frequent words. None is all")
+    word_vectors: UserPath | None = option(
+        None,
+        "A GloVe, word2vec or fastText text file, as wide as the embeddings, to start them from. "
+        "A word that it lacks is looked for in other letter case, and else starts at random",
+    )
+
+
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
+class FeatureOptions:
+    """A frame's features are one or more [streams](data.md#backbones), side by side."""
+
+    feature_names: Annotated[tuple[StreamName, ...], COMMAS, Field(min_length=1)] = option(
+        ("siglip",), "The streams. If it is not set, keys of `FEATURE_FILES` that the preset lacks replace it"
+    )
+    feature_files: dict[StreamName, Paths] = option(
+        {}, "Stream name to [precomputed features](data.md#precomputed-features)"
+    )
+    backbone_weights: dict[StreamName, UserPath] = option({}, "Backbone name to a weights path, in place of a download")
+    num_frames: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames a clip")
+    text_only_clips: bool = option(
+        False, "Also train on [clips with captions and no video](quality.md#text-only-clips). SigLIP only"
+    )

@@ -1,0 +1,61 @@
+"""The files of a corpus: its captions, its videos, and any precomputed features."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from abivirnet._messages import AbivirnetError
+from abivirnet.data.clip_ids import VideoIndex
+from abivirnet.data.features.precomputed import index_precomputed
+from abivirnet.data.options import DataOptions, FeatureOptions
+from abivirnet.video.clip import Clip, Span
+
+
+class Sources:
+    """Finds the files, and decodes none.
+
+    Attributes:
+        precomputed: Stream name to clip id to its file.
+        extracted: The streams that a backbone makes from the videos.
+        spans: Clip id to its video and times, for clips that are parts of a video. The captions give these.
+    """
+
+    def __init__(self, data: DataOptions, features: FeatureOptions, store: Path) -> None:
+        self.data = data
+        self.precomputed = {
+            name: index_precomputed(name, [data.data_root_path / path for path in paths], store)
+            for name, paths in features.feature_files.items()
+            if name in features.feature_names
+        }
+        self.extracted = [name for name in features.feature_names if name not in self.precomputed]
+        self.spans: dict[str, tuple[str, Span]] = {}
+        self._videos: Mapping[str, Path] = {}
+        try:
+            self._videos = VideoIndex(data.data_root_path / data.videos) if data.videos else {}
+        except AbivirnetError:
+            if self.extracted:  # otherwise the videos only illustrate the report
+                raise
+
+    def video_id(self, clip: str) -> str:
+        return self.spans[clip][0] if clip in self.spans else clip
+
+    def video(self, clip: str) -> Clip:
+        return Clip(self._videos[self.video_id(clip)], self.spans[clip][1] if clip in self.spans else None)
+
+    def videos_of(self, clips: Iterable[str]) -> dict[str, Clip]:
+        videos = {}
+        for clip in clips:
+            with suppress(KeyError, AbivirnetError):
+                videos[clip] = self.video(clip)
+        return videos
+
+    def has(self, clip: str) -> bool:
+        has_video = not self.extracted or self.video_id(clip) in self._videos
+        return has_video and all(clip in files for files in self.precomputed.values())
+
+    def clips(self, besides: Collection[str] = ()) -> list[str]:
+        """One id for each file, apart from the files that the clips in `besides` use."""
+        if not (self.extracted and isinstance(self._videos, VideoIndex)):
+            return [clip for clip in next(iter(self.precomputed.values())) if clip not in besides]
+        taken = {self._videos[video] for video in map(self.video_id, besides) if video in self._videos}
+        return [clip for clip, path in self._videos.by_path().items() if path not in taken]

@@ -1,0 +1,163 @@
+"""From video files to sentences, with a trained model."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Unpack
+
+from abivirnet._files import PathLike, as_list
+from abivirnet._keywords import SearchKeywords
+from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet._options import checked, given, keywords_from
+from abivirnet._runtime import choose_runtime
+from abivirnet.backbones.base import Backbone
+from abivirnet.backbones.table import BACKBONES
+from abivirnet.data.clip_ids import list_clips
+from abivirnet.data.features.extraction import Embedded, Job, embed_videos
+from abivirnet.data.features.streams import Stream, stack_streams
+from abivirnet.inference.clip_caption import ClipCaption
+from abivirnet.inference.trained_models import BUNDLED, Models, load_captioner
+from abivirnet.inference.workers import in_order, spread
+from abivirnet.report.attention import Explanation, check_picture, save_explanations
+from abivirnet.search import SearchOptions
+from abivirnet.video.clip import Clip
+
+_CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
+
+
+class CaptionerKeywords(SearchKeywords, total=False):
+    """What `VideoCaptioner` takes besides its model."""
+
+    weights: Mapping[str, PathLike] | None
+    precision: str
+
+
+class VideoCaptioner:
+    """A trained model with its backbones, loaded once to caption many videos.
+
+    Args:
+        model: A model's folder, or its run's. Several make an ensemble.
+        weights: Backbone name to a weights path, where they are no longer where the model was trained.
+        precision: `"auto"`, `"float32"` or `"bfloat16"`.
+        search: Fields of `SearchOptions`, such as `beam_size`, to use in place of the model's own.
+    """
+
+    @keywords_from(SearchOptions)
+    def __init__(
+        self,
+        model: Models = BUNDLED,
+        weights: Mapping[str, PathLike] | None = None,
+        precision: str = "auto",
+        **search: Unpack[SearchKeywords],
+    ) -> None:
+        self._captioner = load_captioner(model, precision)
+        description = self._captioner.description
+        self._options = _with_changes(description.search, given(search))
+        names = [stream.name for stream in description.streams]
+        if unused := set(weights or ()) - set(names):
+            raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
+        self.num_frames = description.num_frames
+        weights = {**self._captioner.weights_copies, **(weights or {})}
+        self._backbones = [_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
+
+    def caption(self, video: PathLike) -> str:
+        """The caption of one video file."""
+        return self._only(video, explained=False).captions[0]
+
+    def explain(self, video: PathLike) -> Explanation:
+        """The caption of one video, with the attention that each word paid to each frame."""
+        return self._only(video, explained=True).explanation(os.fspath(video))
+
+    def caption_all(self, videos: PathLike | Iterable[PathLike]) -> Iterator[tuple[str, str]]:
+        """Yields `(video, caption)` for these files and the videos in these folders, `n_best` times each.
+
+        A file that cannot be read is logged as an error and skipped.
+        """
+        return caption_videos(lambda: self, videos)
+
+    def caption_clips(
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+    ) -> Iterator[ClipCaption | AbivirnetError]:
+        """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
+        embedded = embed_videos(Job(clip, self._backbones, frames, explained) for clip, frames in clips)
+        while batch := list(islice(embedded, _CLIPS_PER_SEARCH)):
+            clips_read = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
+            found = iter(self._captioner.search(clips_read, self._options, explained))
+            vocabulary = self._captioner.vocabulary
+            for one in batch:
+                yield ClipCaption.of(next(found), vocabulary, one.thumbnails) if isinstance(one, Embedded) else one
+
+    def _only(self, video: PathLike, explained: bool) -> ClipCaption:
+        (result,) = self.caption_clips([(Clip(Path(video)), self.num_frames)], explained)
+        if isinstance(result, AbivirnetError):
+            raise result
+        return result
+
+
+def caption_videos(
+    load: Callable[[], VideoCaptioner],
+    videos: PathLike | Iterable[PathLike],
+    scheduler: str | None = None,
+    explain: PathLike | None = None,
+) -> Iterator[tuple[str, str]]:
+    """Yields `(video, caption)` in order, from the captioner that `load` gives here or on each worker."""
+    files = _expand(videos)
+    if explain:
+        check_picture(Path(explain), len(files))
+
+    def caption_files(captioner: VideoCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
+        return captioner.caption_clips([(Clip(Path(file)), captioner.num_frames) for file in files], bool(explain))
+
+    results = in_order(spread(load, caption_files, files, scheduler, _CLIPS_PER_SEARCH))
+    explanations = []
+    for video, found in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
+        if isinstance(found, AbivirnetError):
+            log.error(f"{found} Skipped.")
+            continue
+        yield from ((video, caption) for caption in found.captions)
+        if explain:
+            explanations.append(found.explanation(video))
+    if explain and explanations:
+        save_explanations(explanations, Path(explain))
+        log.info(f"Drew the attention in {explain}.")
+
+
+def _with_changes(saved: SearchOptions, changes: dict[str, object]) -> SearchOptions:
+    if saved.sampling == "max_likelihood" and changes.keys() & {"temperature", "top_k", "top_p", "seed"}:
+        changes.setdefault("sampling", "multinomial")  # beam search would ignore them
+    return checked(partial(replace, saved), changes)
+
+
+def _expand(videos: PathLike | Iterable[PathLike]) -> list[str]:
+    """These files, and the clips in these folders."""
+    files: list[PathLike] = []
+    for video in as_list(videos):
+        try:
+            files += list_clips(Path(video)) if Path(video).is_dir() else [video]
+        except AbivirnetError as error:
+            log.error(f"{error} Skipped.")
+    return [os.fspath(file) for file in files]
+
+
+def _backbone(stream: Stream, weights: PathLike | None, precision: str) -> Backbone:
+    if stream.name not in BACKBONES and stream.fingerprint:
+        raise AbivirnetError(
+            f"This model uses a backbone of your own, {stream.name!r}. "
+            "Give the file that defines its class with --backbone FILE, or import it first."
+        )
+    if stream.name not in BACKBONES:
+        raise AbivirnetError(
+            f"This model was trained on precomputed {stream.name!r} features, which cannot be made from a video. "
+            f"If one of {', '.join(BACKBONES)} made them, train with that name as the key in FEATURE_FILES."
+        )
+    if weights is None and stream.weights and not Path(stream.weights).exists():
+        log.warning(f"{stream.weights} is gone, so the published {stream.name} weights are tried. See --weights.")
+    elif weights is None:
+        weights = stream.weights
+    runtime = choose_runtime(precision)
+    backbone = BACKBONES[stream.name](weights, runtime.inference_dtype, runtime.jit)
+    stream.check_weights(backbone.fingerprint)
+    return backbone

@@ -1,0 +1,90 @@
+"""One whole video to timed sentences."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet.inference.clip_caption import ClipCaption
+from abivirnet.inference.video_captioner import VideoCaptioner
+from abivirnet.report.cues import Cue, as_sentence
+from abivirnet.report.pages import data_url
+from abivirnet.video.clip import Clip
+from abivirnet.video.shots import Piece, cut_into_pieces, find_shots
+
+_TRIM = 0.1  # seconds off each end of a piece: a cut is only known to within a frame or two
+_FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "some"})
+
+
+class Incomplete(list[Cue]):
+    """The cues of a video of which some part could not be read."""
+
+
+def describe_videos(
+    captioner: VideoCaptioner, videos: Sequence[Path], frames_per_second: float | None
+) -> Iterator[list[Cue] | AbivirnetError]:
+    """Each video's cues, or the reason that it could not be read."""
+    for video in videos:
+        try:
+            yield _describe(captioner, video, frames_per_second)
+        except AbivirnetError as error:
+            yield error
+
+
+def _describe(captioner: VideoCaptioner, video: Path, frames_per_second: float | None) -> list[Cue]:
+    with progress(None, f"Finding shots in {video.name}", "s") as bar:
+
+        def advance(seconds: float, length: float | None) -> None:
+            bar.total = length and math.ceil(max(length, seconds))
+            bar.update(int(seconds) - bar.n)
+
+        pieces = cut_into_pieces(find_shots(video, advance))
+    if not pieces:
+        log.warning(f"{video} is blank throughout, so it has no description.")
+    clips = (_clip(video, piece, frames_per_second, captioner.num_frames) for piece in pieces)
+    captioned = progress(captioner.caption_clips(clips, explained=True), "Describing", "shot", len(pieces))
+    results = [
+        (piece, _cue(piece, result) if isinstance(result, ClipCaption) else result)
+        for piece, result in zip(pieces, captioned, strict=True)
+    ]
+    faults = [(piece, result) for piece, result in results if not isinstance(result, Cue)]
+    cues = merge_cues((piece.shot, result) for piece, result in results if isinstance(result, Cue))
+    if faults and not cues:
+        raise faults[0][1]
+    for piece, fault in faults:
+        log.warning(f"{fault} There is no description from {piece.start:g} to {piece.end:g} s.")
+    return Incomplete(cues) if faults else cues
+
+
+def _clip(video: Path, piece: Piece, frames_per_second: float | None, most: int) -> tuple[Clip, int]:
+    seconds = piece.end - piece.start
+    trim = min(_TRIM, seconds / 4)
+    # In pairs, since the backbone builds and keeps its kernels for each number of frames.
+    frames = 2 * math.ceil(seconds * frames_per_second / 2) if frames_per_second else most
+    return Clip(video, (piece.start + trim, piece.end - trim)), min(frames, most)
+
+
+def _cue(piece: Piece, found: ClipCaption) -> Cue:
+    picture = data_url(found.thumbnails[len(found.thumbnails) // 2])
+    return Cue(piece.start, piece.end, as_sentence(found.captions[0]), round(found.confidence, 3), picture)
+
+
+def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:
+    """Joins touching cues that say the same. Within a shot, that includes one that only says less than the other."""
+    merged: list[tuple[int, Cue]] = []
+    for shot, cue in cues:
+        if merged and merged[-1][1].end == cue.start:
+            last_shot, last = merged[-1]
+            before, now = map(_content, (last.text, cue.text))
+            is_part = set(before) < set(now) or set(now) < set(before)
+            if before == now or (shot == last_shot and is_part):
+                merged.pop()
+                cue = replace(max(last, cue, key=lambda one: one.confidence), start=last.start, end=cue.end)
+        merged.append((shot, cue))
+    return [cue for _, cue in merged]
+
+
+def _content(sentence: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", sentence.lower()) if word not in _FILLERS]

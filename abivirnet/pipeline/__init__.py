@@ -1,1 +1,0 @@
-"""Each step from settings to results. These modules import Keras only inside the functions that need it."""

@@ -1,0 +1,80 @@
+"""Every format of `abivirnet describe`, and the files that they are written to."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from abivirnet._files import PathLike, atomic_write
+from abivirnet._messages import AbivirnetError, log
+from abivirnet.report.cues import Described, json_lines, srt_lines, vtt_lines
+from abivirnet.report.pages import player_lines
+
+
+class Format(NamedTuple):
+    lines: Callable[[Described, Path], Iterable[str]]  # for a file in that folder
+    holds_one_video: bool
+
+
+DESCRIPTION_FORMATS = {
+    "vtt": Format(lambda described, _: (line for _, cues in described for line in vtt_lines(cues)), True),
+    "srt": Format(lambda described, _: (line for _, cues in described for line in srt_lines(cues)), True),
+    "jsonl": Format(lambda described, _: json_lines(described), False),
+    "html": Format(player_lines, False),
+}
+
+
+def description_format(name: str, videos: int = 1) -> Format:
+    if name not in DESCRIPTION_FORMATS:
+        raise AbivirnetError(f"There is no format {name!r}. Use one of {', '.join(DESCRIPTION_FORMATS)}.")
+    if DESCRIPTION_FORMATS[name].holds_one_video and videos > 1:
+        raise AbivirnetError(
+            f"One .{name} file holds one video, and there are {videos:,}. "
+            "Give --output a folder, or a .jsonl or .html file."
+        )
+    return DESCRIPTION_FORMATS[name]
+
+
+def save_descriptions(described: Described, names: Mapping[Path, Path], output: PathLike, name: str | None) -> None:
+    """Writes one file, or a file for each video in a folder. `names` gives each video's path in that folder."""
+    path = Path(output)
+    chosen = description_format(name or "vtt")
+    if path.is_dir() or os.fspath(output).endswith(("/", os.sep)) or not path.suffix:
+        targets = _file_for_each(names, path, name or "vtt")
+        path.mkdir(parents=True, exist_ok=True)
+        for video, cues in described:
+            target = targets[Path(video)]
+            lines = chosen.lines([(video, cues)], target.parent)
+            if not target.exists():
+                _write(iter([(video, cues)]), target, chosen)
+            elif target.read_text("utf-8", "replace") != "\n".join([*lines, ""]):
+                log.warning(f"{target} differs, and is kept: it may hold your corrections. Delete it to have it anew.")
+        return
+    extension = {"htm": "html"}.get(path.suffix[1:].lower(), path.suffix[1:].lower())
+    if extension not in DESCRIPTION_FORMATS or name not in (None, extension):
+        endings = f".{name}" if name else "one of " + ", ".join(f".{known}" for known in DESCRIPTION_FORMATS)
+        raise AbivirnetError(f"Cannot write {path}. End its name with {endings}.")
+    _write(iter(described), path, description_format(extension, len(names)))
+
+
+def _file_for_each(names: Mapping[Path, Path], folder: Path, extension: str) -> dict[Path, Path]:
+    """`film.descriptions.vtt`, so that a film's own subtitles are safe. Names that differ by extension keep it."""
+    stems = Counter(name.with_suffix("") for name in names.values())
+    targets: dict[Path, Path] = {}
+    for video, name in names.items():
+        stem = name if stems[name.with_suffix("")] > 1 else name.with_suffix("")
+        target = folder / f"{stem}.descriptions.{extension}"
+        if targets.setdefault(target, video) != video:
+            raise AbivirnetError(f"{targets[target]} and {video} would both be {target}. Name a folder above both.")
+    return {video: target for target, video in targets.items()}
+
+
+def _write(described: Iterator, path: Path, chosen: Format) -> None:
+    """The file is opened before the work starts, and is left as it was if no video could be described."""
+    with atomic_write(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        if not (first := list(islice(described, 1))):
+            raise AbivirnetError(f"No video could be described, so {path} was not written.")
+        file.writelines(f"{line}\n" for line in chosen.lines(chain(first, described), path.parent))
+    log.info(f"Wrote {path}.")

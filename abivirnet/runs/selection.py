@@ -1,0 +1,83 @@
+"""Which folder some settings belong to."""
+
+from pathlib import Path
+
+from abivirnet._messages import AbivirnetError, log
+from abivirnet._options import settings_of
+from abivirnet.data.options import DataOptions
+from abivirnet.inference.trained_models import model_folder
+from abivirnet.runs.folder import FINISHED_FILE, has_model, is_finished
+from abivirnet.runs.record import SETTINGS_FILE, CaptionRecord, changed_settings, is_run
+from abivirnet.settings import Settings
+
+
+def check_store_path(settings: Settings) -> None:
+    """Refuses a STORE_PATH that is taken, as far as that can be told before any features are extracted."""
+    if (folder := settings.STORE_PATH) is None:
+        return
+    if (folder / SETTINGS_FILE).exists() and not is_run(folder):
+        raise AbivirnetError(f"A run would replace your {folder / SETTINGS_FILE}. Choose another STORE_PATH.")
+    if settings.INIT_MODEL and model_folder(settings.INIT_MODEL).resolve() == (folder / "model").resolve():
+        raise AbivirnetError(f"STORE_PATH {folder} holds INIT_MODEL, which would be lost. Choose another.")
+    for weights in filter(None, map(settings.weights_of, settings.FEATURE_NAMES)):
+        if weights.resolve().is_relative_to((folder / "model").resolve()) or weights.resolve() == folder.resolve():
+            raise AbivirnetError(f"STORE_PATH {folder} holds BACKBONE_WEIGHTS, which would be lost. Choose another.")
+    if has_model(folder) and not settings.OVERWRITE and (changed := changed_settings(folder, settings)):
+        raise CaptionRecord(settings).refusal(folder, changed)
+
+
+def training_folder(record: CaptionRecord) -> Path:
+    """STORE_PATH, or else the default folder that holds this very run, or else a new one."""
+    candidates = _candidates(record.settings)
+    if found := record.settings.STORE_PATH or next((one for one in candidates if not record.differences(one)), None):
+        return found
+    new = next(folder for folder in candidates if not folder.exists())
+    for folder in candidates:
+        if has_model(folder) and not is_finished(folder):
+            changed = ", ".join(record.differences(folder))
+            log.warning(f"{folder} is unfinished, but {changed} changed, so a new run starts in {new}.")
+    return new
+
+
+def find_run(settings: Settings) -> Path:
+    """STORE_PATH, or else the default folder with these settings that was last trained or used again."""
+    trained = list(filter(has_model, _candidates(settings)))
+    changes = {folder: [] if settings.STORE_PATH else changed_settings(folder, settings) for folder in trained}
+    allowed = ([], ["SEED"]) if settings.MODE == "sampling" else ([],)  # there, the seed is also that of the draws
+
+    def preference(folder: Path) -> tuple[bool, int]:
+        return not changes[folder], (folder / FINISHED_FILE).stat().st_mtime_ns if is_finished(folder) else 0
+
+    folder = max((folder for folder in trained if changes[folder] in allowed), key=preference, default=None)
+    if folder is None:
+        others = f" Other settings made {', '.join(map(str, trained))}." if trained else ""
+        where = f"in {settings.STORE_PATH}" if settings.STORE_PATH else "for these settings"
+        raise AbivirnetError(f"There is no trained model {where}.{others} Train one, or set STORE_PATH to a run.")
+    if is_run(folder) and not is_finished(folder):
+        log.warning(f"{folder} did not finish training. Using its best model so far.")
+    return folder
+
+
+def results_folder(settings: Settings, model: Path | None) -> Path | None:
+    """Where an evaluation may be saved without replacing that of another model, or of other data."""
+    for folder in _candidates(settings):
+        if model is not None and (folder / "model").resolve() == model_folder(model).resolve():
+            data = {*settings_of(DataOptions), "FEATURE_FILES"}
+            if changed := [key for key in changed_settings(folder, settings) if key in data]:
+                log.warning(
+                    f"{', '.join(changed)} differ from those of {folder}, so the model may have been trained on these "
+                    "clips. The scores are not saved."
+                )
+            return None if changed else folder
+    return settings.STORE_PATH if settings.STORE_PATH and not has_model(settings.STORE_PATH) else None
+
+
+def _candidates(settings: Settings) -> list[Path]:
+    """STORE_PATH, or `runs/<name>`, `runs/<name>-2` and so on, up to one past the last that exists."""
+    if settings.STORE_PATH:
+        return [settings.STORE_PATH]
+    name = settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
+    existing = (path.name.rpartition("-") for path in Path("runs").glob("*"))
+    numbers = {int(tail) for head, _, tail in existing if head == name and tail.isdecimal()}
+    numbers.add(max(numbers, default=1) + 1)
+    return [Path("runs", name), *(Path("runs", f"{name}-{number}") for number in sorted(numbers))]

@@ -1,0 +1,88 @@
+"""Runs the search that `SearchOptions` choose: on one padded batch, or on any number of clips."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from abivirnet.search.beam import beam_search
+from abivirnet.search.consensus import rank_by_consensus
+from abivirnet.search.interface import Decoder, Hypothesis
+from abivirnet.search.options import SearchOptions
+from abivirnet.search.sampling import sample
+
+_CLIPS_A_BATCH = 32
+
+
+def pad_frames(clips: Sequence[np.ndarray], rows: int = 0, frames: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Stacks `(frames, width)` arrays, padded to at least `rows` and `frames`. Returns them and their mask."""
+    padded = np.zeros((max(rows, len(clips)), max(frames, *map(len, clips)), clips[0].shape[1]), "float32")
+    mask = np.zeros(padded.shape[:2], bool)
+    for row, features in enumerate(clips):
+        padded[row, : len(features)] = features
+        mask[row, : len(features)] = True
+    return padded, mask
+
+
+def search_clips(
+    decoder: Decoder, clips: Iterable[np.ndarray], num_frames: int, options: SearchOptions, return_attention: bool
+) -> Iterator[list[Hypothesis]]:
+    """Yields the captions of each `(frames, width)` array, which has up to `num_frames` frames."""
+    clips = iter(clips)
+    while batch := list(islice(clips, _CLIPS_A_BATCH)):
+        yield from search(decoder, *pad_frames(batch, frames=num_frames), options, return_attention)
+
+
+def search(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool = False
+) -> list[list[Hypothesis]]:
+    """Returns `options.n_best` captions for each clip. The beam is widened to that many where it is narrower."""
+    if options.sampling == "consensus":
+        # Clip by clip: the draws fill a batch, and not even rounding then depends on other clips.
+        clips = zip(frames[:, None], mask[:, None], strict=True)
+        return [_consensus(decoder, *clip, options, return_attention) for clip in clips]
+    if len(frames) == 1:
+        # A product with one row takes another kernel, and a clip must round the same alone as in a batch.
+        return _search(decoder, frames.repeat(2, 0), mask.repeat(2, 0), options, return_attention)[:1]
+    return _search(decoder, frames, mask, options, return_attention)
+
+
+def _search(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
+) -> list[list[Hypothesis]]:
+    if options.sampling == "multinomial":
+        return sample(
+            decoder,
+            frames,
+            mask,
+            count=options.n_best,
+            temperature=options.temperature,
+            top_k=options.top_k,
+            top_p=options.top_p,
+            seed=options.seed,
+            max_length=options.max_length,
+            return_attention=return_attention,
+        )
+    found = beam_search(
+        decoder,
+        frames,
+        mask,
+        beam_size=max(options.beam_size, options.n_best),
+        length_penalty=options.length_penalty,
+        max_length=options.max_length,
+        return_attention=return_attention,
+    )
+    return [hypotheses[: options.n_best] for hypotheses in found]
+
+
+def _consensus(
+    decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
+) -> list[Hypothesis]:
+    frequencies = getattr(decoder, "frequencies", None)
+    if frequencies is None:
+        raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
+    drawing = replace(options, sampling="multinomial", n_best=options.consensus_samples)
+    beam = replace(options, sampling="max_likelihood", n_best=options.beam_size)
+    drawn, searched = (_search(decoder, frames, mask, kind, return_attention)[0] for kind in (drawing, beam))
+    return rank_by_consensus(drawn, searched, frequencies)[: options.n_best]

@@ -1,0 +1,113 @@
+"""Gathers settings from a preset, a file and overrides, in that order."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from abivirnet._families import run_program
+from abivirnet._files import PathLike, read_text
+from abivirnet._messages import AbivirnetError, log
+from abivirnet._options import checked
+from abivirnet.data.corpora.original import is_annotations, is_feature_list
+from abivirnet.settings.declarations import PRESET_APPLIED, Settings
+
+PRESETS = Path(__file__).with_name("presets")
+
+
+def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
+    """Settings from the preset, then `config` (a `.py` or YAML file), then `overrides`.
+
+    The preset is `PRESET`. Without one it is `recommended`, or `demo` where no data is named.
+    """
+    given = (read_config(Path(config)) if config is not None else {}) | _known(overrides, "")
+    given |= _original_layout(given)
+    names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
+    preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
+    values: dict[str, Any] = _read_preset(preset) | given | {"PRESET": preset}
+    files = given.get("FEATURE_FILES")
+    if isinstance(files, dict) and "FEATURE_NAMES" not in given and not files.keys() <= set(values["FEATURE_NAMES"]):
+        values["FEATURE_NAMES"] = list(files)
+    if "EVAL_EACH" in given and "EVAL_EACH_EPOCHS" not in given and values.get("EVAL_EACH_EPOCHS") is False:
+        log.info(f"EVAL_EACH counts updates in the {preset} preset. Set EVAL_EACH_EPOCHS=True to count epochs.")
+    if "MAX_EPOCH" in given and "MAX_UPDATES" not in given and values.get("MAX_UPDATES"):
+        values["MAX_UPDATES"] = None  # the user's length of training, in place of the preset's
+    return checked(lambda **values: Settings.model_validate(values, context=PRESET_APPLIED), values)
+
+
+def _original_layout(given: dict[str, Any]) -> dict[str, Any]:
+    """The settings that read a DATA_ROOT_PATH prepared for the original ABiViRNet, where no captions are named."""
+    folder = Path(os.path.expanduser(str(given.get("DATA_ROOT_PATH"))), "Annotations")  # noqa: PTH111 (never raises)
+    if given.get("CAPTIONS") or not given.get("DATA_ROOT_PATH") or not is_annotations(folder):
+        return {}
+    lists = {path.name: f"Annotations/{path.name}" for path in sorted(folder.iterdir()) if is_feature_list(path)}
+    return {"CAPTIONS": "Annotations", "FEATURE_FILES": given.get("FEATURE_FILES") or lists}
+
+
+def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
+    """Reads `KEY=VALUE` words. A value in brackets or braces is YAML; any other is text for its setting to read."""
+    overrides: dict[str, Any] = {}
+    for argument in arguments:
+        key, equals, value = (part.strip() for part in argument.partition("="))
+        if not (key and equals and value):
+            raise AbivirnetError(
+                f"Cannot read the argument {argument!r}. Write a setting as KEY=VALUE, with no spaces."
+            )
+        is_yaml = value.startswith(("[", "{", "'", '"'))
+        overrides[key] = _parse_yaml(value, f"The value of {key}") if is_yaml else value
+    return _known(_with_none(overrides), "")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() == ".py":
+        return _known(_run_config(path), f"{path}: ")
+    values = _parse_yaml(read_text(path), str(path)) or {}
+    if not isinstance(values, dict):
+        raise AbivirnetError(f"{path} holds no settings. Write one `KEY: value` a line.")
+    return _known(_with_none(values), f"{path}: ")
+
+
+def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
+    return {
+        key: None if isinstance(value, str) and value.lower() in ("none", "null") else value
+        for key, value in values.items()
+    }
+
+
+def _run_config(path: Path) -> dict[str, Any]:
+    names = run_program(path)
+    for name in names:
+        if name.upper() in Settings.model_fields and name.upper() not in names:
+            raise AbivirnetError(f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting.")
+    return {name: value for name, value in names.items() if name.isupper() and not name.startswith("_")}
+
+
+def _parse_yaml(text: str, source: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1} ({getattr(error, 'problem', '')})" if mark else ""
+        raise AbivirnetError(f"{source} is not valid YAML{where}. Correct it.") from None
+
+
+def _known(values: Mapping[Any, Any], source: str) -> dict[str, Any]:
+    known = {str(key).upper(): value for key, value in values.items()}
+    for key in known:
+        if key not in Settings.model_fields:
+            nearest = difflib.get_close_matches(key, Settings.model_fields, 1, 0.4)
+            hint = f"Did you mean {nearest[0]}?" if nearest else "See docs/settings.md."
+            raise AbivirnetError(f"{source}There is no setting {key}. {hint}")
+    return known
+
+
+def _read_preset(name: str) -> dict[str, Any]:
+    """A preset may start from another, which it names as its own PRESET."""
+    names = sorted(path.stem for path in PRESETS.glob("*.yaml"))
+    if name not in names:
+        raise AbivirnetError(f"There is no preset {name!r}. Choose from {', '.join(names)}.")
+    values = read_config(PRESETS / f"{name}.yaml")
+    return (_read_preset(values["PRESET"]) if "PRESET" in values else {}) | values

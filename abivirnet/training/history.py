@@ -1,0 +1,22 @@
+"""A run's history, as a CSV file."""
+
+import csv
+from pathlib import Path
+
+from abivirnet._files import atomic_write, read_text
+
+HISTORY_FILE = "history.csv"
+
+Rows = list[dict[str, float]]  # one for each validation
+
+
+def write_history(folder: Path, rows: Rows) -> None:
+    with atomic_write(folder / HISTORY_FILE) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[-1], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def read_history(folder: Path) -> Rows:
+    rows = csv.DictReader(read_text(folder / HISTORY_FILE).splitlines())
+    return [{name: float(value) for name, value in row.items()} for row in rows]

@@ -1,0 +1,145 @@
+"""The one training loop: it validates, keeps the best model and a checkpoint, and stops when there is no more gain."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from tensorboard.summary import Writer
+
+from abivirnet._messages import Diverged, log, progress
+from abivirnet.metrics.table import METRICS
+from abivirnet.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
+from abivirnet.training.history import write_history
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Training ends after `updates`, or after `patience` validations with no gain in `stop_metric`."""
+
+    updates: int
+    interval: int  # updates between validations
+    patience: int
+    stop_metric: str = "perplexity"
+    average_last: int = 1
+
+
+def record_scores(state: Progress, metric: str, scores: dict[str, float]) -> bool:
+    """Returns whether these are the best so far."""
+    rank = METRICS[metric].rank(scores)
+    if state.best is not None and rank <= state.best:
+        state.waited += 1
+        return False
+    state.best = rank
+    state.best_update = state.update
+    state.waited = 0
+    return True
+
+
+class TrainingLoop(keras.callbacks.Callback, ABC):
+    """Either Keras's `fit` drives it, with an epoch for each validation interval, or its own `run` does.
+
+    Making one restores `trainer`, the compiled model that holds `network`, from the folder's checkpoint.
+    """
+
+    remedy: str  # for a loss that is not finite
+
+    def __init__(self, trainer: keras.Model, network: keras.Model, budget: Budget, folder: Path) -> None:
+        super().__init__()
+        self.set_model(trainer)
+        self.budget = budget
+        self._network = network
+        self._folder = folder
+        self.state, recent = restore_checkpoint(folder, trainer)
+        self._recent_weights = deque(recent, maxlen=budget.average_last)
+        if self.state.update:
+            log.info(f"Going on from the checkpoint at update {self.state.update:,}.")
+        self._board = Writer(str(folder / "tensorboard"))
+        self._bar = progress(None, "Training", "update", budget.updates - self.state.update)
+        self._started = time.perf_counter() - (self.state.history[-1]["seconds"] if self.state.history else 0)
+
+    @abstractmethod
+    def score(self) -> tuple[dict[str, float], list[str]]:
+        """The validation scores, among them `perplexity`, and any samples to print."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Writes the model as it is now."""
+
+    def run(self, losses: Iterator[float]) -> None:
+        """Trains to the end. Asking `losses` for its next one makes an update."""
+        while self.updates_left:
+            interval = []
+            for loss in islice(losses, min(self.budget.interval, self.updates_left)):
+                interval.append(loss)
+                self.on_train_batch_end(len(interval) - 1, {"loss": np.mean(interval)})
+            self.on_epoch_end(0, {"loss": np.mean(interval)})
+
+    @property
+    def updates_left(self) -> int:
+        return 0 if 0 < self.budget.patience <= self.state.waited else self.budget.updates - self.state.update
+
+    @property
+    def kept(self) -> str:
+        if self.state.best is None:
+            return "No model was saved"
+        if not self.state.best_update:
+            return f"No update beat the starting model on validation, so {self._folder / 'model'} holds that one"
+        return f"The best model, from update {self.state.best_update:,}, is in {self._folder / 'model'}"
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self.state.update += 1
+        self.check_finite(float(logs["loss"]))
+        self._bar.set_postfix_str(f"loss {float(logs['loss']):.3f}", refresh=False)
+        self._bar.update()
+        if not self.updates_left:
+            self.model.stop_training = True
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        trainer = self.model  # on JAX, reading this brings the weights up to date
+        if self.budget.average_last > 1:
+            self._recent_weights.append(self._network.get_weights())
+            self._network.set_weights([np.mean(ages, axis=0) for ages in zip(*self._recent_weights, strict=True)])
+        self._validate(float(logs["loss"]), float(trainer.optimizer.learning_rate))
+        if self._recent_weights:
+            self._network.set_weights(self._recent_weights[-1])
+        # Last, so that a run killed before this point repeats the interval and writes the same things again.
+        save_checkpoint(self._folder, trainer, self.state, self._recent_weights)
+        if not self.updates_left and self.state.update < self.budget.updates:
+            log.info(f"Stopping early: {self.budget.stop_metric} no longer improves.")
+        trainer.stop_training = not self.updates_left
+
+    def _validate(self, loss: float, rate: float) -> None:
+        metric = self.budget.stop_metric
+        scores, samples = self.score()
+        shown = [name for name in scores if name in (metric, "perplexity", "Bleu_4", "CIDEr") or name not in METRICS]
+        summary = ", ".join(f"{name} {scores[name]:.2f}" for name in shown)
+        if record_scores(self.state, metric, scores):
+            self.save(self._folder / "model")
+            summary += f" (best {metric})"
+        self._record({"seconds": time.perf_counter() - self._started, "lr": rate, "loss": loss} | scores)
+        where = f"Update {self.state.update:,}: loss {loss:.3f};" if self.state.update else "The starting model:"
+        log.info("\n  ".join([f"{where} validation {summary}", *samples]))
+
+    def _record(self, values: dict[str, float]) -> None:
+        rounded = {name: float(f"{value:.6g}") for name, value in values.items()}
+        self.state.history.append({"update": self.state.update} | rounded)
+        write_history(self._folder, self.state.history)
+        for name, value in values.items():
+            self._board.add_scalar(name, value, self.state.update)
+        self._board.flush()
+
+    def check_finite(self, value: float) -> None:
+        if not math.isfinite(value):
+            raise Diverged(f"The loss is not finite at update {self.state.update:,}. {self.kept}. {self.remedy}")
+
+    def close(self) -> None:
+        self._bar.close()
+        self._board.close()

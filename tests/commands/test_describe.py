@@ -1,0 +1,114 @@
+import json
+import shutil
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import srt
+import webvtt
+from PIL import Image
+
+import abivirnet
+from abivirnet.cli import main
+from abivirnet.data.captions import read_captions
+from abivirnet.inference import whole_video
+from abivirnet.video import read_frames
+from tests.support import SHARED, needs_shared, write_video
+
+
+@pytest.fixture
+def model(demo_run):
+    return str(demo_run[0] / "runs/demo")
+
+
+@pytest.fixture
+def film(demo_run):
+    """Three demo clips of 3.2 s with a second of black after each, and the facts of each."""
+    captions, frames, facts = read_captions([demo_run[0] / "cache/demo/captions.jsonl"]).captions, [], []
+    for clip in ("clip352", "clip357", "clip362"):
+        pictures = read_frames(demo_run[0] / f"cache/demo/videos/{clip}.mp4", 16)
+        frames += [*pictures.repeat(5, axis=0), *[np.zeros_like(pictures[0])] * 25]
+        facts.append([captions[clip][0].split()[place] for place in (1, 2, -1)])
+    write_video("films/film.mp4", frames)
+    return facts
+
+
+def test_each_shot_gets_its_sentence_in_every_format(film, model, capsys):
+    cues = abivirnet.describe("films/film.mp4", "film.SRT", model)["films/film.mp4"]
+    assert [cue.start for cue in cues] == pytest.approx([0, 4.2, 8.4], abs=0.1)
+    assert [cue.end for cue in cues] == pytest.approx([3.2, 7.4, 11.6], abs=0.1)
+    for cue, facts in zip(cues, film, strict=True):
+        assert all(fact in cue.text for fact in facts) and cue.text[0].isupper() and cue.text.endswith(".")
+        assert 0.3 < cue.confidence <= 1
+    assert [cue.content for cue in srt.parse(Path("film.SRT").read_text())] == [cue.text for cue in cues]
+    assert main(["describe", "films/film.mp4", "--model", model]) == 0
+    assert [cue.text for cue in webvtt.from_string(capsys.readouterr().out)] == [cue.text for cue in cues]
+    assert not Path("cache").exists()
+
+
+def test_a_folder_survives_bad_files_and_skips_what_is_done(film, model, capsys, monkeypatch):
+    Path("films/broken.mp4").write_text("not a video")
+    Path("films/film.vtt").write_text("the film's own subtitles")
+    assert main(["describe", "films", "--model", model]) == 1
+    first = capsys.readouterr()
+    assert "broken.mp4 cannot be read" in first.err
+    assert [set(json.loads(line)) for line in first.out.splitlines()] == [
+        {"video", "start", "end", "caption", "confidence"}
+    ] * 3
+
+    Path("films/broken.mp4").unlink()
+    Path("films/new").mkdir()
+    shutil.copy("films/film.mp4", "films/new/film.mp4")
+    done, describe = [], whole_video._describe
+    monkeypatch.setattr(whole_video, "_describe", lambda *arguments: done.append(arguments[1]) or describe(*arguments))
+    assert [main(["describe", "films", "--model", model, "-o", output]) for output in ("films", "all.html")] == [0, 0]
+    assert done == [Path("films/new/film.mp4")]
+    assert Path("all.html").read_text().count("data:image/jpeg") == 6
+    assert len(webvtt.read("films/new/film.descriptions.vtt")) == len(webvtt.read("films/film.descriptions.vtt")) == 3
+    assert Path("films/film.vtt").read_text() == "the film's own subtitles"
+    Path("films/film.descriptions.vtt").write_text("corrected")
+    assert main(["describe", "films", "--model", model, "-o", "films"]) == 0
+    assert Path("films/film.descriptions.vtt").read_text() == "corrected"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a.mp4 b.mp4 -o kept.vtt", "holds one video"),
+        ("a.mp4 -o kept.txt", "End its name with one of .vtt"),
+        ("a.mp4 -o kept.vtt --format srt", "End its name with .srt"),
+        ("a/x.mp4 b/x.mp4 -o out", "would both be"),
+        ("a.mp4 --frames-per-second 0", "above 0"),
+        ("a.mp4 -o kept.vtt", "kept.vtt was not written"),
+    ],
+)
+def test_faults_are_named_and_lose_nothing(model, arguments, message, capsys):
+    Path("kept.vtt").write_text("mine")
+    assert main(["describe", "--model", model, *arguments.split()]) == 1
+    assert message in capsys.readouterr().err and Path("kept.vtt").read_text() == "mine"
+
+
+def test_caption_draws_its_attention(demo_run, model, capsys):
+    video = demo_run[0] / "cache/demo/videos/clip400.mp4"
+    explanation = abivirnet.explain(video, model)
+    assert explanation.attention.sum(axis=1) == pytest.approx(np.ones(len(explanation.caption.split())), abs=0.02)
+    assert np.array_equal(explanation.frames, read_frames(video, 8))
+    assert main(["caption", str(video), "--model", model, "--explain", "look.png"]) == 0
+    assert capsys.readouterr().out == f"{video}\t{explanation.caption}\n"
+    assert Path("look.png").read_bytes() == explanation._repr_png_()
+
+
+@needs_shared
+def test_five_real_clips_end_to_end_are_parted_at_their_joins():
+    frames, joins = [], []
+    for clip in sorted((SHARED / "msvd/clips").iterdir())[1:10:2]:
+        with av.open(clip) as container:
+            frames += [
+                np.asarray(Image.fromarray(f.to_ndarray(format="rgb24")).resize((320, 240)))
+                for f in container.decode(video=0)
+            ]
+        joins.append(len(frames) / 25)
+    (cues,) = abivirnet.describe(write_video("five.mp4", frames, options={"preset": "ultrafast"})).values()
+    assert len(cues) <= 9
+    assert all(min(abs(cue.start - join) for cue in cues) <= 0.5 for join in joins[:-1])

@@ -1,0 +1,90 @@
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import abivirnet
+from abivirnet import AbivirnetError, load_settings
+from abivirnet.runs.selection import find_run, results_folder
+from abivirnet.runs.training import train_run
+from tests.support import write_video
+
+
+@pytest.fixture
+def settings():
+    np.savez("features.npz", **{f"c{number}": np.full((2, 192), number + 1.0) for number in range(5)})
+    Path("mine.txt").write_text("".join(f"c{number}\tclip {number}\n" for number in range(5)))
+    data = {"CAPTIONS": "mine.txt", "FEATURE_FILES": {"pixels": "features.npz"}, "PRESET": "demo", "MAX_EPOCH": 1}
+    return lambda **changes: load_settings(**data | changes)
+
+
+def pretend_to_train(settings):
+    """Returns the run's name, and whether it was already trained."""
+    fit = mock.Mock(side_effect=lambda *arguments: (arguments[3] / "model").mkdir())
+    with mock.patch("abivirnet.training.fit.fit", fit), mock.patch("abivirnet.runs.training._untrained"):
+        return train_run(settings)[0].name, not fit.called
+
+
+def test_each_set_of_settings_and_data_gets_its_own_run(settings):
+    assert pretend_to_train(settings()) == ("mine", False)
+    assert pretend_to_train(settings(LR=1)) == ("mine-2", False)
+    assert pretend_to_train(settings(BEAM_SIZE=2)) == ("mine", True)
+    assert find_run(settings(LR=1, MODE="sampling")).name == "mine-2"
+    with pytest.raises(AbivirnetError, match="no trained model for these settings"):
+        find_run(settings(LR=2))
+    Path("mine.txt").write_text(Path("mine.txt").read_text().replace("clip", "film"))
+    assert pretend_to_train(settings()) == ("mine-3", False)
+    assert pretend_to_train(settings(OVERWRITE=True)) == ("mine-3", False)
+    Path("runs/mine-2/settings.yaml").write_text("UNKNOWN: 1")
+    Path("mine.txt").write_text(Path("mine.txt").read_text().replace("film", "clip"))
+    assert pretend_to_train(settings()) == ("mine", True)
+    assert find_run(settings(MODE="sampling", SEED=5)).name == "mine"
+
+
+def test_a_users_own_settings_file_and_another_models_scores_are_kept(settings):
+    pretend_to_train(settings(STORE_PATH="here"))
+    assert results_folder(settings(STORE_PATH="here"), Path("here/model")) == Path("here")
+    assert results_folder(settings(STORE_PATH="here"), Path("elsewhere")) is None
+    assert results_folder(settings(STORE_PATH="here", SPLIT_SEED=5), Path("here")) is None
+    Path("settings.yaml").write_text("LR: 1")
+    with pytest.raises(AbivirnetError, match="would replace your"):
+        abivirnet.train(settings(STORE_PATH="."))
+
+
+def test_a_lone_reference_is_a_sentence(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    sentences = {"a": "a dog runs", "b": "two cats sleep"}
+    assert abivirnet.score(sentences, sentences)["Bleu_1"] == pytest.approx(100)
+
+
+def test_train_clips_validate_where_only_a_test_split_is_named(settings):
+    Path("mine.txt").write_text("id,caption,split\nc0,a,test\n" + "".join(f"c{n},a,train\n" for n in range(1, 5)))
+    splits = abivirnet.load_dataset(settings()).splits
+    assert (len(splits["train"]), len(splits["val"]), splits["test"]) == (3, 1, ["c0"])
+
+
+def test_a_named_run_is_never_overwritten_unasked(settings):
+    pretend_to_train(settings(STORE_PATH="here"))
+    Path("here/notes.txt").write_text("mine")
+    with pytest.raises(AbivirnetError, match=r"other settings \(LR\)"):
+        pretend_to_train(settings(STORE_PATH="here", LR=1))
+    assert pretend_to_train(settings(STORE_PATH="here", LR=1, OVERWRITE=True)) == ("here", False)
+    assert load_settings("here/settings.yaml") == settings(STORE_PATH="here", LR=1)
+    assert Path("here/notes.txt").exists()
+
+
+def test_declared_features_caption_raw_video_and_others_say_why_not(settings):
+    video = write_video("clip.mp4", 4)
+    assert abivirnet.caption(video, abivirnet.train(settings()))
+    unknown = settings(FEATURE_FILES={"vgg": "features.npz"})
+    with pytest.raises(AbivirnetError, match="cannot be made from a video"):
+        abivirnet.caption(video, abivirnet.train(unknown))
+    with pytest.raises(AbivirnetError, match=r"FEATURE_NAMES = \['pixels'\]"):
+        abivirnet.evaluate(unknown, model="runs/mine")
+
+
+def test_ids_that_match_no_file_are_shown(settings):
+    Path("mine.txt").write_text("vid1\ta cat\n")
+    with pytest.raises(AbivirnetError, match=r"captions have vid1; the files are c0, c1.*ID_MAPPING"):
+        abivirnet.train(settings())
