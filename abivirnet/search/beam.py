@@ -32,7 +32,7 @@ def beam_search(
     each_clip = np.arange(clips)[:, None]
     state = decoder.start(frames, mask)
     words = np.full((clips, 1), START)
-    parents: np.ndarray = np.zeros((clips, 1), int)
+    parents = np.zeros((clips, 1), int)
     totals = np.zeros((clips, 1))  # (clips, beams)
     prefixes = np.zeros((clips, 1, 0), int)  # (clips, beams, length)
     looks = np.zeros((clips, 1, 0, mask.shape[1]), "float32")  # (clips, beams, length, frames)
@@ -60,7 +60,9 @@ def beam_search(
 
         totals = np.where(words == END, -np.inf, totals)
         kept = each_clip, np.argsort(-totals, axis=1, kind="stable")[:, :beam_size]
-        totals, parents, words = (part[kept] for part in (totals, parents, words))
+        totals = totals[kept]
+        parents = parents[kept]
+        words = words[kept]
         prefixes = np.concatenate([prefixes[each_clip, parents], words[:, :, None]], axis=2)
         if return_attention:
             looks = np.concatenate([looks, attention[:, :, None]], axis=2)[each_clip, parents]

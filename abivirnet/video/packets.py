@@ -173,7 +173,7 @@ def decode_all(stream: av.VideoStream, span: Span | None, warn_about: Path | Non
             if span and frame.pts is None:
                 raise AbivirnetError("A video with no timestamps cannot be cut into spans. Copy it into an MP4 first.")
             if start <= (frame.pts or 0) < end:
-                count = count + 1
+                count += 1
                 last_tick = max(last_tick, (frame.pts or 0) + frame.duration)
                 yield frame
     if warn_about and count and (damaged or (span is None and _is_cut_short(stream, count, last_tick))):

@@ -54,7 +54,7 @@ def find_shots(path: Path, advance: Callable[[float, float | None], object] = la
     from scenedetect import AdaptiveDetector, FrameTimecode
 
     detector = AdaptiveDetector(min_scene_len=0)
-    shots = list[Shot]()
+    shots: list[Shot] = []
     waiting: deque[Shot] = deque()  # one for each frame: the detector reports a cut a few frames late
     cuts: set[int] = set()
 

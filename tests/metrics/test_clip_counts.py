@@ -64,6 +64,6 @@ def test_compare_pairs_runs_on_the_same_clips_and_refuses_others(capsys):
 
     save_counts(Path("other"), "test", ClipCounts(["x"], {"CIDEr": mean_counts([1])}), {"x": ["a"]}, {})
     Path("good/test_tallies.json").write_text("[]")
-    for run, message in {"other": "different test clips", "good": "is damaged", "nowhere": "is not a run"}.items():
+    for run, message in {"other": "different test clips", "good": "damaged", "nowhere": "is not a run"}.items():
         assert main(["compare", "poor", run]) == 1
         assert message in capsys.readouterr().err

@@ -25,7 +25,7 @@ def test_other_parsers_read_back_the_same_text_and_times(texts):
     assert [cue.content.replace("\u2060", "") for cue in srt.parse(subrip)] == expected
     assert len(pysubs2.SSAFile.from_string(subrip, "srt")) == len(cues)
     assert not [markup for markup in ("<s", "</", "{\\", "\\N", "&amp;") if markup in subrip]
-    assert [json.loads(line)["caption"] for line in json_lines("a\n.mp4", cues)] == texts
+    assert [json.loads(line)["caption"] for line in json_lines([("a\n.mp4", cues)])] == texts
 
 
 @pytest.mark.parametrize(

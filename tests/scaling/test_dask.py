@@ -5,8 +5,6 @@ import shutil
 import signal
 import socket
 import time
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import dask
@@ -81,20 +79,14 @@ def test_features_captions_and_descriptions_are_those_of_one_process(client, vid
 
 
 def test_work_is_loaded_once_a_worker_and_bounded(client):
-    @dataclass
-    class Work:
-        def __call__(self, items):
-            for item in items:
-                Path(f"begun-{item}").touch()
-                time.sleep(0.02)
-                yield os.getpid(), self.model
-
-        @cached_property
-        def model(self):
-            return os.urandom(8)
+    def do(model, items):
+        for item in items:
+            Path(f"begun-{item}").touch()
+            time.sleep(0.02)
+            yield os.getpid(), model
 
     client.wait_for_workers(2)
-    results = spread(Work(), range(40), client.scheduler.address)
+    results = spread(lambda: os.urandom(8), do, range(40), client.scheduler.address)
     first = next(results)
     time.sleep(0.5)
     assert len(list(Path().glob("begun-*"))) <= 4
@@ -103,13 +95,11 @@ def test_work_is_loaded_once_a_worker_and_bounded(client):
 
 
 def test_an_item_that_kills_every_worker_takes_no_other_with_it(client):
-    @dataclass
-    class Work:
-        def __call__(self, items):
-            return (os.kill(os.getpid(), signal.SIGKILL) if item == 4 else item for item in items)
+    def do(model, items):
+        return (os.kill(os.getpid(), signal.SIGKILL) if item == 4 else item for item in items)
 
     client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
-    results = list(in_order(spread(Work(), range(8), client.scheduler.address, per_task=3)))
+    results = list(in_order(spread(object, do, range(8), client.scheduler.address, per_task=3)))
     assert "died on 4" in str(results.pop(4)) and results == [0, 1, 2, 3, 5, 6, 7]
 
 

@@ -24,16 +24,16 @@ import json, sys
 from abivirnet._runtime import start_keras
 start_keras()
 import abivirnet, tensorflow as tf
-from abivirnet.training import validation
+from abivirnet.training import loop
 settings, devices, stop_at = json.loads(sys.argv[1])
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * devices
 )
-def save_and_stop(folder, objective, state, recent, save=validation.save_checkpoint):
+def save_and_stop(folder, objective, state, recent, save=loop.save_checkpoint):
     save(folder, objective, state, recent)
     if state.update == stop_at:
         raise KeyboardInterrupt
-validation.save_checkpoint = save_and_stop
+loop.save_checkpoint = save_and_stop
 import logging; logging.basicConfig(level="INFO")
 print(abivirnet.train(abivirnet.load_settings(**settings)))
 """

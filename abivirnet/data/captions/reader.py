@@ -41,7 +41,7 @@ def read_captions(
         language: The one to keep, where a file names several. None is English.
     """
     annotations = Annotations()
-    in_two_splits = dict[str, str]()
+    in_two_splits: dict[str, str] = {}
     files = {file: _rows(file) for path in paths for file in _files(Path(path))}
     if blank := [path for path, rows in files.items() if not any(row.caption.strip() for row in rows)]:
         raise AbivirnetError(f"{blank[0]} holds no captions. Write one a line: a clip id, a tab, and the caption.")

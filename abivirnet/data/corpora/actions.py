@@ -71,7 +71,7 @@ def _listed(folder: Path, split: int, must_exist: bool) -> dict[str, str]:
     files = {
         path: _UCF_FILE.fullmatch(path.stem) or _HMDB_FILE.fullmatch(path.stem) for path in list_files(folder, {".txt"})
     }
-    listed = dict[str, str]()
+    listed: dict[str, str] = {}
     twice = []
     for path, match in files.items():
         if match and int(match[2]) == split:
