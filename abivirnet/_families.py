@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from abivirnet._messages import AbivirnetError
+from abivirnet._runtime import configure_tensorflow
 
 
 class Member:
@@ -31,6 +32,7 @@ def run_program(path: Path) -> dict[str, Any]:
     """Runs a user's Python file, which may define such classes, and returns the names that it defines."""
     if not path.is_file():
         raise AbivirnetError(f"{path} does not exist. Check the path.")
+    configure_tensorflow()
     try:
         return runpy.run_path(str(path))
     except Exception as error:  # it is the user's program, so anything may be raised

@@ -54,9 +54,14 @@ def reading(path: Path, fix: str = "Restore it from a copy.") -> Iterator[None]:
 def read_versioned(path: Path, newest: int, text: str | None = None) -> dict[str, Any]:
     """A JSON object with a `format_version` of up to `newest`. Give its `text` where it is only a part of the file."""
     stored = json.loads(text or read_text(path))
-    if (version := stored["format_version"]) > newest:
-        raise AbivirnetError(f"{path} has format {version}, and this release reads up to {newest}. Upgrade abivirnet.")
+    check_version(path, "format", stored["format_version"], newest)
     return stored
+
+
+def check_version(path: Path, part: str, version: int, newest: int) -> None:
+    """Whoever raises a version keeps the code that reads the older ones."""
+    if not 1 <= version <= newest:
+        raise AbivirnetError(f"{path} has {part} {version}, and this release reads up to {newest}. Upgrade abivirnet.")
 
 
 @contextmanager

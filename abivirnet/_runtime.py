@@ -45,15 +45,22 @@ def cpu_has_bfloat16() -> bool:
     return "avx512_bf16" in flags or "amx_bf16" in flags
 
 
+def configure_tensorflow() -> None:
+    """TensorFlow reads these as it loads, which a user's own file may make it do."""
+    if "tensorflow" in sys.modules:
+        return
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
 @cache
 def start_keras() -> None:
     """Imports Keras. TensorFlow writes to standard error as it loads whatever its log level, so that is held back."""
     if "tensorflow" in sys.modules:
         return  # too late to configure it
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    configure_tensorflow()
     standard_error = os.dup(2)
     try:
         with tempfile.TemporaryFile() as held_back:

@@ -58,6 +58,7 @@ def captioner_arguments(without: str = "") -> list[Argument]:
         argument("--weights", type=named_path, action="append", metavar="NAME=PATH", help="a backbone's weights"),
         argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto"),
         argument("--backbone", type=Path, action="append", metavar="FILE", help="defines a backbone of your own"),
+        argument("--encoder", type=Path, action="append", metavar="FILE", help="defines an encoder of your own"),
         SCHEDULER,
         *flags_of(SearchOptions, without, default="the model's"),
     ]

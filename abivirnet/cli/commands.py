@@ -45,6 +45,7 @@ COMMANDS = {
                 "videos", nargs="+", metavar="VIDEO", help="videos, pictures, folders of frames, or folders of those"
             ),
             argument("--format", choices=CAPTION_FORMATS),
+            argument("--references", metavar="FILE", help="name each video by its id in this caption file"),
             argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
             *captioner_arguments(),
         ],

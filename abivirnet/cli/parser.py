@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from abivirnet import __version__
-from abivirnet._families import run_program
 from abivirnet.cli.arguments import add_settings
 from abivirnet.cli.commands import COMMANDS
 from abivirnet.cli.console import print_results
@@ -50,8 +49,6 @@ def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> dict[str, Any]
 
 def _keywords(arguments: dict[str, Any]) -> dict[str, Any]:
     arguments |= {name: dict(arguments[name]) for name in ("weights", "splits") if name in arguments}
-    for file in arguments.pop("backbone", ()):
-        run_program(file)
     if "settings" in arguments:
         from abivirnet.settings.config_files import load_settings, parse_overrides
 

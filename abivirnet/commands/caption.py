@@ -5,11 +5,14 @@ from functools import partial
 from typing import Any, Unpack
 
 from abivirnet._files import PathLike
+from abivirnet._messages import log
 from abivirnet._options import given, keywords_from
+from abivirnet.data.captions import read_captions
+from abivirnet.data.clip_ids import clip_id
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner, caption_videos
 from abivirnet.report.attention import Explanation
-from abivirnet.report.caption_formats import CAPTION_FORMATS
+from abivirnet.report.caption_formats import CAPTION_FORMATS, Captions
 
 
 @keywords_from(CaptionerKeywords)
@@ -39,6 +42,19 @@ def caption_all(
     return caption_videos(partial(VideoCaptioner, model, **given(options)), videos, scheduler, explain)
 
 
-def caption_lines(format: str = "text", **keywords: Any) -> Iterator[str]:
+def caption_lines(format: str = "text", references: PathLike | None = None, **keywords: Any) -> Iterator[str]:
     """What the command prints."""
-    return CAPTION_FORMATS[format](caption_all(**keywords))
+    captions = caption_all(**keywords)
+    return CAPTION_FORMATS[format](_under_ids(captions, references) if references else captions)
+
+
+def _under_ids(captions: Iterable[tuple[str, str]], references: PathLike) -> Captions:
+    """Each video under the id that the references give it, which in COCO's layout may be a number."""
+    known = read_captions([references])
+    for video, text in captions:
+        parts = clip_id(video).split("/")
+        tails = ("/".join(parts[skipped:]) for skipped in range(len(parts)))
+        if clip := next((tail for tail in tails if tail in known.captions), None):
+            yield known.image_ids.get(clip, clip), text
+        else:
+            log.error(f"{references} has no clip called {parts[-1]}, so {video} has no id. Skipped.")

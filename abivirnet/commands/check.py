@@ -8,6 +8,7 @@ from abivirnet.data.corpus import match_corpus
 from abivirnet.data.features.precomputed import feature_faults
 from abivirnet.data.sources import Sources
 from abivirnet.data.splits import SPLITS
+from abivirnet.data.vocabulary import tokenize
 from abivirnet.runs.features import find_sources
 from abivirnet.settings import Settings
 from abivirnet.video.frames import map_frames
@@ -34,9 +35,9 @@ def check(settings: Settings) -> Iterator[str]:
         for reason, names in corpus.left_out.items():
             yield f"Clips with {reason}: {len(names):,}" + (f" ({some_of(names, _NAMES_SHOWN)})" if names else "")
         long = sum(
-            len(text.split()) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
+            len(tokenize(text)) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
         )
-        yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} words: {long:,}"
+        yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} tokens: {long:,}"
     faults += _file_faults(sources, clips)
     yield f"Faults: {len(faults):,}"
     yield from (f"  {fault}" for fault in faults)

@@ -12,8 +12,8 @@ from abivirnet._files import PathLike, as_list
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
-from abivirnet.inference.description_cache import cache_file, read_cues, write_cues
-from abivirnet.inference.trained_models import BUNDLED, Models, model_digest
+from abivirnet.inference.description_cache import cache_file, describer_identity, read_cues, write_cues
+from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner
 from abivirnet.inference.whole_video import Incomplete, describe_videos
 from abivirnet.inference.workers import in_order, spread
@@ -89,7 +89,7 @@ def _describe_all(
         frames_per_second = BUNDLED_FRAMES_PER_SECOND
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
-    identity = model_digest(model), frames_per_second, sorted(item for item in options.items() if item[0] != "weights")
+    identity = describer_identity(model, frames_per_second, options) if is_collection else None
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
     to_do = [video for video in files if video not in done]

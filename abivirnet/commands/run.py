@@ -1,7 +1,7 @@
 """`abivirnet run`, which is also `python main.py`: the whole job, or `MODE = "sampling"`."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from abivirnet.commands.caption import caption_all
 from abivirnet.data.splits import SPLITS
@@ -10,14 +10,18 @@ from abivirnet.report.caption_formats import text_lines
 from abivirnet.report.score_tables import score_lines
 from abivirnet.runs.dataset import read_split_for
 from abivirnet.runs.evaluation import evaluate_split, write_captions
+from abivirnet.runs.record import with_saved_values
 from abivirnet.runs.selection import find_run
 from abivirnet.runs.training import train_run
 from abivirnet.settings import Settings
 
+if TYPE_CHECKING:
+    import keras
 
-def run(settings: Settings) -> dict[str, float]:
-    """The main job: extracts, trains, and returns the test scores, which it also saves."""
-    folder, dataset = train_run(settings, SPLITS)
+
+def run(settings: Settings, callbacks: Sequence["keras.callbacks.Callback"] = ()) -> dict[str, float]:
+    """The main job: extracts, trains, and returns the test scores, which it also saves. `callbacks` are `train`'s."""
+    folder, settings, dataset = train_run(settings, SPLITS, callbacks)
     if dataset is None:
         return {}
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
@@ -27,6 +31,7 @@ def run(settings: Settings) -> dict[str, float]:
 def sample(settings: Settings) -> list[tuple[str, str]]:
     """N_BEST captions of each test clip or, without CAPTIONS, of each video."""
     folder = find_run(settings)
+    settings = with_saved_values(folder, settings)
     if settings.VIDEOS and not settings.CAPTIONS:
         not_copied = [name for name in settings.FEATURE_NAMES if not (folder / "model" / name).is_dir()]
         weights = {name: path for name in not_copied if (path := settings.weights_of(name))}

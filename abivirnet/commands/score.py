@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError, log
-from abivirnet.data.captions import read_captions, read_id_mapping
+from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
 from abivirnet.metrics.scorer import Scorer
 
 
@@ -25,20 +25,28 @@ def score(
         subset: Ignore the references of clips that have no caption. Otherwise the ids must be the same.
     """
     aliases = read_id_mapping(id_mapping) if id_mapping else {}
+    known = Annotations()
     if not isinstance(references, Mapping):
-        references = read_captions([references], aliases, language=language).captions
+        known = read_captions([references], aliases, language=language)
+        references = known.captions
     if not isinstance(hypotheses, Mapping):
-        hypotheses = _read_hypotheses(hypotheses, aliases, references)
+        hypotheses = _read_hypotheses(hypotheses, aliases, references, known.image_ids)
     if subset and (kept := {clip: given for clip, given in references.items() if clip in hypotheses}):
         log.info(f"Scoring {len(kept):,} of the {len(references):,} clips that have references.")
         references = kept
     return Scorer(references)(hypotheses)
 
 
-def _read_hypotheses(path: PathLike, aliases: dict[str, str], known: Mapping[str, object]) -> dict[str, str]:
+def _read_hypotheses(
+    path: PathLike, aliases: dict[str, str], known: Mapping[str, object], image_ids: Mapping[str, int | str]
+) -> dict[str, str]:
+    results = read_captions([path], aliases, keep_empty=True)
+    clip_with = {str(image_id): clip for clip, image_id in image_ids.items()}
     hypotheses = {}
-    for clip, captions in read_captions([path], aliases, keep_empty=True).captions.items():
-        if clip not in known and PurePosixPath(clip).name in known:  # `abivirnet caption` writes whole paths
+    for clip, captions in results.captions.items():
+        if clip in clip_with and (clip in results.image_ids or clip not in known):  # COCO's results give only its ids
+            clip = clip_with[clip]
+        elif clip not in known and PurePosixPath(clip).name in known:  # `abivirnet caption` writes whole paths
             clip = PurePosixPath(clip).name
         if len(captions) > 1 or clip in hypotheses:
             raise AbivirnetError(

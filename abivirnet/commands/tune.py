@@ -54,7 +54,7 @@ def tune(settings: Settings) -> dict[str, Any]:
         log.info(f"Trial {number + 1} of {settings.TUNE_TRIALS}: {drawn}")
         place = {"STORE_PATH": folder / f"trial-{number + 1}", "OVERWRITE": True}
         try:
-            run, _ = train_run(load_settings(None, **base | drawn | place))
+            run = train_run(load_settings(None, **base | drawn | place)).folder
         except Diverged as error:
             log.warning(f"{error} This trial is left out.")
             study.tell(trial, state=optuna.trial.TrialState.FAIL)

@@ -20,7 +20,7 @@ def clip_id(name: str) -> str:
 
 
 def list_files(folder: Path, extensions: Collection[str]) -> list[Path]:
-    """The files with these extensions in a folder and below it, less hidden ones such as macOS's `._clip.mp4`."""
+    """The files with these extensions in a folder and below it. Hidden ones, such as `._clip.mp4`, are skipped."""
     if not folder.is_dir():
         raise AbivirnetError(f"{folder} is not a folder. Check the path, and DATA_ROOT_PATH.")
     paths = (path for path in folder.rglob("*") if path.suffix.lower() in extensions and path.is_file())

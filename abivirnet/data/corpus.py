@@ -19,6 +19,7 @@ class Corpus:
     usable: list[str]  # have captions and files
     text_only: set[str]  # train on their captions alone
     left_out: dict[str, list[str]]  # by what they lack
+    image_ids: dict[str, int | str]  # where the captions are in COCO's layout
 
 
 def match_corpus(sources: Sources, text_only_clips: bool) -> Corpus:
@@ -53,7 +54,7 @@ def match_corpus(sources: Sources, text_only_clips: bool) -> Corpus:
         "no caption": sources.clips(besides=captions),
         "no split": [clip for clip in usable if clip not in split_of],
     }
-    return Corpus(captions, rule, split_of, usable, text_only, left_out)
+    return Corpus(captions, rule, split_of, usable, text_only, left_out, annotations.image_ids)
 
 
 def _split(

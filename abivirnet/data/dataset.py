@@ -81,10 +81,13 @@ class Dataset:
         """Clip id to its captions as ids, each with the end token unless it was cut."""
         if split not in self._encoded:
             self._encoded[split] = {
-                clip: [np.array([*self.vocabulary.encode(text), END][: self.max_length + 1], "int32") for text in texts]
-                for clip, texts in self.references(split).items()
+                clip: list(map(self._encode, texts)) for clip, texts in self.references(split).items()
             }
         return self._encoded[split]
+
+    def _encode(self, caption: str) -> np.ndarray:
+        words = self.vocabulary.encode(caption)
+        return np.array([*words, END] if len(words) <= self.max_length else words[: self.max_length], "int32")
 
     def batches_per_epoch(self, split: str, shape: BatchShape) -> int:
         groups = sum(-(-len(self.captions[clip]) // shape.captions) for clip in self.splits[split])
@@ -109,23 +112,25 @@ class Dataset:
                 )
 
     def tf_dataset(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1, skip: int = 0) -> Any:
-        """The same batches as a `tf.data.Dataset`."""
+        """The same batches as a `tf.data.Dataset`, which a captioner's network takes in `fit` and `evaluate`."""
         from abivirnet.data.tf_data import to_tf_dataset
 
         width = sum(stream.width for stream in self.streams)
-        return to_tf_dataset(lambda: self.batches(split, shape, seed, epochs, skip), width)
+        count = max(epochs * self.batches_per_epoch(split, shape) - skip, 0)
+        return to_tf_dataset(lambda: self.batches(split, shape, seed, epochs, skip), width, count)
 
     def search(
         self, model: Decoder, split: str, options: SearchOptions, return_attention: bool = False
     ) -> dict[str, list[Hypothesis]]:
-        """Clip id to the captions that search finds for it, as ids with their scores."""
+        """Clip id to the captions that search finds for it, as ids of the model's vocabulary, with their scores."""
         clips = self.splits[split]
         found = search_clips(model, map(self.features, clips), self.num_frames, options, return_attention)
         return dict(zip(clips, progress(found, f"Captioning {split}", "clip", len(clips)), strict=True))
 
     def caption(self, model: Decoder, split: str, options: SearchOptions) -> dict[str, str]:
-        """Clip id to its best caption, as text."""
-        return {clip: self.decode(found[0].words) for clip, found in self.search(model, split, options).items()}
+        """Clip id to its best caption, in the model's own words. A decoder with no `vocabulary` has the dataset's."""
+        vocabulary = getattr(model, "vocabulary", None) or self.vocabulary
+        return {clip: vocabulary.decode(found[0].words) for clip, found in self.search(model, split, options).items()}
 
     @keywords_from(SearchOptions)
     def beam_search(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:

@@ -60,7 +60,10 @@ class FeatureOptions:
     feature_files: dict[StreamName, Paths] = option(
         {}, "Stream name to [precomputed features](data.md#precomputed-features)"
     )
-    backbone_weights: dict[StreamName, UserPath] = option({}, "Backbone name to a weights path, in place of a download")
+    backbone_weights: dict[StreamName, UserPath] = option(
+        {},
+        "Backbone name to a weights path, in place of a download. One that `DATA_ROOT_PATH` lacks is looked for here",
+    )
     num_frames: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames a clip")
     text_only_clips: bool = option(
         False, "Also train on [clips with captions and no video](quality.md#text-only-clips). SigLIP only"

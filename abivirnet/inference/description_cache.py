@@ -1,19 +1,47 @@
 """Remembers each described video of a collection, so that the same command does only the rest."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from abivirnet._files import digest, write_text
 from abivirnet.data.features.store import source_key
+from abivirnet.inference.trained_models import Models, define_classes, load_backbone, model_folders, search_with
+from abivirnet.models.description import read_description
 from abivirnet.report.cues import Cue
 
 FORMAT_VERSION = 1  # raise it when a video would be cut or merged differently
 
 
+# The bundled model before its model.json had a fingerprint. The weights are the same, so its descriptions still hold.
+_EARLIER_HASH = {"9170361ef2529db5": "7fa29f4379970e076c9b326b5dd2a09957832448ac00616e2ea47e6f47722235"}
+
+
+def describer_identity(model: Models, frames_per_second: float | None, options: Mapping[str, Any]) -> object:
+    """All that descriptions depend on, apart from the video. `options` are `VideoCaptioner`'s."""
+    folders = model_folders(model)
+    files = (path for folder in folders for path in sorted(folder.glob("model.*")))
+    models = hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)).hexdigest()
+    description = read_description(folders[0])
+    chosen = {name: value for name, value in options.items() if name not in ("weights", "backbone", "encoder")}
+    search = search_with(description.search, {name: chosen[name] for name in chosen.keys() - {"precision"}})
+    if description.search.sampling == "consensus" != search.sampling:
+        chosen["sampling"] = search.sampling
+    for stream in description.streams:
+        if weights := options.get("weights", {}).get(stream.name):
+            define_classes(options.get("backbone", ()))
+            fingerprint = load_backbone(stream, weights, "float32").fingerprint
+            if not stream.fingerprint:  # otherwise, other weights than the model's have just been refused
+                chosen[f"{stream.name} weights"] = fingerprint
+    return _EARLIER_HASH.get(models[:16], models), frames_per_second, sorted(chosen.items())
+
+
 def cache_file(cache: Path, identity: object, video: Path) -> Path:
-    """Where the cues of the video, as it now is, belong. `identity` holds all else that they depend on."""
+    """Where the cues of the video, as it now is, belong."""
     return cache / "descriptions" / f"v{FORMAT_VERSION}" / f"{digest([identity, source_key(video)])[:32]}.json"
 
 

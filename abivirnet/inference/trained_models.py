@@ -1,14 +1,20 @@
 """Finding and loading trained models, and checking that data suits them."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from abivirnet._families import run_program
 from abivirnet._files import PathLike, as_list
-from abivirnet._messages import AbivirnetError
+from abivirnet._messages import AbivirnetError, log
+from abivirnet._options import checked
 from abivirnet._runtime import choose_runtime
+from abivirnet.backbones.base import Backbone
+from abivirnet.backbones.table import BACKBONES
 from abivirnet.data.features.streams import Stream
+from abivirnet.search import SearchOptions
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
@@ -32,10 +38,10 @@ def model_folders(models: Models) -> list[Path]:
     return folders
 
 
-def model_digest(models: Models) -> str:
-    """Changes when any of the models does."""
-    files = (path for folder in model_folders(models) for path in sorted(folder.glob("model.*")))
-    return hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in files)).hexdigest()
+def define_classes(*files: PathLike | Iterable[PathLike]) -> None:
+    """Runs each of a user's files once, for the backbones and encoders in it. A model holds no code."""
+    for file in dict.fromkeys(Path(file) for given in files for file in as_list(given)):
+        run_program(file)
 
 
 def load_captioner(models: Models, precision: str = "auto", jit: bool | str = "auto") -> "Captioner":
@@ -54,3 +60,36 @@ def check_streams(trained: Sequence[Stream], given: Sequence[Stream]) -> None:
                 f"The model takes {ours.name} features {ours.width} wide, and these are {theirs.width}."
             )
         ours.check_weights(theirs.fingerprint)
+
+
+def load_backbone(stream: Stream, weights: PathLike | None, precision: str) -> Backbone:
+    """The one that made a model's stream."""
+    if stream.name not in BACKBONES and stream.fingerprint:
+        raise AbivirnetError(
+            f"This model uses a backbone of your own, {stream.name!r}. "
+            "Give the file that defines its class with --backbone FILE, or import it first."
+        )
+    if stream.name not in BACKBONES:
+        raise AbivirnetError(
+            f"This model was trained on precomputed {stream.name!r} features, which cannot be made from a video. "
+            f"If one of {', '.join(BACKBONES)} made them, train with that name as the key in FEATURE_FILES."
+        )
+    if weights is None and stream.weights and not Path(stream.weights).exists():
+        log.warning(f"{stream.weights} is gone, so the published {stream.name} weights are tried. See --weights.")
+    elif weights is None:
+        weights = stream.weights
+    runtime = choose_runtime(precision)
+    backbone = BACKBONES[stream.name](weights, runtime.inference_dtype, runtime.jit)
+    stream.check_weights(backbone.fingerprint)
+    return backbone
+
+
+def search_with(saved: SearchOptions, changes: Mapping[str, object]) -> SearchOptions:
+    """A model's search with these changes. Where they belong to another kind of search, they choose that kind."""
+    is_for_drawing = not changes.keys().isdisjoint(("temperature", "top_k", "top_p", "seed"))
+    sampling = saved.sampling
+    if sampling == "max_likelihood" and is_for_drawing:
+        sampling = "multinomial"
+    elif "beam_size" in changes and not is_for_drawing and "consensus_samples" not in changes:
+        sampling = "max_likelihood"
+    return checked(partial(replace, saved), {"sampling": sampling, **changes})

@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Unpack
@@ -11,15 +9,19 @@ from typing import Unpack
 from abivirnet._files import PathLike, as_list
 from abivirnet._keywords import SearchKeywords
 from abivirnet._messages import AbivirnetError, log, progress
-from abivirnet._options import checked, given, keywords_from
-from abivirnet._runtime import choose_runtime
-from abivirnet.backbones.base import Backbone
-from abivirnet.backbones.table import BACKBONES
+from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.data.features.extraction import Embedded, Job, embed_videos
-from abivirnet.data.features.streams import Stream, stack_streams
+from abivirnet.data.features.streams import stack_streams
 from abivirnet.inference.clip_caption import ClipCaption
-from abivirnet.inference.trained_models import BUNDLED, Models, load_captioner
+from abivirnet.inference.trained_models import (
+    BUNDLED,
+    Models,
+    define_classes,
+    load_backbone,
+    load_captioner,
+    search_with,
+)
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.search import SearchOptions
@@ -33,6 +35,8 @@ class CaptionerKeywords(SearchKeywords, total=False):
 
     weights: Mapping[str, PathLike] | None
     precision: str
+    backbone: PathLike | Iterable[PathLike]
+    encoder: PathLike | Iterable[PathLike]
 
 
 class VideoCaptioner:
@@ -42,7 +46,10 @@ class VideoCaptioner:
         model: A model's folder, or its run's. Several make an ensemble.
         weights: Backbone name to a weights path, where they are no longer where the model was trained.
         precision: `"auto"`, `"float32"` or `"bfloat16"`.
-        search: Fields of `SearchOptions`, such as `beam_size`, to use in place of the model's own.
+        backbone: The Python file, or files, that define the model's backbones, if they are your own.
+        encoder: Likewise for its encoder.
+        search: Fields of `SearchOptions`, to use in place of the model's own. `beam_size` alone chooses beam search,
+            and one for drawing words turns beam search into drawing.
     """
 
     @keywords_from(SearchOptions)
@@ -51,17 +58,21 @@ class VideoCaptioner:
         model: Models = BUNDLED,
         weights: Mapping[str, PathLike] | None = None,
         precision: str = "auto",
+        *,
+        backbone: PathLike | Iterable[PathLike] = (),
+        encoder: PathLike | Iterable[PathLike] = (),
         **search: Unpack[SearchKeywords],
     ) -> None:
+        define_classes(backbone, encoder)
         self._captioner = load_captioner(model, precision)
         description = self._captioner.description
-        self._options = _with_changes(description.search, given(search))
+        self._options = search_with(description.search, given(search))
         names = [stream.name for stream in description.streams]
         if unused := set(weights or ()) - set(names):
             raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
         self.num_frames = description.num_frames
         weights = {**self._captioner.weights_copies, **(weights or {})}
-        self._backbones = [_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
+        self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
 
     def caption(self, video: PathLike) -> str:
         """The caption of one video file."""
@@ -125,12 +136,6 @@ def caption_videos(
         log.info(f"Drew the attention in {explain}.")
 
 
-def _with_changes(saved: SearchOptions, changes: dict[str, object]) -> SearchOptions:
-    if saved.sampling == "max_likelihood" and changes.keys() & {"temperature", "top_k", "top_p", "seed"}:
-        changes.setdefault("sampling", "multinomial")  # beam search would ignore them
-    return checked(partial(replace, saved), changes)
-
-
 def _expand(videos: PathLike | Iterable[PathLike]) -> list[str]:
     """These files, and the clips in these folders."""
     files: list[PathLike] = []
@@ -140,24 +145,3 @@ def _expand(videos: PathLike | Iterable[PathLike]) -> list[str]:
         except AbivirnetError as error:
             log.error(f"{error} Skipped.")
     return [os.fspath(file) for file in files]
-
-
-def _backbone(stream: Stream, weights: PathLike | None, precision: str) -> Backbone:
-    if stream.name not in BACKBONES and stream.fingerprint:
-        raise AbivirnetError(
-            f"This model uses a backbone of your own, {stream.name!r}. "
-            "Give the file that defines its class with --backbone FILE, or import it first."
-        )
-    if stream.name not in BACKBONES:
-        raise AbivirnetError(
-            f"This model was trained on precomputed {stream.name!r} features, which cannot be made from a video. "
-            f"If one of {', '.join(BACKBONES)} made them, train with that name as the key in FEATURE_FILES."
-        )
-    if weights is None and stream.weights and not Path(stream.weights).exists():
-        log.warning(f"{stream.weights} is gone, so the published {stream.name} weights are tried. See --weights.")
-    elif weights is None:
-        weights = stream.weights
-    runtime = choose_runtime(precision)
-    backbone = BACKBONES[stream.name](weights, runtime.inference_dtype, runtime.jit)
-    stream.check_weights(backbone.fingerprint)
-    return backbone

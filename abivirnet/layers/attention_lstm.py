@@ -40,6 +40,8 @@ class AttentionLSTM(RecurrentLayer):
             or `(clips, captions, words, embedding)` to share the work on a clip among its captions.
         mask: `[word_mask, frame_mask]`, either of which may be None. A masked frame gets no weight. A masked word
             leaves the state as it was, and its weights are zero.
+        initial_state: `[h, m]` as `return_state` gives them, in place of `h_0` and `m_0`. Words that are fed in two
+            calls then give what one call gives.
 
     Returns:
         A state per word, `(..., words, units)`. Then, where asked for, the weights `(..., words, frames)`, and
@@ -155,14 +157,23 @@ class AttentionLSTM(RecurrentLayer):
         hidden = state[0] * clip["state_scale"] if "state_scale" in clip else state[0]
         return self._fuse(self._cell.update)(from_inputs, project(hidden, kernel), tuple(state))
 
-    def call(self, inputs: list[Tensor], mask: list[Tensor] | None = None, training: bool | None = None) -> Tensor:
+    def call(
+        self,
+        inputs: list[Tensor],
+        mask: list[Tensor] | None = None,
+        training: bool | None = None,
+        initial_state: Tensors | None = None,
+        inputs_mask: list[Tensor] | None = None,  # Keras's name for `mask` where it finds several tensor arguments
+    ) -> Tensor:
         words, frames = inputs
-        word_mask, frame_mask = mask or (None, None)
+        word_mask, frame_mask = mask or inputs_mask or (None, None)
         grouped = len(words.shape) == 4
         if not grouped:
             words = words[:, None]
             word_mask = None if word_mask is None else word_mask[:, None]
         clip, state = self.start(self._dropped(frames, training, time_axis=1), frame_mask)
+        if initial_state is not None:
+            state = [part if grouped else part[:, None] for part in self._given_state(initial_state, self._cell.states)]
         words = ops.transpose(self._dropped(words, training, time_axis=2), (2, 0, 1, 3))  # (words, clips, captions, _)
         sequence = [self.word_gates(words)]
         if word_mask is not None:

@@ -44,6 +44,13 @@ class RecurrentLayer(TrainableLayer):
 
         return self.add_weight(shape, start, regularizer=self.recurrent_regularizer, name=name)
 
+    def _given_state(self, initial_state: Tensors, parts: int) -> list[Tensor]:
+        state = keras.tree.flatten(initial_state)
+        if [part.shape[-1] for part in state] != [self.units] * parts:
+            shapes = [tuple(part.shape) for part in state]
+            raise ValueError(f"`initial_state` must be {parts} tensor(s), each {self.units} wide. Received: {shapes}")
+        return [ops.cast(part, self.compute_dtype) for part in state]
+
     def _state_scale(self, state: Tensor, training: bool | None) -> Tensor | None:
         """What recurrent dropout multiplies the state by, at every step."""
         if not (training and self.recurrent_dropout):

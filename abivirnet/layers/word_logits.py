@@ -27,6 +27,7 @@ class WordLogits(TrainableLayer):
     """
 
     _arguments = ("vocabulary_size", "tied_to", "fixed_width")
+    _holds_a_copy = False
 
     def __init__(
         self,
@@ -40,7 +41,14 @@ class WordLogits(TrainableLayer):
         self.tied_to = tied_to
         self.fixed_width = fixed_width
 
+    def __call__(self, inputs: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        # `clone_model` copies each layer alone, so this one has a second copy of the embedding that feeds it.
+        if self._holds_a_copy and not self.built and isinstance(inputs, keras.KerasTensor):
+            object.__setattr__(self, "tied_to", _embedding_before(inputs, self.tied_to) or self.tied_to)
+        return super().__call__(inputs, *args, **kwargs)
+
     def build(self, input_shape: Shape) -> None:
+        self.tied_to = self.tied_to  # Keras now counts its weights as this layer's too
         width = (input_shape[-1] or 0) - self.fixed_width
         if self.tied_to is None:
             self.kernel = self.add_kernel("kernel", (width, self.vocabulary_size))
@@ -67,4 +75,24 @@ class WordLogits(TrainableLayer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "WordLogits":
-        return cls(**config | {"tied_to": keras.saving.deserialize_keras_object(config.get("tied_to"))})
+        layer = cls(**{name: value for name, value in config.items() if name != "tied_to"})
+        if tied_to := keras.saving.deserialize_keras_object(config.get("tied_to")):
+            object.__setattr__(layer, "tied_to", tied_to)  # unseen by Keras, which cannot forget a layer
+            layer._holds_a_copy = True
+        return layer
+
+
+def _embedding_before(tensor: keras.KerasTensor, like: Any) -> keras.layers.Embedding | None:
+    """The embedding with that one's name on the way to a symbolic tensor. Keras has no public way to walk back."""
+    waiting = [tensor]
+    seen = set()
+    while waiting:
+        operation, call, _ = getattr(waiting.pop(), "_keras_history", None) or (None, None, None)
+        if operation is None or (id(operation), call) in seen:
+            continue
+        seen.add((id(operation), call))
+        for layer in (operation, *getattr(operation, "layers", ())):  # it may be inside an inner model
+            if isinstance(layer, keras.layers.Embedding) and layer.name == like.name:
+                return layer
+        waiting += operation._inbound_nodes[call].input_tensors
+    return None

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
 
+import keras
 import numpy as np
 
 from abivirnet._backend import needs_fixed_shapes
@@ -19,7 +20,8 @@ from abivirnet.data.features.streams import stack_streams
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.architecture import Architecture, NetworkOptions
 from abivirnet.models.description import DESCRIPTION_FILE, Description, read_description
-from abivirnet.models.network import build_network
+from abivirnet.models.network import build_network, outline
+from abivirnet.models.seen_clips import clip_hashes
 from abivirnet.models.stepper import Stepper
 from abivirnet.search import Decoder, Ensemble, Hypothesis, SearchOptions
 from abivirnet.search.batched import search_clips
@@ -32,7 +34,6 @@ class Captioner:
     """Captions clips from their features. Make one with `create` or `load`. It is a `search.Decoder`.
 
     Attributes:
-        network: The functional Keras model.
         vocabulary: Its words.
     """
 
@@ -46,7 +47,8 @@ class Captioner:
         self.is_ensemble = False
         self.weights_copies: dict[str, Path] = {}  # backbone name to where the model's copy of its weights is from
         self._copied_files: dict[Path, bytes] = {}
-        self.network = build_network(description.architecture, dtype)
+        self.train_clips: np.ndarray | None = None  # `clip_hashes` of what it was trained on, where that is known
+        self._network = build_network(description.architecture, dtype)
         self.vocabulary = Vocabulary(description.words, description.lowercase)
 
     @classmethod
@@ -71,6 +73,7 @@ class Captioner:
         )
         captioner = cls(description, Frequencies.of(dataset.encoded("train").values()), dtype, jit)
         captioner._copy_weights({stream.name: Path(stream.weights) for stream in dataset.streams if stream.weights})
+        captioner.train_clips = np.unique([clip_hashes(dataset, clip) for clip in dataset.splits["train"]])
         if description.architecture.normalize_features:
             captioner.network.get_layer("normalization").adapt(map(dataset.features, dataset.splits["train"]))
         return captioner
@@ -81,7 +84,9 @@ class Captioner:
         description = read_description(Path(folder))
         with reading(path := Path(folder, _NGRAMS_FILE)), np.load(path, allow_pickle=False) as stored:
             frequencies = Frequencies(stored["keys"], stored["counts"], int(stored["clips"]))
+            train_clips = stored.get("train_clips")
         captioner = cls(description, frequencies, dtype, jit)
+        captioner.train_clips = train_clips
         with reading(path := Path(folder, _NETWORK_FILE)):
             captioner.network.load_weights(path)
         captioner._copy_weights({stream.name: Path(folder, stream.name) for stream in description.streams})
@@ -92,13 +97,33 @@ class Captioner:
         if self.is_ensemble:
             raise ValueError("An ensemble is saved as its members.")
         with atomic_write(Path(folder, _NETWORK_FILE)) as scratch:
-            self.network.save(scratch)
+            # As a plain model, and without any optimizer.
+            keras.Model(self.network.input, self.network.output, name=self.network.name).save(scratch)
+        known: dict[str, Any] = {} if self.train_clips is None else {"train_clips": self.train_clips}
         with atomic_write(Path(folder, _NGRAMS_FILE)) as scratch:
-            np.savez_compressed(scratch, **vars(self.frequencies))
+            np.savez_compressed(scratch, **vars(self.frequencies), **known)
         for name, content in self._copied_files.items():
             with atomic_write(folder / name) as scratch:
                 scratch.write_bytes(content)
         write_json(Path(folder, DESCRIPTION_FILE), self.description.model_dump(mode="json"))
+
+    @property
+    def network(self) -> keras.Model:
+        """The functional model from `frames`, `frame_mask` and `words` to logits. Search uses its current weights.
+
+        Another with the same layers, such as a clone, may be assigned.
+        """
+        return self._network
+
+    @network.setter
+    def network(self, network: keras.Model) -> None:
+        if self.is_ensemble or not hasattr(network, "operations") or outline(network) != outline(self._network):
+            raise ValueError(
+                "A single captioner's network can be replaced only by one with the same layers, since search steps "
+                "through them and `load` builds them anew. For other layers, see docs/extending.md."
+            )
+        self._network = network
+        vars(self).pop("_stepper", None)
 
     def _copy_weights(self, weights: Mapping[str, Path]) -> None:
         """Takes in the backbones' weights that could not be downloaded again, such as the user's motion network."""
@@ -122,7 +147,14 @@ class Captioner:
         ensemble = copy.copy(self)
         ensemble._stepper = Ensemble([self, *others])
         ensemble.is_ensemble = True
+        for other in others:
+            ensemble.add_train_clips(other)
         return ensemble
+
+    def add_train_clips(self, other: "Captioner") -> None:
+        """Counts what another model was trained on, since this one holds what it learned."""
+        known = [one.train_clips for one in (self, other) if one.train_clips is not None]
+        self.train_clips = np.unique(np.concatenate(known)) if known else None
 
     def search(
         self, clips: Sequence[np.ndarray], options: SearchOptions | None = None, return_attention: bool = False

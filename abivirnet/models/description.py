@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from abivirnet._files import read_versioned, reading
+from abivirnet._files import check_version, read_versioned, reading
 from abivirnet._messages import AbivirnetError
+from abivirnet.data.features.store import PREPROCESSING_VERSION
 from abivirnet.data.features.streams import Stream
 from abivirnet.models.architecture import Architecture
 from abivirnet.search import SearchOptions
@@ -34,4 +35,7 @@ def read_description(folder: Path) -> Description:
     if not path.is_file():
         raise AbivirnetError(f"{folder} is not a model: it has no {DESCRIPTION_FILE}. Name a run's `model` folder.")
     with reading(path):
-        return Description.model_validate(read_versioned(path, FORMAT_VERSION))
+        description = Description.model_validate(read_versioned(path, FORMAT_VERSION))
+    for stream in description.streams:
+        check_version(path, "preprocessing", stream.preprocessing, PREPROCESSING_VERSION)
+    return description

@@ -1,11 +1,14 @@
 """The captioning network, in the functional API."""
 
 from pkgutil import resolve_name
+from typing import Any
 
 import keras
 from keras import layers
 
+from abivirnet._messages import AbivirnetError
 from abivirnet.layers import DeepOutput, FeatureNormalization, SequenceLSTM, WordLogits
+from abivirnet.layers.caption_network import CaptionNetwork
 from abivirnet.layers.word_grounding import WordGrounding
 from abivirnet.models.architecture import Architecture
 from abivirnet.models.decoders import DECODERS
@@ -18,6 +21,11 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     Its inputs are `frames` `(clips, frames, features)`, `frame_mask` `(clips, frames)` and `words`
     `(clips, captions, words)`. Words need no mask: padding comes last, and the decoder never looks ahead.
     """
+    if architecture.encoder not in ENCODERS:
+        raise AbivirnetError(
+            f"This model uses an encoder of your own, {architecture.encoder!r}. "
+            "Give the file that defines its class with --encoder FILE, or import it first."
+        )
     frames = keras.Input((None, sum(architecture.feature_widths)), dtype="float32", name="frames")
     frame_mask = keras.Input((None,), dtype="bool", name="frame_mask")
     words = keras.Input((None, None), dtype="int32", name="words")
@@ -67,7 +75,8 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         readout = layers.Concatenate(dtype=dtype, name="readout")([readout, grounding([states, attention, features])])
     tied_to = embedding if architecture.tie_embeddings else None
     logits = WordLogits(architecture.vocabulary_size, tied_to, architecture.grounding_size, dtype=dtype, name="logits")
-    return keras.Model({"frames": frames, "frame_mask": frame_mask, "words": words}, logits(readout), name="captioner")
+    inputs = {"frames": frames, "frame_mask": frame_mask, "words": words}
+    return CaptionNetwork(inputs, logits(readout), name="captioner")
 
 
 def encoder_of(network: keras.Model) -> keras.Model:
@@ -79,3 +88,15 @@ def encoder_of(network: keras.Model) -> keras.Model:
 def readout_of(network: keras.Model) -> keras.Model:
     """All but the last layer, so that the vocabulary can be scored on real words only, and the attention."""
     return keras.Model(network.input, [network.get_layer("logits").input, network.get_layer("decoder_0").output[1]])
+
+
+def outline(network: keras.Model) -> list[object]:
+    """Equal for networks that compute the same from the same weights."""
+    free = ("name", "dtype", "trainable", "seed")
+
+    def arguments(operation: Any) -> dict[str, object]:
+        config = operation.get_config().items()
+        return {name: value for name, value in config if isinstance(value, (int, float, str)) and name not in free}
+
+    steps = [(type(operation).__name__, arguments(operation)) for operation in network.operations]
+    return [*steps, *(tuple(weight.shape) for weight in network.weights)]

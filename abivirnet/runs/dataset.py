@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 
 
 class CorpusDataset(Dataset):
-    """With what a report needs besides: the clips' videos, and the train captions whichever splits were read."""
+    """With what a report needs besides: the clips' videos and COCO ids, and the train split even if unread."""
 
     videos: dict[str, Clip]
-    train_captions: list[str]
+    image_ids: dict[str, int | str]
+    train_captions: dict[str, list[str]]
 
 
 def read_corpus(
@@ -72,9 +73,9 @@ def read_corpus(
         usable_features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams
     )
     dataset.videos = sources.videos_of(features)
-    dataset.train_captions = [
-        text for clip in captions if corpus.split_of.get(clip) == "train" for text in captions[clip]
-    ]
+    dataset.image_ids = corpus.image_ids
+    train_clips = [clip for clip in corpus.usable if corpus.split_of.get(clip) == "train"]
+    dataset.train_captions = {clip: captions[clip] for clip in (*train_clips, *corpus.text_only)}
     return dataset
 
 
@@ -94,9 +95,8 @@ def read_corpus_for(captioner: "Captioner", settings: Settings, splits: Sequence
 
 def read_split_for(captioner: "Captioner", settings: Settings, split: str) -> CorpusDataset:
     """One split's real clips, for a trained model to caption."""
-    return read_corpus_for(
-        captioner, settings.model_copy(update={"TEXT_ONLY_CLIPS": False, "INIT_MODEL": None}), [split]
-    )
+    only_real = {"TEXT_ONLY_CLIPS": settings.TEXT_ONLY_CLIPS and split != "train", "INIT_MODEL": None}
+    return read_corpus_for(captioner, settings.model_copy(update=only_real), [split])
 
 
 def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> np.ndarray:

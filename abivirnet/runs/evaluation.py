@@ -15,7 +15,7 @@ from abivirnet.metrics.demo_facts import DemoFacts
 from abivirnet.metrics.diversity import diversity
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.metrics.table import METRICS
-from abivirnet.report.caption_formats import Captions, text_lines
+from abivirnet.report.caption_formats import CAPTION_FORMATS, Captions
 from abivirnet.report.run import Example, run_report
 from abivirnet.runs.dataset import CorpusDataset
 from abivirnet.runs.folder import REPORT_FILE
@@ -48,6 +48,8 @@ def evaluate_split(
     scores = results.counts.scores()
     if folder:
         write_captions(folder / f"{split}_captions.txt", results.captions.items())
+        under_ids = ((dataset.image_ids.get(clip, clip), caption) for clip, caption in results.captions.items())
+        write_captions(folder / f"{split}_captions.json", under_ids, "coco")
         write_json(folder / f"{split}_scores.json", scores)
         save_counts(folder, split, results.counts, dataset.references(split), _search_settings(settings))
         log.info(f"Saved {split}_captions.txt and {split}_scores.json in {folder}.")
@@ -62,8 +64,8 @@ def report_validation(settings: Settings, captioner: "Captioner", dataset: Corpu
     _write_report(settings, dataset, results, folder)
 
 
-def write_captions(path: Path, captions: Captions) -> None:
-    write_text(path, "".join(f"{line}\n" for line in text_lines(captions)))
+def write_captions(path: Path, captions: Captions, format: str = "text") -> None:
+    write_text(path, "".join(f"{line}\n" for line in CAPTION_FORMATS[format](captions)))
 
 
 def _measure(
@@ -102,13 +104,14 @@ def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results,
         explanation = ClipCaption.of(results.found[clip], dataset.vocabulary, pictures).explanation(clip)
         return Example(explanation, ciders[place], dataset.captions[clip])
 
+    train_captions = (caption for captions in dataset.train_captions.values() for caption in captions)
     page = run_report(
         name=folder.resolve().name,
         split=results.split,
         settings=run_settings(folder) | _search_settings(settings),
         history=read_history(folder),
         counts=results.counts,
-        diversity=diversity(list(results.captions.values()), dataset.train_captions, dataset.vocabulary.words),
+        diversity=diversity(list(results.captions.values()), train_captions, dataset.vocabulary.words),
         examples={kind: list(map(example, places)) for kind, places in chosen.items()},
     )
     write_text(folder / REPORT_FILE, page)

@@ -8,16 +8,19 @@ from typing import Protocol
 
 from filelock import FileLock, Timeout
 
-from abivirnet._messages import AbivirnetError
+from abivirnet._messages import AbivirnetError, log
 from abivirnet.data.splits import SPLITS
 
 FINISHED_FILE = "finished"
 REPORT_FILE = "report.html"
+REPLACEMENT = ".replacement"  # where a run that will overwrite a model trains
+_MOVING = ".moving"  # the same, once the old run is gone
 
+_RESULTS = ("captions.txt", "captions.json", "scores.json", "tallies.json")
 # The checkpoint goes first, so that a kill while these are removed leaves nothing to go on from.
 _WRITTEN = (
     *("checkpoint.npz", "model", "tensorboard", FINISHED_FILE, REPORT_FILE, "history.csv", "samples.txt"),
-    *(f"{split}_{kind}" for split in SPLITS for kind in ("captions.txt", "scores.json", "tallies.json")),
+    *(f"{split}_{kind}" for split in SPLITS for kind in _RESULTS),
 )
 
 
@@ -37,7 +40,10 @@ class Record(Protocol):
 
 @contextmanager
 def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None]:
-    """Yields where to train, or None if this very run is finished. An unfinished one is never started again."""
+    """Yields where to train, or None if this very run is finished.
+
+    An unfinished run is never started again, and a model is replaced only by one that has finished training.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
@@ -46,15 +52,33 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
     with lock:
         for scratch in [*folder.glob(".partial-*"), *folder.glob("model/**/.partial-*")]:  # of a killed process
             scratch.unlink()
+        _move_replacement_in(folder, record)  # a kill may have cut that short
         differences = record.differences(folder)
         if differences and has_model(folder) and not overwrite:
             raise record.refusal(folder, differences)
-        if differences or (is_finished(folder) and (overwrite or not has_model(folder))):
-            _clear(folder, record)
-            record.write(folder)
-        yield None if is_finished(folder) else folder
-        (folder / FINISHED_FILE).touch()  # also when it is used again: `find_run` takes the one used last
-        (folder / "checkpoint.npz").unlink(missing_ok=True)
+        replaces = has_model(folder) and overwrite and (differences or is_finished(folder))
+        place = folder / REPLACEMENT if replaces else folder
+        if record.differences(place) or (is_finished(place) and not has_model(place)):
+            _clear(place, record)
+            record.write(place)
+        yield None if is_finished(place) else place
+        (place / FINISHED_FILE).touch()  # also when it is used again: `find_run` takes the one used last
+        (place / "checkpoint.npz").unlink(missing_ok=True)
+        _move_replacement_in(folder, record)
+
+
+def _move_replacement_in(folder: Path, record: Record) -> None:
+    """Can be stopped at any point, and begun again."""
+    if is_finished(folder / REPLACEMENT):
+        _clear(folder, record)
+        (folder / REPLACEMENT).rename(folder / _MOVING)
+    if (moving := folder / _MOVING).exists():
+        for source in sorted(filter(Path.is_file, moving.rglob("*")), key=lambda path: path.name == FINISHED_FILE):
+            target = folder / source.relative_to(moving)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+        shutil.rmtree(moving)
+        log.info(f"The new model has replaced the old one, in {folder / 'model'}.")
 
 
 def has_model(folder: Path) -> bool:

@@ -1,25 +1,29 @@
-"""What a captioner's run was trained from: its `settings.yaml`, and a hash of its data."""
+"""What a captioner's run was trained from: its settings, which of them the user left alone, and a hash of its data."""
 
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from abivirnet._files import read_text, write_text
+from abivirnet._files import read_text, read_versioned, reading, write_json, write_text
 from abivirnet._messages import AbivirnetError
 from abivirnet._options import settings_of
 from abivirnet.data import Dataset
-from abivirnet.inference.trained_models import model_folder
-from abivirnet.runs.folder import is_finished
+from abivirnet.inference.trained_models import BUNDLED, model_folder
+from abivirnet.runs import released
+from abivirnet.runs.folder import REPLACEMENT, has_model, is_finished
 from abivirnet.search import SearchOptions
-from abivirnet.settings import Settings, load_settings
-from abivirnet.settings.config_files import read_config
+from abivirnet.settings import Settings
+from abivirnet.settings.config_files import read_config, resolved_settings
 from abivirnet.settings.options import RunOptions, TuningOptions
 
+FORMAT_VERSION = 1  # of run.json
 SETTINGS_FILE = "settings.yaml"
+_RUN_FILE = "run.json"
 _DATA_FILE = "data.sha256"
 _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
@@ -33,30 +37,61 @@ class CaptionRecord:
     """A `folder.Record`."""
 
     settings: Settings
-    data: str = ""  # empty while it is not known
+    dataset: Dataset
 
     def is_in(self, folder: Path) -> bool:
         return is_run(folder)
 
     def differences(self, folder: Path) -> list[str]:
-        is_same_data = (folder / _DATA_FILE).exists() and read_text(folder / _DATA_FILE) == self.data
-        return changed_settings(folder, self.settings) or ([] if is_same_data else ["the data"])
+        return changed_settings(folder, self.settings) or ([] if self._has_data_of(folder) else ["the data"])
 
     def write(self, folder: Path) -> None:
-        saved = self.settings.model_dump(mode="json") | {
-            "STORE_PATH": str(folder),
-            "OVERWRITE": False,
-            "SCHEDULER": None,
-        }
+        home = folder.parent if folder.name == REPLACEMENT else folder
+        saved = self.settings.model_dump(mode="json") | {"STORE_PATH": str(home), "OVERWRITE": False, "SCHEDULER": None}
         write_text(folder / SETTINGS_FILE, _HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
-        write_text(folder / _DATA_FILE, self.data)
+        given = sorted(self.settings.model_fields_set)
+        write_json(folder / _RUN_FILE, {"format_version": FORMAT_VERSION, "given": given})
+        write_text(folder / _DATA_FILE, self._digest)
 
     def refusal(self, folder: Path, differences: list[str]) -> AbivirnetError:
-        other = "data" if differences == ["the data"] else f"settings ({', '.join(differences)})"
-        return AbivirnetError(
-            f"{folder} already holds a model, from a run that had other {other}. "
-            "Choose another STORE_PATH, or set OVERWRITE=True to replace it."
+        return taken(folder, differences)
+
+    @cached_property
+    def _digest(self) -> str:
+        """Leaves out the bundled model, which an upgrade may change."""
+        return _data_digest(self.dataset, None if starts_from_bundled(self.settings) else self.settings.INIT_MODEL)
+
+    def _has_data_of(self, folder: Path) -> bool:
+        if not (folder / _DATA_FILE).exists():
+            return False
+        if not starts_from_bundled(self.settings) or (folder / _RUN_FILE).exists():
+            return read_text(folder / _DATA_FILE) == self._digest
+        # Without run.json, the hash covers the bundled model too.
+        if read_text(folder / _DATA_FILE) == _data_digest(self.dataset, self.settings.INIT_MODEL):
+            return True
+        has_changed = can_be_used_again(folder, self.settings) and not released.is_its_bundled_model(
+            model_folder(BUNDLED)
         )
+        return has_changed and released.was_trained_on(folder / "model", self.dataset.references("train"))
+
+
+def taken(folder: Path, differences: list[str]) -> AbivirnetError:
+    other = "data" if differences == ["the data"] else f"settings ({', '.join(differences)})"
+    return AbivirnetError(
+        f"{folder} already holds a model, from a run that had other {other}. "
+        "Choose another STORE_PATH, or set OVERWRITE=True to replace it."
+    )
+
+
+def starts_from_bundled(settings: Settings) -> bool:
+    return str(settings.INIT_MODEL) == BUNDLED
+
+
+def can_be_used_again(folder: Path, settings: Settings) -> bool:
+    """Whether it has a model to keep, or a checkpoint to go on from."""
+    return has_model(folder) and (
+        not settings.OVERWRITE if is_finished(folder) else (folder / "checkpoint.npz").exists()
+    )
 
 
 def is_run(folder: Path) -> bool:
@@ -69,21 +104,46 @@ def run_settings(folder: Path) -> dict[str, Any]:
 
 
 def changed_settings(folder: Path, settings: Settings) -> list[str]:
+    """Those that the user has changed since, and that would train another model."""
+    return _compare(folder, settings)[0]
+
+
+def with_saved_values(folder: Path, settings: Settings) -> Settings:
+    """The settings, but with the run's own values where only a preset or a default has changed since."""
+    kept = _compare(folder, settings)[1]
+    return resolved_settings(settings.model_dump(mode="json") | kept, settings.model_fields_set) if kept else settings
+
+
+def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any]]:
     try:
-        saved = load_settings(folder / SETTINGS_FILE).model_dump(mode="json")
+        then = resolved_settings(read_config(folder / SETTINGS_FILE))
     except AbivirnetError:
-        return [f"its {SETTINGS_FILE} cannot be read"]
-    ignored = _NOT_TRAINING
+        return [f"its {SETTINGS_FILE} cannot be read"], {}
+    ignored = _NOT_TRAINING | {"EXTRA_METRICS"}
     if settings.MODE == "training" and not is_finished(folder):
-        ignored = ignored - {"BEAM_SIZE", "LENGTH_PENALTY"}  # validation scores must stay comparable
+        ignored -= {"BEAM_SIZE", "LENGTH_PENALTY", "EXTRA_METRICS"}  # validation scores must stay comparable
     if settings.MODE == "training" and settings.OBJECTIVE == "self_critical":
-        ignored = ignored - {"TEMPERATURE", "TOP_K", "TOP_P"}
-    return [
-        key for key, value in settings.model_dump(mode="json").items() if key not in ignored and saved[key] != value
-    ]
+        ignored -= {"TEMPERATURE", "TOP_K", "TOP_P"}
+    saved = then.model_dump(mode="json")
+    now = settings.model_dump(mode="json")
+    changed = [name for name in now if name not in ignored and saved[name] != now[name]]
+    if not changed or "PRESET" in changed or not can_be_used_again(folder, settings):
+        return changed, {}
+    never_given = _inherited(folder, then) - settings.model_fields_set
+    return [name for name in changed if name not in never_given], {
+        name: saved[name] for name in never_given & {*changed}
+    }
 
 
-def data_digest(dataset: Dataset, start: Path | None) -> str:
+def _inherited(folder: Path, saved: Settings) -> set[str]:
+    """The settings that the run took from its preset or the defaults."""
+    if not (path := folder / _RUN_FILE).exists():
+        return released.inherited_settings(saved)
+    with reading(path):
+        return set(Settings.model_fields) - set(read_versioned(path, FORMAT_VERSION)["given"])
+
+
+def _data_digest(dataset: Dataset, start: Path | None) -> str:
     """Covers the train and validation captions, their features, and any model that it started from."""
     digest = hashlib.sha256((model_folder(start) / "model.keras").read_bytes() if start else b"")
     for split in ("train", "val"):

@@ -6,8 +6,8 @@ from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import settings_of
 from abivirnet.data.options import DataOptions
 from abivirnet.inference.trained_models import model_folder
-from abivirnet.runs.folder import FINISHED_FILE, has_model, is_finished
-from abivirnet.runs.record import SETTINGS_FILE, CaptionRecord, changed_settings, is_run
+from abivirnet.runs.folder import FINISHED_FILE, REPLACEMENT, has_model, is_finished
+from abivirnet.runs.record import SETTINGS_FILE, CaptionRecord, can_be_used_again, changed_settings, is_run, taken
 from abivirnet.settings import Settings
 
 
@@ -23,7 +23,17 @@ def check_store_path(settings: Settings) -> None:
         if weights.resolve().is_relative_to((folder / "model").resolve()) or weights.resolve() == folder.resolve():
             raise AbivirnetError(f"STORE_PATH {folder} holds BACKBONE_WEIGHTS, which would be lost. Choose another.")
     if has_model(folder) and not settings.OVERWRITE and (changed := changed_settings(folder, settings)):
-        raise CaptionRecord(settings).refusal(folder, changed)
+        raise taken(folder, changed)
+
+
+def earlier_runs(settings: Settings) -> list[Path]:
+    """Those with these settings that could be used again or resumed, if their data is the same. The newest is first."""
+    folders = _candidates(settings)
+    if settings.OVERWRITE:
+        folders += [folder / REPLACEMENT for folder in folders]
+    return [
+        one for one in reversed(folders) if can_be_used_again(one, settings) and not changed_settings(one, settings)
+    ]
 
 
 def training_folder(record: CaptionRecord) -> Path:

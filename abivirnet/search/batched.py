@@ -51,12 +51,13 @@ def search(
 def _search(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
 ) -> list[list[Hypothesis]]:
-    if options.sampling == "multinomial":
+    if options.sampling != "max_likelihood":
         return sample(
             decoder,
             frames,
             mask,
-            count=options.n_best,
+            count=options.consensus_samples if options.sampling == "consensus" else options.n_best,
+            same_noise=options.sampling == "consensus",  # it estimates one best caption, so needs no variety by clip
             temperature=options.temperature,
             top_k=options.top_k,
             top_p=options.top_p,
@@ -82,7 +83,6 @@ def _consensus(
     frequencies = getattr(decoder, "frequencies", None)
     if frequencies is None:
         raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
-    drawing = replace(options, sampling="multinomial", n_best=options.consensus_samples)
     beam = replace(options, sampling="max_likelihood", n_best=options.beam_size)
-    drawn, searched = (_search(decoder, frames, mask, kind, return_attention)[0] for kind in (drawing, beam))
+    drawn, searched = (_search(decoder, frames, mask, kind, return_attention)[0] for kind in (options, beam))
     return rank_by_consensus(drawn, searched, frequencies)[: options.n_best]

@@ -13,6 +13,10 @@ class Ensemble:
 
     def __init__(self, members: Sequence[Decoder]) -> None:
         self._members = list(members)
+        vocabularies = [member.vocabulary for member in self._members if hasattr(member, "vocabulary")]
+        if len({vocabulary.words for vocabulary in vocabularies if vocabulary}) > 1:
+            raise ValueError("The members of an ensemble need one vocabulary. Received: members with different ones")
+        self.vocabulary: Any = next(filter(None, vocabularies), None)
 
     def start(self, frames: np.ndarray, mask: np.ndarray) -> list[Any]:
         return [member.start(frames, mask) for member in self._members]

@@ -1,4 +1,4 @@
-"""A choice of search, as one value that a trained model can carry."""
+"""A choice of search, as one value that is saved with a trained model."""
 
 from typing import Annotated, Literal
 

@@ -1,10 +1,9 @@
 """Captions written one word at a time, with no going back: drawn at random, or greedy."""
 
-import zlib
-
 import numpy as np
 
 from abivirnet.search.interface import END, START, Decoder, Hypothesis
+from abivirnet.search.noise import clip_key, gumbel_noise
 from abivirnet.search.top_k import next_words
 
 _ROW_BLOCK = 16
@@ -30,15 +29,17 @@ def sample(
     seed: int = 0,
     max_length: int = 30,
     return_attention: bool = False,
+    same_noise: bool = False,
 ) -> list[list[Hypothesis]]:
     """Draws `count` captions for each clip. A clip's draws depend on the seed and its features, not on its batch.
 
     Each word comes from the `top_k` most likely (0 for all), cut to the fewest that hold `top_p` of the probability.
+    With `same_noise`, all clips get the same random numbers.
     """
     clips = len(frames)
-    draws = np.stack(
-        [_draws(clip[real], seed, (count, max_length + 1)) for clip, real in zip(frames, mask, strict=True)]
-    )
+    keys = (0 if same_noise else clip_key(clip[real]) for clip, real in zip(frames, mask, strict=True))
+    generators = (np.random.default_rng([seed, key]) for key in keys)
+    draws = np.stack([random.integers(2**64, size=(count, max_length + 1), dtype="uint64") for random in generators])
     state = decoder.start(frames, mask)
     words = np.full((clips, 1), START)
     parents = np.zeros((clips, 1), int)
@@ -53,7 +54,8 @@ def sample(
     for length in range(max_length + 1):
         log_probabilities, attention, state = decoder.step(state, words, parents)
         values, candidates = next_words(log_probabilities, top_k or log_probabilities.shape[-1], length, 1, max_length)
-        chosen = _choose(values, draws[each_clip, active, length], temperature, top_p)[:, :, None]
+        noise = gumbel_noise(draws[each_clip, active, length], candidates)
+        chosen = _choose(values, noise, temperature, top_p)[:, :, None]
         words = np.take_along_axis(candidates, chosen, -1)[:, :, 0]
         totals[each_clip, active] += np.where(is_open, np.take_along_axis(values, chosen, -1)[:, :, 0], 0)
         is_open &= words != END
@@ -78,13 +80,12 @@ def sample(
     return [[hypothesis(clip, row) for row in range(count)] for clip in range(clips)]
 
 
-def _draws(features: np.ndarray, seed: int, shape: tuple[int, int]) -> np.ndarray:
-    return np.random.default_rng([seed, zlib.crc32(features.astype("float32").tobytes())]).random(shape)
-
-
-def _choose(sorted_values: np.ndarray, draws: np.ndarray, temperature: float, top_p: float) -> np.ndarray:
-    """Inverts the cumulative distribution of each row of log-probabilities, at `draws` from 0 to 1."""
+def _choose(sorted_values: np.ndarray, noise: np.ndarray, temperature: float, top_p: float) -> np.ndarray:
+    """The Gumbel-max trick. Unlike inverting the distribution, it keeps its choice when two words swap ranks."""
     with np.errstate(invalid="ignore"):  # a row that has ended may have no possible word
-        cumulative = np.cumsum(np.exp((sorted_values - sorted_values[..., :1]) / temperature), axis=-1)
-    last = (cumulative < top_p * cumulative[..., -1:]).sum(axis=-1, keepdims=True)
-    return (cumulative < draws[..., None] * np.take_along_axis(cumulative, last, -1)).sum(axis=-1)
+        scaled = (sorted_values - sorted_values[..., :1]) / temperature
+    if top_p < 1:
+        cumulative = np.cumsum(np.exp(scaled), axis=-1)
+        last = (cumulative < top_p * cumulative[..., -1:]).sum(axis=-1, keepdims=True)
+        scaled = np.where(np.arange(scaled.shape[-1]) <= last, scaled, -np.inf)
+    return (scaled + noise).argmax(axis=-1)

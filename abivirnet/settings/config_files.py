@@ -27,15 +27,21 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     given |= _original_layout(given)
     names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
     preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
-    values: dict[str, Any] = _read_preset(preset) | given | {"PRESET": preset}
+    values: dict[str, Any] = _read_preset(preset) | given
     files = given.get("FEATURE_FILES")
     if isinstance(files, dict) and "FEATURE_NAMES" not in given and not files.keys() <= set(values["FEATURE_NAMES"]):
-        values["FEATURE_NAMES"] = list(files)
+        given["FEATURE_NAMES"] = list(files)
     if "EVAL_EACH" in given and "EVAL_EACH_EPOCHS" not in given and values.get("EVAL_EACH_EPOCHS") is False:
         log.info(f"EVAL_EACH counts updates in the {preset} preset. Set EVAL_EACH_EPOCHS=True to count epochs.")
-    if "MAX_EPOCH" in given and "MAX_UPDATES" not in given and values.get("MAX_UPDATES"):
-        values["MAX_UPDATES"] = None  # the user's length of training, in place of the preset's
-    return checked(lambda **values: Settings.model_validate(values, context=PRESET_APPLIED), values)
+    if "MAX_EPOCH" in given:
+        given.setdefault("MAX_UPDATES", None)  # the user's length of training, in place of the preset's
+    return resolved_settings(values | given | {"PRESET": preset}, set(given))
+
+
+def resolved_settings(values: Mapping[str, Any], given: set[str] | None = None) -> Settings:
+    """From values that no preset is to fill in. `given`, those that the user chose, become `model_fields_set`."""
+    settings = checked(lambda **values: Settings.model_validate(values, context=PRESET_APPLIED), values)
+    return Settings.model_construct(given, **dict(settings))
 
 
 def _original_layout(given: dict[str, Any]) -> dict[str, Any]:

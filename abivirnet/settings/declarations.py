@@ -74,10 +74,12 @@ class Settings(_Declared):
         return not (self.VIDEOS or self.CAPTIONS or self.FEATURE_FILES)
 
     def weights_of(self, name: str) -> Path | None:
-        """A backbone's weights, where they are named."""
+        """A backbone's weights, where they are named: under DATA_ROOT_PATH, or else where a run here wrote them."""
         shared = BACKBONES[name].shares_weights_of if name in BACKBONES else ""
         path = self.BACKBONE_WEIGHTS.get(name) or self.BACKBONE_WEIGHTS.get(shared)
-        return path and (self.DATA_ROOT_PATH / path).absolute()
+        if path and ((self.DATA_ROOT_PATH / path).exists() or not path.exists()):
+            path = self.DATA_ROOT_PATH / path
+        return path and path.absolute()
 
     def group(self, kind: type[Group], **others: Any) -> Group:
         """One group of options, for the code that needs no more."""

@@ -31,9 +31,11 @@ class Progress:
 
 
 def state_variables(objective: keras.Model) -> list[keras.Variable]:
-    """The weights, the state of every random generator, and the optimizer's state."""
-    metrics = {id(variable) for variable in objective.metrics_variables}
-    return [variable for variable in objective.variables if id(variable) not in metrics] + objective.optimizer.variables
+    """The weights, the state of every random generator, and the optimizer's state apart from its rate."""
+    left_out = {id(variable) for variable in (*objective.metrics_variables, objective.optimizer.learning_rate)}
+    return [
+        variable for variable in (*objective.variables, *objective.optimizer.variables) if id(variable) not in left_out
+    ]
 
 
 def save_checkpoint(
@@ -42,6 +44,8 @@ def save_checkpoint(
     """`recent` are the network's weights at the last validations, where they are being averaged."""
     arrays = {f"variable_{number}": variable.numpy() for number, variable in enumerate(state_variables(objective))}
     arrays |= {f"recent_{age}_{n}": array for age, weights in enumerate(recent) for n, array in enumerate(weights)}
+    if isinstance(objective.optimizer.learning_rate, keras.Variable):  # a callback may have changed it
+        arrays["learning_rate"] = objective.optimizer.learning_rate.numpy()
     state = {"format_version": FORMAT_VERSION, "recent": [len(weights) for weights in recent], **asdict(progress)}
     with atomic_write(folder / CHECKPOINT_FILE) as scratch:
         np.savez(scratch, allow_pickle=False, state=json.dumps(state), **arrays)
@@ -57,5 +61,7 @@ def restore_checkpoint(folder: Path, objective: keras.Model) -> tuple[Progress, 
         state = read_versioned(path, FORMAT_VERSION, str(stored["state"]))
         for number, variable in enumerate(state_variables(objective)):
             variable.assign(stored[f"variable_{number}"])
+        if "learning_rate" in stored and isinstance(objective.optimizer.learning_rate, keras.Variable):
+            objective.optimizer.learning_rate = stored["learning_rate"]
         recent = [[stored[f"recent_{age}_{n}"] for n in range(size)] for age, size in enumerate(state["recent"])]
         return Progress(**{name: state[name] for name in asdict(Progress())}), recent

@@ -1,7 +1,7 @@
 """Trains a captioner on a dataset."""
 
 import math
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,13 +38,15 @@ def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> B
 
 
 def compile_objective(
-    captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape: BatchShape, updates: int
+    captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape: BatchShape, updates: int, is_shared: bool = False
 ) -> Objective:
     lengths = [len(caption) for captions in dataset.encoded("train").values() for caption in captions]
     words_per_batch = min(shape.clips * shape.captions, len(lengths)) * sum(lengths) / len(lengths)
     objective = Objective(captioner, plan.label_smoothing, words_per_batch, plan.attention_penalty)
     schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
-    optimizer = make_optimizer(plan.optimizer, schedule, plan.weight_decay, plan.clip_norm)
+    # A callback can set a plain rate. On several devices it would reach only the chief's copy, so it may not.
+    is_plain = plan.lr_schedule == "constant" and not plan.warmup_updates and not is_shared
+    optimizer = make_optimizer(plan.optimizer, plan.lr if is_plain else schedule, plan.weight_decay, plan.clip_norm)
     optimizer.build(objective.trainable_weights)
     fuse = not captioner.needs_fixed_shapes and captioner.network.count_params() > _WEIGHTS_WORTH_FUSING
     update_densely(optimizer, objective.trainable_weights, fuse)
@@ -75,8 +77,9 @@ class CaptionLoop(TrainingLoop):
         plan: TrainingPlan,
         budget: Budget,
         folder: Path,
+        callbacks: Sequence[Any],
     ) -> None:
-        super().__init__(objective, captioner.network, budget, folder)
+        super().__init__(objective, captioner.network, budget, folder, callbacks)
         self._captioner = captioner
         self._dataset = dataset
         self._samples_shown = plan.samples_shown
@@ -100,7 +103,12 @@ class CaptionLoop(TrainingLoop):
 
 
 def fit(
-    captioner: Captioner, dataset: Dataset, plan: TrainingPlan, folder: Path, cluster: Cluster | None = None
+    captioner: Captioner,
+    dataset: Dataset,
+    plan: TrainingPlan,
+    folder: Path,
+    cluster: Cluster | None = None,
+    callbacks: Sequence[Any] = (),
 ) -> None:
     """Trains, from the folder's checkpoint if it has one, and leaves the best model in `folder/model`.
 
@@ -123,16 +131,16 @@ def fit(
 
         with cluster.strategy.scope():
             twin = Captioner(captioner.description, captioner.frequencies, captioner.dtype, captioner.jit)
-            mirrored = compile_objective(twin, dataset, plan, shape, updates)
+            mirrored = compile_objective(twin, dataset, plan, shape, updates, is_shared=True)
         fit_distributed(
             cluster, mirrored, partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1), loop
         )
 
     if cluster and not cluster.is_chief:
         return fit_together(cluster, None)
-    objective = compile_objective(captioner, dataset, plan, shape, updates)
+    objective = compile_objective(captioner, dataset, plan, shape, updates, is_shared=bool(cluster))
     budget = Budget(updates, interval, plan.patience, plan.stop_metric, plan.average_last)
-    with closing(CaptionLoop(objective, captioner, dataset, plan, budget, folder)) as loop:
+    with CaptionLoop(objective, captioner, dataset, plan, budget, folder, callbacks) as loop:
         if plan.init_model and not loop.state.history:  # so that fine-tuning never ends worse than it began
             loop.on_epoch_end(0, {"loss": math.nan})
         if cluster:

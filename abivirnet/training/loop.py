@@ -4,11 +4,10 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -16,6 +15,7 @@ from tensorboard.summary import Writer
 
 from abivirnet._messages import Diverged, log, progress
 from abivirnet.metrics.table import METRICS
+from abivirnet.training.callbacks import callback_list, epoch_logs
 from abivirnet.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
 from abivirnet.training.history import write_history
 
@@ -51,12 +51,17 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
 
     remedy: str  # for a loss that is not finite
 
-    def __init__(self, trainer: keras.Model, network: keras.Model, budget: Budget, folder: Path) -> None:
+    def __init__(
+        self, trainer: keras.Model, network: keras.Model, budget: Budget, folder: Path, callbacks: Sequence[Any] = ()
+    ) -> None:
         super().__init__()
         self.set_model(trainer)
         self.budget = budget
         self._network = network
         self._folder = folder
+        epochs = math.ceil(budget.updates / budget.interval)
+        self._callbacks = callback_list(callbacks, network, trainer, epochs, budget.interval)
+        self._logs: dict[str, float] = {}
         self.state, recent = restore_checkpoint(folder, trainer)
         self._recent_weights = deque(recent, maxlen=budget.average_last)
         if self.state.update:
@@ -76,15 +81,18 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
     def run(self, losses: Iterator[float]) -> None:
         """Trains to the end. Asking `losses` for its next one makes an update."""
         while self.updates_left:
+            self.on_epoch_begin(0)
             interval = []
-            for loss in islice(losses, min(self.budget.interval, self.updates_left)):
-                interval.append(loss)
-                self.on_train_batch_end(len(interval) - 1, {"loss": np.mean(interval)})
+            for batch in range(min(self.budget.interval, self.updates_left)):
+                self.on_train_batch_begin(batch)
+                interval.append(next(losses))
+                self.on_train_batch_end(batch, {"loss": np.mean(interval)})
             self.on_epoch_end(0, {"loss": np.mean(interval)})
 
     @property
     def updates_left(self) -> int:
-        return 0 if 0 < self.budget.patience <= self.state.waited else self.budget.updates - self.state.update
+        is_stopped = self._network.stop_training or 0 < self.budget.patience <= self.state.waited
+        return 0 if is_stopped else self.budget.updates - self.state.update
 
     @property
     def kept(self) -> str:
@@ -94,31 +102,55 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
             return f"No update beat the starting model on validation, so {self._folder / 'model'} holds that one"
         return f"The best model, from update {self.state.best_update:,}, is in {self._folder / 'model'}"
 
+    def __enter__(self) -> Self:
+        self._callbacks.on_train_begin()
+        return self
+
+    def __exit__(self, error: type | None, *_: object) -> None:
+        self._bar.close()
+        self._board.close()
+        if not error:
+            self._callbacks.on_train_end(self._logs)
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._callbacks.on_epoch_begin(self.state.update // self.budget.interval)
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self._callbacks.on_train_batch_begin(batch)
+
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.state.update += 1
         self.check_finite(float(logs["loss"]))
         self._bar.set_postfix_str(f"loss {float(logs['loss']):.3f}", refresh=False)
         self._bar.update()
+        if self._callbacks.callbacks and self.model:  # on JAX, reading `model` brings the weights up to date
+            self._callbacks.on_train_batch_end(batch, {"loss": float(logs["loss"])})
         if not self.updates_left:
             self.model.stop_training = True
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        trainer = self.model  # on JAX, reading this brings the weights up to date
+        trainer = self.model
         if self.budget.average_last > 1:
             self._recent_weights.append(self._network.get_weights())
             self._network.set_weights([np.mean(ages, axis=0) for ages in zip(*self._recent_weights, strict=True)])
         self._validate(float(logs["loss"]), float(trainer.optimizer.learning_rate))
         if self._recent_weights:
             self._network.set_weights(self._recent_weights[-1])
+        if self.state.update:
+            self._callbacks.on_epoch_end((self.state.update - 1) // self.budget.interval, self._logs)
         # Last, so that a run killed before this point repeats the interval and writes the same things again.
         save_checkpoint(self._folder, trainer, self.state, self._recent_weights)
         if not self.updates_left and self.state.update < self.budget.updates:
-            log.info(f"Stopping early: {self.budget.stop_metric} no longer improves.")
+            reason = (
+                "a callback asked" if self._network.stop_training else f"{self.budget.stop_metric} no longer improves"
+            )
+            log.info(f"Stopping early: {reason}.")
         trainer.stop_training = not self.updates_left
 
     def _validate(self, loss: float, rate: float) -> None:
         metric = self.budget.stop_metric
         scores, samples = self.score()
+        self._logs = epoch_logs(loss, scores)
         shown = [name for name in scores if name in (metric, "perplexity", "Bleu_4", "CIDEr") or name not in METRICS]
         summary = ", ".join(f"{name} {scores[name]:.2f}" for name in shown)
         if record_scores(self.state, metric, scores):
@@ -139,7 +171,3 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
     def check_finite(self, value: float) -> None:
         if not math.isfinite(value):
             raise Diverged(f"The loss is not finite at update {self.state.update:,}. {self.kept}. {self.remedy}")
-
-    def close(self) -> None:
-        self._bar.close()
-        self._board.close()

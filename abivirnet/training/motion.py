@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
@@ -50,7 +49,7 @@ def fit_motion(datasets: Sequence[Actions], read: Read, plan: MotionPlan, folder
         def save(self, folder: Path) -> None:
             save_motion_network(network, description, folder)
 
-    with closing(MotionLoop(network, network, Budget(plan.max_updates, plan.eval_each, plan.patience), folder)) as loop:
+    with MotionLoop(network, network, Budget(plan.max_updates, plan.eval_each, plan.patience), folder) as loop:
         loop.run(_updates(network, partial(draw_batch, datasets, read, plan), loop.state.update))
 
 

@@ -39,8 +39,8 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
         return asdict(self)
 
 
-def make_optimizer(name: str, schedule: Schedule, weight_decay: float, clip_norm: float) -> keras.Optimizer:
-    optimizer = _OPTIMIZERS[name](schedule, weight_decay=weight_decay or None, global_clipnorm=clip_norm or None)
+def make_optimizer(name: str, rate: Schedule | float, weight_decay: float, clip_norm: float) -> keras.Optimizer:
+    optimizer = _OPTIMIZERS[name](rate, weight_decay=weight_decay or None, global_clipnorm=clip_norm or None)
     optimizer.exclude_from_weight_decay(var_names=["bias"])
     return optimizer
 

@@ -5,6 +5,7 @@ import pytest
 
 from abivirnet import AbivirnetError, load_settings, tune
 from abivirnet._messages import Diverged
+from abivirnet.runs.training import TrainedRun
 
 PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
 
@@ -24,7 +25,7 @@ def trained(monkeypatch):
         settings.STORE_PATH.mkdir(exist_ok=True)
         with (settings.STORE_PATH / "history.csv").open("w", newline="") as file:
             csv.writer(file).writerows([["Bleu_4", "perplexity"], [settings.DECODER_HIDDEN_SIZE, 9], [1, 2]])
-        return settings.STORE_PATH, None
+        return TrainedRun(settings.STORE_PATH, settings, None)
 
     monkeypatch.setattr("abivirnet.commands.tune.train_run", train_run)
     return trials

@@ -135,7 +135,8 @@ RELOAD = """
 import sys, keras, numpy as np
 before = set(sys.modules)
 from abivirnet.layers import AttentionLSTM
-assert {name.partition(".")[0] for name in set(sys.modules) - before} <= {"abivirnet", "lazy_loader"} | sys.stdlib_module_names
+loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
+assert loaded - sys.stdlib_module_names <= {"abivirnet", "lazy_loader"}
 from tests.layers.test_every_layer import array
 if keras.backend.backend() == "tensorflow":
     from tensorflow import keras

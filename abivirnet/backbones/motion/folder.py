@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from abivirnet._files import PathLike, read_versioned, reading
+from abivirnet._files import PathLike, check_version, read_versioned, reading
 from abivirnet._messages import AbivirnetError
 
 FORMAT_VERSION = 1
@@ -49,4 +49,6 @@ def read_motion_description(weights: PathLike) -> MotionDescription:
     if not path.is_file():
         raise AbivirnetError(f"{path.parent} holds no motion network. Check the path. {TRAIN_IT} if you have none.")
     with reading(path):
-        return MotionDescription.model_validate(read_versioned(path, FORMAT_VERSION))
+        description = MotionDescription.model_validate(read_versioned(path, FORMAT_VERSION))
+    check_version(path, "descriptors", description.descriptors, DESCRIPTORS_VERSION)
+    return description

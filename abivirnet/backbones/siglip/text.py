@@ -10,7 +10,7 @@ import numpy as np
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.base import fingerprint
-from abivirnet.backbones.siglip.weights import REPOSITORY, read_siglip_weights, siglip_file
+from abivirnet.backbones.siglip.weights import REPOSITORY, TOKENIZER_FILE, read_siglip_weights, siglip_file
 
 _TOKENS = 64  # it was trained on exactly this many, padded with the end token, and pools the last
 _END = 1
@@ -42,7 +42,7 @@ class TextTower:
     def _tokenizer(self) -> Any:
         import sentencepiece
 
-        path = siglip_file("spiece.model", self._weights)
+        path = siglip_file(TOKENIZER_FILE, self._weights)
         try:
             return sentencepiece.SentencePieceProcessor(model_file=str(path))
         except (OSError, RuntimeError):

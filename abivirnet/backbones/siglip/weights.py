@@ -11,6 +11,7 @@ from abivirnet._messages import AbivirnetError, log
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"  # pinned, so trained models always meet the same weights
 WEIGHTS_FILE = "model.safetensors"
+TOKENIZER_FILE = "spiece.model"
 
 
 def siglip_file(name: str, folder: PathLike | None) -> Path:

@@ -26,6 +26,7 @@ class Annotations:
     captions: dict[str, list[str]] = field(default_factory=dict)
     splits: dict[str, str] = field(default_factory=dict)  # clip id to the split that the files name, if they do
     spans: dict[str, tuple[str, Span]] = field(default_factory=dict)  # clip id to its video, where it is a part of one
+    image_ids: dict[str, int | str] = field(default_factory=dict)  # clip id to its id in COCO's layout
 
 
 def read_captions(
@@ -57,6 +58,8 @@ def read_captions(
                 video = clip
                 clip = f"{clip}@{row.span[0]:.10g}-{row.span[1]:.10g}"
                 annotations.spans[clip] = video, row.span
+            if row.image_id is not None:
+                annotations.image_ids[clip] = row.image_id
             split = split_name(row.split, f"{path}, {row.place}: ") if row.split else None
             if split and annotations.splits.setdefault(clip, split) != split:
                 in_two_splits.setdefault(clip, f"{path}, {row.place}: {clip}")

@@ -52,7 +52,8 @@ def record_rows(record: Any, path: Path, place: str) -> Iterator[Row]:
     span = read_span("" if start is None else str(start), "" if end is None else str(end), f"{path}, {place}")
     for key, language in languages.items():
         for row in caption_rows(str(record[clip]), record[key], path, place):
-            yield row._replace(split=str(record.get(split) or ""), span=span, language=str(language or ""))
+            row = row._replace(split=str(record.get(split) or ""), span=span, language=str(language or ""))
+            yield row._replace(image_id=record[clip]) if plain(clip) == "imageid" else row
 
 
 def caption_rows(clip: str, captions: Any, path: Path, place: str) -> Iterator[Row]:

@@ -38,6 +38,7 @@ class Row(NamedTuple):
     split: str | None = None
     span: Span | None = None  # where the caption is of a part of the video `clip`
     language: str | None = None
+    image_id: int | str | None = None  # COCO's id of the clip
 
 
 def plain(name: str) -> str:

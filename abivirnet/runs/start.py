@@ -1,0 +1,58 @@
+"""The network that training starts from: new, or an earlier model's; and with any word vectors."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from abivirnet._messages import AbivirnetError, log
+from abivirnet._runtime import choose_runtime
+from abivirnet.data import Dataset, read_word_vectors
+from abivirnet.models.architecture import NetworkOptions
+from abivirnet.runs.dataset import embed_with_siglip
+from abivirnet.settings import Settings
+
+if TYPE_CHECKING:
+    from abivirnet.models import Captioner
+
+
+def starting_captioner(settings: Settings, dataset: Dataset, start: "Captioner | None") -> "Captioner":
+    vectors = _word_vectors(settings, dataset, start)
+    runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
+    import keras
+
+    from abivirnet.models import Captioner
+    from abivirnet.models.transfer import copy_weights, ground_words, start_embeddings
+
+    keras.utils.set_random_seed(settings.SEED)
+    options = replace(settings.search_options(), n_best=1)
+    sizes = vars(settings.group(NetworkOptions))
+    if options.sampling == "multinomial":  # random draws would make a poor default
+        options = replace(options, sampling="max_likelihood")
+    if start:
+        chosen = {name: sizes[name] for name in ("dropout", "feature_noise", "train_embeddings")}
+        sizes = {name: getattr(start.description.architecture, name) for name in sizes} | chosen
+    captioner = Captioner.create(dataset, options, runtime.training_dtype, runtime.jit, **sizes)
+    if start:
+        copy_weights(start.network, captioner.network)
+        captioner.add_train_clips(start)
+    new_words = dataset.vocabulary.words[len(start.vocabulary.words) if start else 0 :]
+    if sizes["grounding_size"] and new_words:
+        ground_words(captioner.network, embed_with_siglip(settings, new_words, "Embedding words"), fit_basis=not start)
+    start_embeddings(captioner.network, vectors)
+    return captioner
+
+
+def _word_vectors(settings: Settings, dataset: Dataset, start: "Captioner | None") -> dict[int, np.ndarray]:
+    """By word id, for the words that no starting model knows."""
+    words = dataset.vocabulary.words[len(start.vocabulary.words) if start else 0 :]
+    if not (settings.WORD_VECTORS and words):
+        return {}
+    path = settings.DATA_ROOT_PATH / settings.WORD_VECTORS
+    vectors = read_word_vectors(path, words)
+    width = start.description.architecture.embedding_size if start else settings.TARGET_TEXT_EMBEDDING_SIZE
+    if (found := len(next(iter(vectors.values())))) != width:
+        fix = "Use vectors as wide as INIT_MODEL's" if start else f"Set TARGET_TEXT_EMBEDDING_SIZE={found}"
+        raise AbivirnetError(f"{path} has vectors of {found} values, not {width}. {fix}.")
+    log.info(f"{path} has vectors for {len(vectors):,} of {len(words):,} words.")
+    return {dataset.vocabulary.id_of(word): vector for word, vector in vectors.items()}
