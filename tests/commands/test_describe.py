@@ -89,6 +89,24 @@ def test_faults_are_named_and_lose_nothing(model, arguments, message, capsys):
     assert message in capsys.readouterr().err and Path("kept.vtt").read_text() == "mine"
 
 
+def test_remembered_descriptions_are_those_of_the_weights_that_are_given(film, model, caplog):
+    def describe(weights):
+        caplog.clear()
+        Path(weights).write_text(weights)
+        abivirnet.describe("films", model="model", weights={"pixels": weights})
+        return caplog.messages[0]
+
+    caplog.set_level("INFO")
+    shutil.copytree(f"{model}/model", "model")
+    abivirnet.describe("films", model="model")
+    with pytest.raises(abivirnet.AbivirnetError, match="other pixels weights"):
+        describe("one")
+    description = json.loads(Path("model/model.json").read_text())
+    description["streams"][0]["fingerprint"] = None  # as after training on precomputed features
+    Path("model/model.json").write_text(json.dumps(description))
+    assert [describe(weights)[0] for weights in ("one", "two", "one")] == ["0", "0", "1"]  # already described
+
+
 def test_caption_draws_its_attention(demo_run, model, capsys):
     video = demo_run[0] / "cache/demo/videos/clip400.mp4"
     explanation = abivirnet.explain(video, model)

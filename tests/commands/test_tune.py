@@ -1,11 +1,13 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from abivirnet import AbivirnetError, load_settings, tune
 from abivirnet._messages import Diverged
 from abivirnet.runs.training import TrainedRun
+from tests.support import write_toy_corpus
 
 PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
 
@@ -55,3 +57,12 @@ def test_a_wrong_space_is_refused_before_training(trained):
     with pytest.raises(AbivirnetError, match="DROPOUT_P cannot be 2"):
         tune(load_settings(**PERIS, TUNE_SPACE={"DROPOUT_P": [0, 2]}))
     assert not trained
+
+
+def test_a_real_search_keeps_the_trial_that_learned():
+    given = write_toy_corpus() | {"PRESET": "demo", "MAX_UPDATES": 8, "TUNE_TRIALS": 2, "SEED": 1}
+    best = tune(load_settings(**given, TUNE_SPACE={"LR": {"low": 1e-6, "high": 1e-2, "log": True}}))
+    rates = [load_settings(f"runs/tune/trial-{number}/settings.yaml").LR for number in (1, 2)]
+    assert best["settings"] == {"LR": max(rates)} and min(rates) < max(rates)
+    assert best["run"] == f"runs/tune/trial-{np.argmax(rates) + 1}"
+    assert best["perplexity"] == np.genfromtxt(f"{best['run']}/history.csv", delimiter=",", names=True)["perplexity"]

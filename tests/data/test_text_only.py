@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from abivirnet import AbivirnetError
+from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.data.features.text_only import _RIDGE, ImaginedFeatures, _fit_ridge, pack_captions
 
 RANDOM = np.random.default_rng(0)
@@ -34,3 +36,27 @@ def test_a_clip_with_no_video_looks_like_its_topic():
     assert all((features.draw("validation", RANDOM) == 1).all() for _ in range(20))
     with pytest.raises(AbivirnetError, match="over 30 train clips"):
         ImaginedFeatures({"c0": real["c0"]}, texts)
+
+
+def test_a_run_gives_features_to_train_clips_with_captions_only(monkeypatch):
+    animals, topics = ["cat", "dog", "bird"], np.random.default_rng(1).normal(size=(3, 768))
+
+    class Tower:  # in place of the download
+        fingerprint = "stand-in"
+
+        def __init__(self, *arguments):
+            pass
+
+        def embed(self, texts):
+            return topics[[animals.index(text.split()[1]) for text in texts]]
+
+    monkeypatch.setattr("abivirnet.runs.dataset.TextTower", Tower)
+    np.savez("real.npz", **{f"c{n}": topics[n % 3] + RANDOM.normal(0, 0.3, (2, 768)) for n in range(120)})
+    splits = ["val"] * 3 + ["train"] * 123 + ["test"]
+    rows = "".join(f"c{n},a {animals[n % 3]} runs,{split}\n" for n, split in enumerate(splits))
+    Path("captions.csv").write_text(f"video,caption,split\n{rows}")
+    data = {"CAPTIONS": "captions.csv", "FEATURE_FILES": {"siglip": "real.npz"}}
+    assert len(load_dataset(load_settings(**data)).splits["train"]) == 117
+    dataset = load_dataset(load_settings(**data, TEXT_ONLY_CLIPS=True))
+    assert (len(dataset.splits["train"]), dataset.splits["test"]) == (123, [])
+    assert [np.argmax(topics @ dataset.features(f"c{n}").mean(0)) for n in range(120, 126)] == [0, 1, 2] * 2

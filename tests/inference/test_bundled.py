@@ -10,9 +10,10 @@ from PIL import Image, ImageDraw
 import abivirnet
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.inference.description_cache import describer_identity
 from abivirnet.inference.trained_models import BUNDLED_FOLDER
 from abivirnet.models import Captioner
-from abivirnet.search import SearchOptions
+from abivirnet.search import SearchOptions, greedy_search
 from tests.support import SHARED, needs_shared, run_python
 
 
@@ -21,6 +22,57 @@ def test_it_is_small_and_names_no_local_path():
     assert [stream["weights"] for stream in json.loads((BUNDLED_FOLDER / "model.json").read_text())["streams"]] == [
         None
     ]
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return Captioner.load(BUNDLED_FOLDER)
+
+
+def clip_of(captioner, word):
+    """Frames that lean from the mean frame towards a word's text embedding, so that no backbone is needed."""
+    centre, _ = captioner.network.get_layer("normalization").get_weights()
+    vector = np.array(captioner.network.get_layer("logits").vectors)[:, captioner.vocabulary.id_of(word)]
+    direction = np.array(captioner.network.get_layer("grounding").basis) @ vector
+    return (centre + 0.5 * direction + np.random.default_rng(0).normal(0, 0.01, (4, 768))).astype("float16")
+
+
+WORDS = ["dog", "cat", "guitar", "car", "horse", "baby", "basketball", "piano", "train", "soccer", "fish", "makeup"]
+
+
+def test_it_names_what_the_features_show_and_their_last_bit_changes_little(bundled):
+    clips = [clip_of(bundled, word) for word in WORDS]
+    captions = bundled.caption(clips)
+    assert sum(word in caption for word, caption in zip(WORDS, captions, strict=True)) >= 10
+    nudged = bundled.caption([np.nextafter(clip, np.float16(9)) for clip in clips])
+    assert sum(one != other for one, other in zip(captions, nudged, strict=True)) <= 1
+
+
+def test_a_beam_of_one_is_greedy_and_other_siglip_weights_are_refused(bundled, monkeypatch):
+    clips = np.stack([clip_of(bundled, word) for word in WORDS[:6]])
+
+    class StandIn(BACKBONES["pixels"]):
+        width = 768
+        fingerprint = bundled.description.streams[0].fingerprint
+
+        def embed(self, frames):
+            return clips[frames[0, 0, 0, 0]]
+
+    monkeypatch.setitem(BACKBONES, "siglip", StandIn)
+    for number in range(len(clips)):
+        Image.new("RGB", (8, 8), (number, 0, 0)).save(f"{number}.png")
+    found = abivirnet.caption_all([f"{n}.png" for n in range(len(clips))], beam_size=1, precision="float32")
+    greedy = greedy_search(bundled, clips, np.ones(clips.shape[:2], bool), max_length=20)
+    assert [caption for _, caption in found] == [bundled.vocabulary.decode(one.words) for one in greedy]
+    StandIn.fingerprint = "other"
+    with pytest.raises(abivirnet.AbivirnetError, match="other siglip weights"):
+        abivirnet.caption("0.png")
+
+
+def test_its_descriptions_from_the_release_are_found():
+    released = "7fa29f4379970e076c9b326b5dd2a09957832448ac00616e2ea47e6f47722235"
+    assert describer_identity("bundled", 0.6, {"precision": "auto"}) == (released, 0.6, [("precision", "auto")])
+    assert ("sampling", "max_likelihood") in describer_identity("bundled", 0.6, {"beam_size": 1})[2]
 
 
 @needs_shared

@@ -41,10 +41,7 @@ def test_search_scores_a_caption_as_the_whole_network_does(options):
     captioner = make(**options)
     for clip, found in zip(CLIPS, captioner.search(CLIPS[:3], SearchOptions(n_best=2, max_length=6)), strict=False):
         for one in found:
-            inputs = {"frames": clip[None], "frame_mask": np.ones((1, len(clip)), bool)}
-            logits = captioner.network(inputs | {"words": np.array([[[START, *one.words]]])})
-            log_probabilities = np.array(keras.ops.log_softmax(logits))[0, 0]
-            expected = log_probabilities[range(len(one.words) + 1), [*one.words, END]].sum()
+            expected = np.log(whole_network_probabilities(captioner, clip, one.words)).sum()
             assert one.log_probability == pytest.approx(expected, abs=1e-3)
 
 
@@ -90,9 +87,41 @@ def test_new_words_leave_the_old_words_logits_as_they_were():
     np.testing.assert_allclose(new[..., :-1], old, atol=1e-5)
 
 
+def whole_network_probabilities(captioner, clip, words):
+    inputs = {"frames": clip[None], "frame_mask": np.ones((1, len(clip)), bool), "words": np.array([[[START, *words]]])}
+    return np.array(keras.ops.softmax(captioner.network(inputs)))[0, 0, range(len(words) + 1), [*words, END]]
+
+
+def test_an_ensemble_averages_the_probabilities_of_models_that_differ():
+    members = make(), make(decoder="gru", encoder_layers=0, attention="dot")
+    ensemble = members[0].ensemble_with(members[1:])
+    for clip, (best,) in zip(CLIPS, ensemble.search(CLIPS[:3]), strict=False):
+        mean = np.mean([whole_network_probabilities(one, clip, best.words) for one in members], axis=0)
+        assert best.log_probability == pytest.approx(np.log(mean).sum(), abs=1e-3)
+    assert ensemble.caption(CLIPS) not in [one.caption(CLIPS) for one in members]
+
+
+def test_word_grounding_adds_the_gated_match_of_the_attended_frames_to_each_word():
+    embeddings = np.random.default_rng(0).normal(size=(len(DATASET.vocabulary.words), 6))
+    network = make(grounding_size=3).network
+    batch = next(DATASET.batches("val", BatchShape(2, 1)))
+    layers = [network.get_layer(name) for name in ("normalization", "decoder_0", "grounding", "logits")]
+    probe = keras.Model(network.input, [layers[0].output, *layers[1].output, network.output])
+    features, states, attention, logits = map(np.array, probe({name: batch[name] for name in network.input}))
+
+    centred = embeddings - embeddings.mean(axis=0)
+    basis = np.linalg.svd(centred)[2][:3].T  # a component's sign cancels in the product
+    vectors = centred @ basis / np.linalg.norm(centred @ basis, axis=1, keepdims=True)
+    gate = 1 / (1 + np.exp(-(states @ np.array(layers[2].gate_kernel) + np.array(layers[2].gate_bias))))
+    expected = (gate * np.einsum("cswf,cfx->cswx", attention, features @ basis)) @ vectors.T
+    layers[3].vectors.assign(np.zeros(layers[3].vectors.shape))
+    without = np.array(network({name: batch[name] for name in network.input}))
+    np.testing.assert_allclose((logits - without)[..., END + 1 :], expected, atol=1e-4)
+    assert np.abs(expected).mean() > 0.05
+
+
 def test_an_ensemble_needs_one_vocabulary():
     captioner = make()
-    assert captioner.ensemble_with([captioner]).caption(CLIPS) == captioner.caption(CLIPS)
     other = Captioner.create(Dataset({"a": CLIPS[0]}, {"a": ["wombat"]}, {"train": ["a"]}), **TINY)
     with pytest.raises(AbivirnetError, match="same vocabulary"):
         captioner.ensemble_with([other])

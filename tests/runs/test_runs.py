@@ -88,3 +88,13 @@ def test_ids_that_match_no_file_are_shown(settings):
     Path("mine.txt").write_text("vid1\ta cat\n")
     with pytest.raises(AbivirnetError, match=r"captions have vid1; the files are c0, c1.*ID_MAPPING"):
         abivirnet.train(settings())
+
+
+def test_a_motion_network_is_found_where_it_was_written_unless_the_data_has_one(settings):
+    def weights():
+        return settings(DATA_ROOT_PATH="data", BACKBONE_WEIGHTS={"motion": "runs/motion"}).weights_of("motion_pooled")
+
+    Path("runs/motion").mkdir(parents=True)
+    assert weights() == Path("runs/motion").absolute()
+    Path("data/runs/motion").mkdir(parents=True)
+    assert weights() == Path("data/runs/motion").absolute()

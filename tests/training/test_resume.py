@@ -2,6 +2,7 @@ import errno
 import json
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 from filelock import FileLock
@@ -91,3 +92,22 @@ def test_a_second_process_is_refused():
     Path("run").mkdir()
     with FileLock("run/.lock"), pytest.raises(AbivirnetError, match="Another process"):
         train("run")
+
+
+def test_a_rate_that_a_callback_lowered_is_resumed_and_a_callback_can_stop_a_run():
+    class Lower(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs):
+            self.model.optimizer.learning_rate = 0.001
+
+        def on_train_batch_end(self, batch, logs):
+            if int(self.model.optimizer.iterations) == 4:
+                raise KeyboardInterrupt
+
+    settings = load_settings(**SETTINGS, LR_SCHEDULE="constant", STORE_PATH="run")
+    with pytest.raises(KeyboardInterrupt):
+        abivirnet.train(settings, callbacks=[Lower()])
+    never_better = keras.callbacks.EarlyStopping(min_delta=99, patience=1)
+    abivirnet.train(settings, callbacks=[never_better, keras.callbacks.TensorBoard("board")])
+    history = np.genfromtxt("run/history.csv", delimiter=",", names=True)
+    assert (history["update"].tolist(), history["lr"].tolist()) == ([3, 6, 9], [0.004, 0.001, 0.001])
+    assert list(Path("board/validation").iterdir())

@@ -1,0 +1,89 @@
+"""A run goes on as it began, whatever an upgrade has changed around it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+
+import abivirnet
+from abivirnet import AbivirnetError, load_settings
+from abivirnet.inference import trained_models
+from abivirnet.models import Captioner
+from abivirnet.settings import config_files
+from tests.released import project
+from tests.released.test_formats import EXPECTED, STORED
+from tests.support import TINY, write_toy_corpus
+
+
+class Interrupt(keras.callbacks.Callback):
+    def on_epoch_begin(self, epoch, logs=None):
+        if epoch == 1:
+            raise KeyboardInterrupt
+
+
+@pytest.fixture
+def change_preset(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(config_files, "PRESETS", Path(shutil.copytree(config_files.PRESETS, "presets")).absolute())
+
+    def change(name, text):
+        with Path("presets", f"{name}.yaml").open("a") as file:
+            file.write(text)
+
+    return change
+
+
+def test_the_releases_runs_keep_their_values_of_a_changed_preset(change_preset, caplog):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    change_preset("demo", "DROPOUT_P: 0.6\nNUM_FRAMES: 2\nLABEL_SMOOTHING: 0.3\n")
+    with pytest.raises(AbivirnetError, match=r"other settings \(DROPOUT_P\)"):  # the user's own change still counts
+        abivirnet.train(load_settings(**project.UNFINISHED, DROPOUT_P=0.6, STORE_PATH="runs/animals"))
+    without_tying = {name: value for name, value in project.UNFINISHED.items() if name != "TIE_EMBEDDINGS"}
+    with pytest.raises(AbivirnetError, match=r"other settings \(TIE_EMBEDDINGS\)"):  # and so does one taken back
+        abivirnet.train(load_settings(**without_tying, STORE_PATH="runs/animals"))
+
+    caplog.set_level("INFO")
+    assert abivirnet.train(load_settings(**project.UNFINISHED)) == Path("runs/animals/model")
+    assert "keeps its own NUM_FRAMES, DROPOUT_P, LABEL_SMOOTHING" in caplog.text
+    for column, values in project.history("runs/animals").items():
+        np.testing.assert_allclose(values, EXPECTED["history"][column], rtol=1e-3)
+    with project.videos_at_one_place():
+        assert abivirnet.evaluate(load_settings(**project.FINISHED)) == pytest.approx(EXPECTED["scores"], abs=1e-3)
+
+
+def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(change_preset, monkeypatch, caplog):
+    given = write_toy_corpus() | {"PRESET": "finetune", "MAX_UPDATES": 4, "EVAL_EACH": 2, "MAX_CAPTION_LENGTH": 6}
+    dataset = abivirnet.load_dataset(load_settings(**given))
+    monkeypatch.setattr(trained_models, "BUNDLED_FOLDER", Path("bundled").absolute())
+    Captioner.create(dataset, **TINY).save("bundled")
+    abivirnet.train(load_settings(**given, STORE_PATH="alone"))
+    with pytest.raises(KeyboardInterrupt):
+        abivirnet.train(load_settings(**given), callbacks=[Interrupt()])
+
+    change_preset("finetune", "LR: 0.5\n")
+    Captioner.create(dataset, decoder_size=3).save("bundled")
+    caplog.set_level("INFO")
+    # As the release stored it: with no run.json, and with a hash that covers the bundled model of that time.
+    shutil.copytree("runs/c", "released")
+    Path("released/run.json").unlink()
+    Path("released/data.sha256").write_text("0" * 64)
+    assert abivirnet.train(load_settings(**given)) == Path("runs/c/model")
+    abivirnet.train(load_settings(**given, STORE_PATH="released"))
+    assert caplog.text.count("checkpoint at update 2") == 2
+    for run in ("runs/c", "released"):
+        np.testing.assert_equal(project.history(run), project.history("alone"))
+
+    Path("c.json").write_text(Path("c.json").read_text().replace("runs", "walks"))
+    with pytest.raises(AbivirnetError, match="had other data"):
+        abivirnet.train(load_settings(**given, STORE_PATH="released"))
+
+
+@pytest.mark.parametrize(("file", "part"), [("model.json", "preprocessing"), ("motion/motion.json", "descriptors")])
+def test_features_that_this_release_cannot_make_are_refused(file, part):
+    path = Path(shutil.copytree(STORED / "runs/captions/model", "model"), file)
+    path.write_text(json.dumps(json.loads(path.read_text())).replace(f'"{part}": 1', f'"{part}": 2'))
+    with pytest.raises(AbivirnetError, match=f"{part} 2.*Upgrade"):
+        abivirnet.caption(STORED / "videos/left/1.mp4", "model")

@@ -1,0 +1,72 @@
+import json
+import pickle
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from abivirnet.backbones.table import BACKBONES
+from abivirnet.models import Captioner
+from tests.support import ROOT, TINY, toy_dataset, write_toy_corpus
+
+
+@pytest.fixture
+def script(monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
+        with pytest.raises(SystemExit) as status:
+            runpy.run_path(str(ROOT / "utils" / f"{name}.py"), run_name="__main__")
+        return status.value.code, capsys.readouterr()
+
+    return run
+
+
+def test_fetch_weights_gets_all_that_siglip_needs(script, monkeypatch):
+    downloads = []
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments, **options: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, name, revision: downloads.append(name) or name)
+    save_file({"vision_model.embeddings.position_embedding.weight": np.ones((2, 2), "float32")}, "model.safetensors")
+    status, printed = script("fetch_weights", "siglip")
+    assert (status, sorted(downloads)) == (0, ["model.safetensors", "spiece.model"])
+    assert printed.out == f"siglip\t{BACKBONES['siglip']('.').fingerprint}\n"
+
+
+def test_shrink_model_halves_the_weights_and_drops_local_paths(script):
+    dataset = toy_dataset()
+    captioner = Captioner.create(dataset, **TINY | {"decoder_size": 300})
+    captioner.save("large")
+    description = json.loads(Path("large/model.json").read_text())
+    description["streams"][0] |= {"name": "pixels", "weights": "/home/someone/weights"}
+    Path("large/model.json").write_text(json.dumps(description))
+    assert script("shrink_model", "large", "small", "--published")[0] == 0
+    assert Path("small/model.keras").stat().st_size < 0.6 * Path("large/model.keras").stat().st_size
+    small = Captioner.load("small")
+    (stream,) = small.description.streams
+    assert (stream.weights, stream.fingerprint) == (None, BACKBONES["pixels"]().fingerprint)
+    for ours, expected in zip(small.network.get_weights(), captioner.network.get_weights(), strict=True):
+        np.testing.assert_allclose(ours, expected, rtol=1e-3, atol=1e-6)
+
+
+def test_compare_presets_gives_the_mean_and_spread_of_its_runs(script, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    Path("toy.yaml").write_text(json.dumps(write_toy_corpus() | {"MAX_UPDATES": 2}))
+    status, printed = script("compare_presets", "-c", "toy.yaml", "--presets", "demo", "--seeds", "2")
+    found = [
+        json.loads(Path(f"runs/compare/demo-{seed}/test_scores.json").read_text())["perplexity"] for seed in (0, 1)
+    ]
+    assert status == 0 and found[0] != found[1]
+    assert printed.out.splitlines()[-1].endswith(f"| {np.mean(found):.1f} ± {np.std(found, ddof=1):.1f} |")
+
+
+def test_convert_yao(script):
+    assert "CAP.pkl" in script("convert_yao", ".", "out")[1].err
+    captions = {"vid1": [{"cap_id": "0", "caption": "a cat"}]}
+    parts = {"CAP": captions, "FEAT_key_vidID_value_features": {"vid1": np.eye(2)}, "train": ["vid1_0"]}
+    for name, value in (parts | {"valid": [], "test": []}).items():
+        Path(f"{name}.pkl").write_bytes(pickle.dumps(value, protocol=2))
+    assert script("convert_yao", ".", "out")[0] == 0
+    assert json.loads(Path("out/captions.jsonl").read_text()) == {"video": "vid1", "split": "train", "caption": "a cat"}
+    assert np.array_equal(np.load("out/features/vid1.npy"), np.eye(2))
