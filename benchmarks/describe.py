@@ -13,15 +13,18 @@ import av
 from rows import CLIPS
 from workloads import long_video
 
-HERE, RATE = Path(__file__).parent, 25
+HERE = Path(__file__).parent
+RATE = 25
 
 
 def join(clips: list[Path], path: Path) -> list[float]:
     """Returns the time of each join."""
-    count, ends = 0, []
+    count = 0
+    ends = []
     with av.open(path, "w") as output:
         stream = output.add_stream("libx264", rate=RATE)
-        stream.width, stream.height = 640, 360
+        stream.width = 640
+        stream.height = 360
         for clip in clips:
             with av.open(clip, metadata_errors="ignore") as source:
                 for frame in source.decode(video=0):
@@ -34,7 +37,8 @@ def join(clips: list[Path], path: Path) -> list[float]:
 
 
 def describe(video: Path) -> tuple[list[dict], dict[str, float]]:
-    command, started = [sys.executable, "-m", "abivirnet", "describe", video, "--format", "jsonl"], time.perf_counter()
+    command = [sys.executable, "-m", "abivirnet", "describe", video, "--format", "jsonl"]
+    started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         cues = [json.loads(line) for line in process.stdout]

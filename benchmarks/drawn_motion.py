@@ -25,11 +25,13 @@ def draw_clip(path: Path, motion: str, colour: str, periods: int, random: np.ran
 
     background, rows, columns = texture(30, 130)[..., None].repeat(3, -1), *np.mgrid[:120, :160]
     disc = np.hypot(rows - random.uniform(45, 70), columns - random.uniform(55, 105)) < random.uniform(18, 26)
-    surface, reach = (texture(120, 255)[..., None] * COLOURS[colour]).astype("uint8"), random.uniform(3, 5)
+    surface = (texture(120, 255)[..., None] * COLOURS[colour]).astype("uint8")
+    reach = random.uniform(3, 5)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", rate=30, options={"qp": "0", "threads": "1"})  # lossless: no trail
-        stream.width, stream.height = 160, 120
+        stream.width = 160
+        stream.height = 120
         for time in range(periods * PERIOD + 1):
             right, down = (round(reach * part) for part in MOTIONS[motion](2 * np.pi * time / PERIOD))
             inside, moved = (np.roll(part, (down, right), (0, 1)) for part in (disc[..., None], surface))
@@ -39,10 +41,12 @@ def draw_clip(path: Path, motion: str, colour: str, periods: int, random: np.ran
 
 def draw_actions(folder: Path, each: int, periods: int, seed: int) -> Path:
     """A folder for each motion, with `each` clips, and `captions.jsonl`, which tests a quarter of them."""
-    random, lines = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    lines = []
     for motion in MOTIONS:
         for number in range(each):
-            colour, name = list(COLOURS)[number % 2], f"{motion}/{number}.mp4"
+            colour = list(COLOURS)[number % 2]
+            name = f"{motion}/{number}.mp4"
             draw_clip(folder / name, motion, colour, periods, random)
             split = "train" if number < each * 5 // 8 else "val" if number < each * 3 // 4 else "test"
             lines.append(json.dumps({"video": name, "caption": f"a {colour} disc {motion}", "split": split}) + "\n")

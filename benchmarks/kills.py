@@ -25,7 +25,8 @@ def kill_once(folder: Path, during: str, chance: random.Random) -> dict[str, obj
     """Waits for the log to show that this phase has begun, and then for a random time more."""
     sign, seconds = ("Features:", 0.4) if during == "extraction" else ("Update ", 0.8)
     if during == "start":
-        sign, seconds = "Training ", 5.0
+        sign = "Training "
+        seconds = 5.0
     with subprocess.Popen(COMMAND, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         last = next((line.strip() for line in process.stderr if line.startswith(sign)), "nothing left to do")
@@ -52,7 +53,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     chance = random.Random(parser.parse_args().seed)
     with tempfile.TemporaryDirectory() as scratch:
-        alone, killed = Path(scratch, "alone"), Path(scratch, "killed")
+        alone = Path(scratch, "alone")
+        killed = Path(scratch, "killed")
         draw_demo(alone / "demo")
         shutil.copytree(alone, killed)
         for during in ["extraction"] * 6 + chance.sample(["start"] * 3 + ["training"] * 11, 14):

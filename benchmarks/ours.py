@@ -6,7 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, Sample
+from rows import (
+    ATTENTION,
+    CAFFEMODEL,
+    CLIPS,
+    DECODER,
+    EMBEDDING,
+    ENCODER,
+    FEATURES,
+    FRAMES,
+    MSVD_CAPTIONS,
+    VOCABULARY,
+    Sample,
+)
 from workloads import long_video, pictures, timed
 
 from abivirnet import Settings
@@ -23,13 +35,12 @@ from abivirnet.video import read_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_first_frames
 
-# The baseline's sizes.
-FEATURES, ENCODER, DECODER, EMBEDDING, ATTENTION, VOCABULARY = 2048, 600, 1000, 512, 512, 10_000
 SIZES: dict[str, Any] = {"encoder_size": ENCODER, "decoder_size": DECODER, "embedding_size": EMBEDDING}
 SIZES |= {"attention_size": ATTENTION, "normalize_features": False}
 
 # GFLOP of the matrix products in a forward pass.
-_CONTEXT, _PROJECTED = FEATURES + 2 * ENCODER, 4 * DECODER + ATTENTION + EMBEDDING
+_CONTEXT = FEATURES + 2 * ENCODER
+_PROJECTED = 4 * DECODER + ATTENTION + EMBEDDING
 _FIRST_LAYER = 2e-9 * FRAMES * FEATURES * 8 * ENCODER
 _CLIP = _FIRST_LAYER + 2e-9 * (FRAMES * (8 * ENCODER**2 + _CONTEXT * _PROJECTED) + 2 * _CONTEXT * DECODER)
 _WORD = 2e-9 * (DECODER * _PROJECTED + EMBEDDING * (4 * DECODER + EMBEDDING + VOCABULARY))
@@ -50,7 +61,8 @@ def matmul(shared: Path, scratch: Path) -> Sample:
 
 def msvd_shaped(shared: Path, scratch: Path, copies: int = 1) -> Dataset:
     """Random words in the lengths of MSVD's train captions, and random features, read from files as in a real run."""
-    random, words = np.random.default_rng(0), [f"w{number}" for number in range(VOCABULARY - 4)]
+    random = np.random.default_rng(0)
+    words = [f"w{number}" for number in range(VOCABULARY - 4)]
     real = read_captions([shared / MSVD_CAPTIONS]).captions
     captions = {
         f"{clip}-{copy}": [
@@ -72,11 +84,13 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
     from abivirnet.training.fit import batch_shape, compile_objective, training_batches
     from abivirnet.training.plan import TrainingPlan
 
-    dataset, size = msvd_shaped(shared, scratch), int(clips) * int(captions)
+    dataset = msvd_shaped(shared, scratch)
+    size = int(clips) * int(captions)
     settings = Settings(BATCH_SIZE=size, CAPTIONS_PER_CLIP=int(captions), OPTIMIZER="adam", CLIP_NORM=0)
     plan = settings.group(TrainingPlan)
     captioner = Captioner.create(dataset, None, runtime.training_dtype, runtime.jit, **SIZES)
-    shape, steps = batch_shape(captioner, dataset, plan), 8 + 1024 // size
+    shape = batch_shape(captioner, dataset, plan)
+    steps = 8 + 1024 // size
     objective = compile_objective(captioner, dataset, plan, shape, 1000)
 
     def batches(skip: int) -> list[np.ndarray]:
@@ -108,10 +122,8 @@ def beam(shared: Path, scratch: Path) -> Sample:
     from abivirnet.models import Captioner
 
     captioner = Captioner.create(msvd_shaped(shared, scratch), None, runtime.inference_dtype, runtime.jit, **SIZES)
-    frames, mask = (
-        np.random.default_rng(0).standard_normal((64, FRAMES, FEATURES), "float32"),
-        np.ones((64, FRAMES), bool),
-    )
+    frames = np.random.default_rng(0).standard_normal((64, FRAMES, FEATURES), "float32")
+    mask = np.ones((64, FRAMES), bool)
 
     def work() -> None:  # nine words and the end token: exactly 10 steps
         beam_search(captioner, frames, mask, beam_size=5, min_length=9, max_length=9)
@@ -120,7 +132,8 @@ def beam(shared: Path, scratch: Path) -> Sample:
 
 
 def _backbone(name: str, weights: Path | None, count: int, gflop: float, repeats: int) -> Sample:
-    runtime, frames = choose_runtime(), pictures(count)
+    runtime = choose_runtime()
+    frames = pictures(count)
     backbone = BACKBONES[name](weights, runtime.inference_dtype, runtime.jit)
     return timed(lambda: backbone.embed(frames), count, gflop, repeats)
 
@@ -137,7 +150,8 @@ def googlenet(shared: Path, scratch: Path) -> Sample:
 
 
 def siglip(shared: Path, scratch: Path) -> Sample:
-    tokens, width = 196, 768
+    tokens = 196
+    width = 768
     return _backbone("siglip", None, 8, 2e-9 * tokens * width * (12 * (12 * width + 2 * tokens) + 3 * width), 4)
 
 

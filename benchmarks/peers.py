@@ -7,21 +7,27 @@ from pathlib import Path
 
 import av
 import numpy as np
-from rows import BASELINE, CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
+from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
 from workloads import long_video, pictures, timed
 
 
 def baseline(shared: Path, scratch: Path, precision: str) -> Sample:
-    """Runs the script unchanged. It warms up and times itself, for both training and search."""
-    command = [sys.executable, str(shared / BASELINE), str(shared / MSVD_CAPTIONS)]
-    command += ["--bf16"] * (precision == "bfloat16")
+    """It warms up and times itself, for both training and search."""
+    command = [
+        sys.executable,
+        Path(__file__).with_name("baseline.py"),
+        shared / MSVD_CAPTIONS,
+        "--precision",
+        precision,
+    ]
     return lambda: json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def googlenet(shared: Path, scratch: Path) -> Sample:
     import cv2
 
-    network, frames = cv2.dnn.readNetFromCaffe(str(shared / PROTOTXT), str(shared / CAFFEMODEL)), pictures(FRAMES)
+    network = cv2.dnn.readNetFromCaffe(str(shared / PROTOTXT), str(shared / CAFFEMODEL))
+    frames = pictures(FRAMES)
 
     def work() -> None:
         network.setInput(cv2.dnn.blobFromImages(list(frames), mean=(104, 117, 123), swapRB=True))
@@ -35,7 +41,9 @@ def siglip(shared: Path, scratch: Path, precision: str) -> Sample:
     import transformers
 
     transformers.logging.set_verbosity_error()
-    device, dtype, frames = "cuda" if torch.cuda.is_available() else "cpu", getattr(torch, precision), pictures(8)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    dtype = getattr(torch, precision)
+    frames = pictures(8)
     model = transformers.SiglipVisionModel.from_pretrained("google/siglip-base-patch16-224", dtype=dtype)
     torch.nn.Module.to(model, device)
 
@@ -58,7 +66,8 @@ def decode_long(shared: Path, scratch: Path) -> Sample:
     def work() -> list[np.ndarray]:
         with av.open(path) as container:
             stream = container.streams.video[0]
-            stream.thread_type, wanted = "AUTO", _wanted(stream.frames)
+            stream.thread_type = "AUTO"
+            wanted = _wanted(stream.frames)
             return [frame.to_ndarray(format="rgb24") for n, frame in enumerate(container.decode(stream)) if n in wanted]
 
     return timed(work, 1, warm=False)

@@ -29,7 +29,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=HERE.parent.parent / "shared", help="holds data/msvd")
     parser.add_argument("--seed", type=int, default=0)
-    arguments, target = parser.parse_args(), 0.0
+    arguments = parser.parse_args()
+    target = 0.0
     common = {"PRESET": "peris_objects_blstm", "DATA_ROOT_PATH": arguments.shared / "data/msvd", "SEED": arguments.seed}
     for name, way in WAYS.items():
         with tempfile.TemporaryDirectory() as folder:

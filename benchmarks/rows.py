@@ -4,10 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-BASELINE, MSVD_CAPTIONS = "baselines/plain_torch.py", "data/msvd/sents_train_lc_nopunc.txt"
-CAFFEMODEL, PROTOTXT = "data/googlenet/imagenet.caffemodel", "data/googlenet/imagenet_deploy.prototxt"
+MSVD_CAPTIONS = "data/msvd/sents_train_lc_nopunc.txt"
+CAFFEMODEL = "data/googlenet/imagenet.caffemodel"
+PROTOTXT = "data/googlenet/imagenet_deploy.prototxt"
 CLIPS = "data/msvd/clips"
+
+# The sizes of the model, on both sides.
 FRAMES = 26
+FEATURES = 2048
+ENCODER = 600
+DECODER = 1000
+EMBEDDING = 512
+ATTENTION = 512
+VOCABULARY = 10_000
 
 Sample = Callable[[], dict[str, Any]]  # takes one measurement: its `rate`, and perhaps more
 
@@ -26,7 +35,7 @@ class Row:
 
 def _baseline(unit: str, ours: str, figure: str) -> Row:
     peers = ("peers.baseline:bfloat16", "peers.baseline:float32")
-    return Row(unit, ours, peers, (BASELINE, MSVD_CAPTIONS), ("torch",), figure)
+    return Row(unit, ours, peers, (MSVD_CAPTIONS,), ("torch",), figure)
 
 
 ROWS = {

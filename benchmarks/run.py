@@ -26,7 +26,8 @@ class Worker:
 
     def __init__(self, side: str, shared: Path, scratch: str) -> None:
         command = [sys.executable, str(HERE / "worker.py"), side, str(shared), scratch]
-        self.side, self.samples = side, list[dict[str, Any]]()
+        self.side = side
+        self.samples = list[dict[str, Any]]()
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self._reply()  # once it has warmed up
 
@@ -112,7 +113,7 @@ def table(results: dict[str, Any]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--shared", type=Path, default=HERE.parent.parent / "shared", help="holds data/ and baselines/")
+    parser.add_argument("--shared", type=Path, default=HERE.parent.parent / "shared", help="holds data/")
     parser.add_argument("--rows", nargs="+", choices=list(ROWS), default=list(ROWS))
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()

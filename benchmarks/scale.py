@@ -12,7 +12,8 @@ import numpy as np
 
 
 def measure(clips: int, folder: Path) -> dict[str, float]:
-    random, lines = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    lines = []
     (folder / "features").mkdir()
     for clip in range(clips):
         np.save(folder / "features" / f"{clip}.npy", random.standard_normal((26, 1024), "float32").astype("float16"))

@@ -33,7 +33,8 @@ def long_video(scratch: Path, minutes: int = 10) -> Path:
 
     To save time, 250 frames of drifting texture are encoded, and that group of pictures is repeated.
     """
-    path, short = scratch / f"long-{minutes}.mp4", scratch / "short.mp4"
+    path = scratch / f"long-{minutes}.mp4"
+    short = scratch / "short.mp4"
     if path.exists():
         return path
     from PIL import Image
@@ -42,7 +43,8 @@ def long_video(scratch: Path, minutes: int = 10) -> Path:
     texture = np.asarray(Image.fromarray(noise).resize((1800, 1000), Image.Resampling.BICUBIC))
     with av.open(short, "w") as container:
         stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"})
-        stream.width, stream.height = 1280, 720
+        stream.width = 1280
+        stream.height = 720
         for step in range(250):
             picture = texture[step : step + 720, 2 * step : 2 * step + 1280].copy()
             picture[200:500, 3 * step : 3 * step + 300] = texture[:300, :300]
@@ -56,6 +58,8 @@ def long_video(scratch: Path, minutes: int = 10) -> Path:
                 shift = repeat * (video.duration or 0)
                 for packet in source.demux(video):
                     if packet.pts is not None and packet.dts is not None:
-                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, copy
+                        packet.pts = packet.pts + shift
+                        packet.dts = packet.dts + shift
+                        packet.stream = copy
                         output.mux(packet)
     return path

@@ -96,3 +96,17 @@ def test_every_preset_is_documented():
     manual = (ROOT / "docs" / "settings.md").read_text()
     presets = [path.stem for path in (PACKAGE / "settings" / "presets").glob("*.yaml")]
     assert presets and [name for name in presets if f"`{name}`" not in manual] == []
+
+
+def test_the_docs_links_and_the_files_that_they_name_exist():
+    def anchors(path):
+        titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        text = page.read_text(encoding="utf-8")
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, file, anchor)
+        for file in re.findall(r"`(\w+/[\w/]+\.py)`", text):
+            assert (ROOT / file).exists() or (PACKAGE / file).exists(), (page.name, file)

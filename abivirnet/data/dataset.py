@@ -60,6 +60,7 @@ class Dataset:
         self._encoded: dict[str, dict[str, list[np.ndarray]]] = {}
 
     def features(self, clip: str) -> np.ndarray:
+        """A clip's `(frames, width)` array, thinned to `num_frames`."""
         return stack_streams([self._features[clip]], self.num_frames)
 
     def training_features(self, clip: str, random: np.random.Generator | None) -> np.ndarray:
@@ -75,6 +76,7 @@ class Dataset:
         return [caption for clip in self.splits[split] for caption in self.captions[clip]]
 
     def decode(self, ids: Iterable[int]) -> str:
+        """The text of word ids in the dataset's vocabulary, such as a batch's `targets`."""
         return self.vocabulary.decode(ids)
 
     def encoded(self, split: str) -> dict[str, list[np.ndarray]]:
@@ -90,13 +92,14 @@ class Dataset:
         return np.array([*words, END] if len(words) <= self.max_length else words[: self.max_length], "int32")
 
     def batches_per_epoch(self, split: str, shape: BatchShape) -> int:
+        """How many batches hold every caption of the split once."""
         groups = sum(-(-len(self.captions[clip]) // shape.captions) for clip in self.splits[split])
         return -(-groups // shape.clips)
 
     def batches(
         self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1, skip: int = 0
     ) -> Iterator[Batch]:
-        """Every caption of the split, `epochs` times, less the first `skip` batches. A `seed` shuffles each epoch."""
+        """Every caption of the split, `epochs` times, after the first `skip` batches. A `seed` shuffles each epoch."""
 
         def random(*key: int) -> np.random.Generator | None:
             return None if seed is None else np.random.default_rng([seed, *key])

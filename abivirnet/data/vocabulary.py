@@ -68,6 +68,7 @@ class Vocabulary:
         return self._ids.get(token, UNKNOWN)
 
     def encode(self, text: str) -> list[int]:
+        """The ids of a text's tokens, with no start or end token."""
         return [self.id_of(token) for token in tokenize(text, self.lowercase)]
 
     def tokens(self, ids: Iterable[int]) -> list[str]:

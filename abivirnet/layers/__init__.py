@@ -1,4 +1,4 @@
-"""Keras layers for describing a sequence of frames. They need nothing but Keras."""
+"""Keras layers for describing a sequence of frames. They use no other part of the library."""
 
 import keras
 

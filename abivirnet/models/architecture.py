@@ -51,7 +51,7 @@ class NetworkOptions:
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class Architecture(NetworkOptions):
-    """With the sizes that the data decides."""
+    """`NetworkOptions` with the sizes that the data decides: each stream's width, and the number of tokens."""
 
     feature_widths: tuple[int, ...]
     vocabulary_size: int

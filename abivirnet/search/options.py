@@ -10,7 +10,7 @@ from abivirnet._options import ANY_CASE, CHECKED, Whole, option
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class SearchOptions:
-    """How to search. A model saves these as its defaults, apart from `multinomial` and `n_best`."""
+    """How to search. A trained model saves these as its defaults, apart from `multinomial` and `n_best`."""
 
     sampling: Annotated[Literal["max_likelihood", "multinomial", "consensus"], ANY_CASE] = option(
         "max_likelihood", "Beam search; words drawn at random; or the most typical of many drawn captions"
