@@ -17,14 +17,14 @@ class Member:
     _table = ""  # as "module:NAME", since that module imports the built-in members
 
     def __init_subclass__(cls) -> None:
-        if "name" in vars(cls) and not _is_built_in(cls):
+        if "name" in vars(cls) and not is_built_in(cls):
             table = resolve_name(cls._table)
-            if cls.name in table and _is_built_in(table[cls.name]):
+            if cls.name in table and is_built_in(table[cls.name]):
                 raise ValueError(f"A built-in class has this name. Received: name={cls.name!r}")
             table[cls.name] = cls
 
 
-def _is_built_in(kind: type) -> bool:
+def is_built_in(kind: type) -> bool:
     return kind.__module__.startswith("abivirnet.")
 
 

@@ -23,7 +23,8 @@ def flags_of(group: Any, without: str = "", default: str = "") -> Iterator[Argum
         flag = field.name.replace("_", "-")
         summary = f"{field.metadata['description']} (default: {default or field.default})"
         if field.default is True:
-            yield argument(f"--no-{flag}", dest=field.name, action="store_false", help=field.metadata["description"])
+            summary = f"Turns this off: {field.metadata['description']}"
+            yield argument(f"--no-{flag}", dest=field.name, action="store_false", help=summary)
         elif choices := get_args(types[field.name]):
             yield argument(f"--{flag}", type=str.lower, choices=choices, help=summary)
         elif field.name != without:

@@ -1,8 +1,7 @@
 """`abivirnet caption`: a sentence for each clip."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import Any, Unpack
+from typing import Unpack
 
 from abivirnet._files import PathLike
 from abivirnet._messages import log
@@ -10,7 +9,7 @@ from abivirnet._options import given, keywords_from
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import clip_id
 from abivirnet.inference.trained_models import BUNDLED, Models
-from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner, caption_videos
+from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner, caption_videos, captioner_loader
 from abivirnet.report.attention import Explanation
 from abivirnet.report.caption_formats import CAPTION_FORMATS, Captions
 
@@ -39,12 +38,20 @@ def caption_all(
 
     After the last caption, the attention is drawn in the file `explain`, if one is given.
     """
-    return caption_videos(partial(VideoCaptioner, model, **given(options)), videos, scheduler, explain)
+    return caption_videos(captioner_loader(model, options), videos, scheduler, explain)
 
 
-def caption_lines(format: str = "text", references: PathLike | None = None, **keywords: Any) -> Iterator[str]:
+def caption_lines(
+    videos: Iterable[PathLike],
+    model: Models = BUNDLED,
+    scheduler: str | None = None,
+    explain: PathLike | None = None,
+    format: str = "text",
+    references: PathLike | None = None,
+    **options: Unpack[CaptionerKeywords],
+) -> Iterator[str]:
     """What the command prints."""
-    captions = caption_all(**keywords)
+    captions = caption_all(videos, model, scheduler, explain, **options)
     return CAPTION_FORMATS[format](_under_ids(captions, references) if references else captions)
 
 

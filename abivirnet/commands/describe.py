@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
 from abivirnet.inference.description_cache import cache_file, describer_identity, read_cues, write_cues
 from abivirnet.inference.trained_models import BUNDLED, Models
-from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner
+from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
 from abivirnet.inference.whole_video import Incomplete, describe_videos
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.cues import Cue, Described
@@ -41,7 +41,7 @@ def describe(
     The keywords are the command's flags. A video that cannot be read is logged as an error and left out.
     """
     files, is_collection = _find(videos)
-    described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, **given(options))
+    described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
     if output is None:
         return dict(described)
     found: dict[str, list[Cue]] = {}
@@ -50,11 +50,18 @@ def describe(
 
 
 def description_lines(
-    videos: Iterable[PathLike], output: PathLike | None = None, format: str | None = None, **options: Any
+    videos: Iterable[PathLike],
+    output: PathLike | None = None,
+    model: Models = BUNDLED,
+    format: str | None = None,
+    frames_per_second: float | None = None,
+    cache: PathLike = "cache",
+    scheduler: str | None = None,
+    **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints: the descriptions, unless they go to `output`. None is held after it is written."""
     files, is_collection = _find(videos)
-    described = _describe_all(files, is_collection, **options)
+    described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
     if output is None:
         return description_format(format or ("jsonl" if is_collection else "vtt"), len(files)).lines(described, Path())
     save_descriptions(described, files, output, format)
@@ -78,23 +85,24 @@ def _find(videos: PathLike | Iterable[PathLike]) -> tuple[dict[Path, Path], bool
 def _describe_all(
     files: Iterable[Path],
     is_collection: bool,
-    model: Models = BUNDLED,
-    frames_per_second: float | None = None,
-    cache: PathLike = "cache",
-    scheduler: str | None = None,
-    **options: Any,
+    model: Models,
+    frames_per_second: float | None,
+    cache: PathLike,
+    scheduler: str | None,
+    options: Mapping[str, Any],
 ) -> Described:
     """Yields in order. A collection's videos are each stored as soon as they are done, and not done again."""
     if frames_per_second is None and as_list(model) == [BUNDLED]:
         frames_per_second = BUNDLED_FRAMES_PER_SECOND
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
+    load = captioner_loader(model, options)
     identity = describer_identity(model, frames_per_second, options) if is_collection else None
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
     to_do = [video for video in files if video not in done]
     describe_some = partial(describe_videos, frames_per_second=frames_per_second)
-    results = spread(partial(VideoCaptioner, model, **options), describe_some, to_do, scheduler)
+    results = spread(load, describe_some, to_do, scheduler)
     if is_collection:
         log.info(f"{len(done):,} video(s) already described, {len(to_do):,} to do.")
         results = iter(progress(results, "Videos", "video", len(to_do)))
@@ -106,7 +114,7 @@ def _describe_all(
 
     with closing(in_order(remembered(*result) for result in results)) as new:
         for video in files:
-            cues = read_cues(stored[video]) or [] if video in done else next(new)
+            cues = (read_cues(stored[video]) or []) if video in done else next(new)
             if isinstance(cues, AbivirnetError):
                 log.error(f"{cues} Skipped.")
             else:

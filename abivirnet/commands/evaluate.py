@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from abivirnet._files import as_list
-from abivirnet._messages import log, some_of
+from abivirnet._messages import log
 from abivirnet.data.splits import split_name
 from abivirnet.inference.trained_models import Models, load_captioner, model_folder
-from abivirnet.models.seen_clips import seen_clips
-from abivirnet.runs.dataset import CorpusDataset, read_split_for
+from abivirnet.models.seen_clips import leak_into
+from abivirnet.runs.dataset import CorpusDataset, read_corpus_for, read_split_for
 from abivirnet.runs.evaluation import evaluate_split
 from abivirnet.runs.folder import has_model
 from abivirnet.runs.record import with_saved_values
@@ -33,17 +33,22 @@ def evaluate(settings: Settings, model: Models | None = None, split: str = "test
     captioner = load_captioner(model, settings.PRECISION, settings.JIT_COMPILE)
     folder = results_folder(settings, None if captioner.is_ensemble else first)
     dataset = read_split_for(captioner, settings, split)
-    is_own_run = bool(folder and has_model(folder))
-    if split != "train" and (leak := _leak(captioner, dataset, split, first if is_own_run else None)):
+    leak = leak_into(split, dataset, captioner.train_clips)
+    is_own_run = folder and has_model(folder)
+    if is_own_run and split != "train" and _has_other_train_split(captioner, first, settings, dataset):
+        leak = f"The train split is not the one that {first} had, so it may have been trained on {split} clips"
+    if leak:
         log.warning(f"{leak}, which flatters the scores. They are not saved. Train again, or restore the split.")
         folder = None
     return evaluate_split(settings, captioner, dataset, split, folder)
 
 
-def _leak(captioner: "Captioner", dataset: CorpusDataset, split: str, own_model: Path | None) -> str | None:
-    if captioner.train_clips is not None:
-        if seen := seen_clips(captioner.train_clips, dataset, split):
-            return f"The model was trained on {len(seen):,} of these {split} clips ({some_of(seen)})"
-    elif own_model and not was_trained_on(own_model, dataset.train_captions):
-        return f"The train split is not the one that {own_model} had, so it may have been trained on {split} clips"
-    return None
+def _has_other_train_split(captioner: "Captioner", model: Path, settings: Settings, dataset: CorpusDataset) -> bool:
+    """For a model with no record of its clips."""
+    if captioner.train_clips is not None or was_trained_on(model, dataset.train_captions):
+        return False
+    if not dataset.train_captions:
+        return True
+    # Training left out any video that could not be read, which only reading them shows.
+    readable = read_corpus_for(captioner, settings, ["train"])
+    return not was_trained_on(model, readable.references("train"))

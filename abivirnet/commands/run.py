@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from abivirnet._messages import log
 from abivirnet.commands.caption import caption_all
 from abivirnet.data.splits import SPLITS
 from abivirnet.inference.trained_models import load_captioner
+from abivirnet.models.seen_clips import leak_into
 from abivirnet.report.caption_formats import text_lines
 from abivirnet.report.score_tables import score_lines
 from abivirnet.runs.dataset import read_split_for
@@ -25,6 +27,8 @@ def run(settings: Settings, callbacks: Sequence["keras.callbacks.Callback"] = ()
     if dataset is None:
         return {}
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
+    if leak := leak_into("test", dataset, captioner.train_clips):
+        log.warning(f"{leak}, which flatters the scores. Give this run the split that INIT_MODEL had.")
     return evaluate_split(settings, captioner, dataset, "test", folder)
 
 

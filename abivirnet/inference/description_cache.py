@@ -10,7 +10,7 @@ from typing import Any
 
 from abivirnet._files import digest, write_text
 from abivirnet.data.features.store import source_key
-from abivirnet.inference.trained_models import Models, define_classes, load_backbone, model_folders, search_with
+from abivirnet.inference.trained_models import Models, load_backbone, model_folders, search_with
 from abivirnet.models.description import read_description
 from abivirnet.report.cues import Cue
 
@@ -29,11 +29,10 @@ def describer_identity(model: Models, frames_per_second: float | None, options: 
     description = read_description(folders[0])
     chosen = {name: value for name, value in options.items() if name not in ("weights", "backbone", "encoder")}
     search = search_with(description.search, {name: chosen[name] for name in chosen.keys() - {"precision"}})
-    if description.search.sampling == "consensus" != search.sampling:
+    if description.search.sampling == "consensus" and search.sampling != "consensus":
         chosen["sampling"] = search.sampling
     for stream in description.streams:
         if weights := options.get("weights", {}).get(stream.name):
-            define_classes(options.get("backbone", ()))
             fingerprint = load_backbone(stream, weights, "float32").fingerprint
             if not stream.fingerprint:  # otherwise, other weights than the model's have just been refused
                 chosen[f"{stream.name} weights"] = fingerprint

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from abivirnet._files import PathLike, as_list
 from abivirnet._keywords import SearchKeywords
@@ -106,6 +107,13 @@ class VideoCaptioner:
         if isinstance(result, AbivirnetError):
             raise result
         return result
+
+
+def captioner_loader(model: Models, options: Mapping[str, Any]) -> Callable[[], VideoCaptioner]:
+    """Runs the user's files here and now. A worker is sent their classes, and need not see the files."""
+    options = given(options)
+    define_classes(options.pop("backbone", ()), options.pop("encoder", ()))
+    return partial(VideoCaptioner, model, **options)
 
 
 def caption_videos(

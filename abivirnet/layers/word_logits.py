@@ -42,13 +42,15 @@ class WordLogits(TrainableLayer):
         self.fixed_width = fixed_width
 
     def __call__(self, inputs: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        # `clone_model` copies each layer alone, so this one has a second copy of the embedding that feeds it.
-        if self._holds_a_copy and not self.built and isinstance(inputs, keras.KerasTensor):
-            object.__setattr__(self, "tied_to", _embedding_before(inputs, self.tied_to) or self.tied_to)
+        # `clone_model` and `from_config` copy each layer alone, so this one has a copy of the embedding that feeds it.
+        if self._holds_a_copy and isinstance(inputs, keras.KerasTensor):
+            embedding = _embedding_before(inputs, self.tied_to) or self.tied_to
+            self._tracker.replace_tracked_value("layers", self.tied_to, embedding)  # no public way forgets a layer
+            self.tied_to = embedding
+            self._holds_a_copy = False
         return super().__call__(inputs, *args, **kwargs)
 
     def build(self, input_shape: Shape) -> None:
-        self.tied_to = self.tied_to  # Keras now counts its weights as this layer's too
         width = (input_shape[-1] or 0) - self.fixed_width
         if self.tied_to is None:
             self.kernel = self.add_kernel("kernel", (width, self.vocabulary_size))
@@ -75,10 +77,9 @@ class WordLogits(TrainableLayer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "WordLogits":
-        layer = cls(**{name: value for name, value in config.items() if name != "tied_to"})
-        if tied_to := keras.saving.deserialize_keras_object(config.get("tied_to")):
-            object.__setattr__(layer, "tied_to", tied_to)  # unseen by Keras, which cannot forget a layer
-            layer._holds_a_copy = True
+        tied_to = keras.saving.deserialize_keras_object(config.get("tied_to"))
+        layer = cls(**config | {"tied_to": tied_to})
+        layer._holds_a_copy = tied_to is not None
         return layer
 
 

@@ -1,16 +1,19 @@
 """What a metric is."""
 
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Literal
 
 import numpy as np
 
-from abivirnet._families import Member
+from abivirnet._families import Member, is_built_in
 from abivirnet._messages import AbivirnetError
 
 Captions = Sequence[str]  # one for each clip
 References = Sequence[Sequence[str]]  # several for each clip
 Tokenizer = Literal["treebank", "wordpunct"] | None
+
+_HISTORY_COLUMNS = ("update", "seconds", "lr", "loss")
 
 
 class Metric(Member):
@@ -29,6 +32,14 @@ class Metric(Member):
     needs_java = False
     tokenizer: Tokenizer = None
     counts_name = ""  # where it shares its counts with others
+
+    def __init_subclass__(cls) -> None:
+        # A setting names a metric in any letter case, and a score shares the history with its other columns.
+        if "name" in vars(cls) and not is_built_in(cls):
+            built_in = (name for name, kind in resolve_name(cls._table).items() if is_built_in(kind))
+            if cls.name.lower() in {*map(str.lower, built_in), *_HISTORY_COLUMNS}:
+                raise ValueError(f"A built-in metric or column has this name. Received: name={cls.name!r}")
+        super().__init_subclass__()
 
     def score(self, captions: Captions, references: References) -> Sequence[float]:
         """A number for each clip, from its caption and its references as they were written. Their mean is reported."""

@@ -1,5 +1,7 @@
 """Every metric by name, in the order of the results."""
 
+from collections.abc import Iterable
+
 from abivirnet.metrics import bleu, cider, demo_facts, meteor, perplexity, rouge
 from abivirnet.metrics.base import Metric
 
@@ -18,3 +20,7 @@ METRICS: dict[str, type[Metric]] = {
         demo_facts.DemoFacts,
     )
 }
+
+
+def needs_java(names: Iterable[str]) -> bool:
+    return any(METRICS[name].needs_java for name in names)

@@ -1,8 +1,9 @@
 """The network's sizes and switches. Their names are fields of `model.json`."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, field_validator
 from pydantic.dataclasses import dataclass
 
 from abivirnet._options import ANY_CASE, CHECKED, Share, one_of, option
@@ -55,3 +56,14 @@ class Architecture(NetworkOptions):
 
     feature_widths: tuple[int, ...]
     vocabulary_size: int
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _without_limits(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        """The limits catch slips in settings. A model that was made in Python may be past them, and must load."""
+        try:
+            return validate(value)
+        except ValidationError as error:
+            if error.errors()[0]["type"].startswith(("less_than", "greater_than")):
+                return value
+            raise

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 
 from abivirnet._backend import needs_fixed_shapes
-from abivirnet._files import PathLike, atomic_write, reading, write_json
+from abivirnet._files import PathLike, atomic_write, reading
 from abivirnet._keywords import NetworkKeywords
 from abivirnet._messages import AbivirnetError
 from abivirnet._options import given, keywords_from
@@ -19,7 +19,7 @@ from abivirnet.data import Dataset, Vocabulary
 from abivirnet.data.features.streams import stack_streams
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.architecture import Architecture, NetworkOptions
-from abivirnet.models.description import DESCRIPTION_FILE, Description, read_description
+from abivirnet.models.description import Description, read_description, write_description
 from abivirnet.models.network import build_network, outline
 from abivirnet.models.seen_clips import clip_hashes
 from abivirnet.models.stepper import Stepper
@@ -105,7 +105,7 @@ class Captioner:
         for name, content in self._copied_files.items():
             with atomic_write(folder / name) as scratch:
                 scratch.write_bytes(content)
-        write_json(Path(folder, DESCRIPTION_FILE), self.description.model_dump(mode="json"))
+        write_description(Path(folder), self.description)
 
     @property
     def network(self) -> keras.Model:
@@ -119,8 +119,8 @@ class Captioner:
     def network(self, network: keras.Model) -> None:
         if self.is_ensemble or not hasattr(network, "operations") or outline(network) != outline(self._network):
             raise ValueError(
-                "A single captioner's network can be replaced only by one with the same layers, since search steps "
-                "through them and `load` builds them anew. For other layers, see docs/extending.md."
+                "A single captioner's network can be replaced only by one with the same layers and names, since search "
+                "steps through them and `load` builds them anew. For other layers, see docs/extending.md."
             )
         self._network = network
         vars(self).pop("_stepper", None)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from abivirnet._files import check_version, read_versioned, reading
+from abivirnet._files import check_version, read_versioned, reading, write_json
 from abivirnet._messages import AbivirnetError
 from abivirnet.data.features.store import PREPROCESSING_VERSION
 from abivirnet.data.features.streams import Stream
@@ -39,3 +39,10 @@ def read_description(folder: Path) -> Description:
     for stream in description.streams:
         check_version(path, "preprocessing", stream.preprocessing, PREPROCESSING_VERSION)
     return description
+
+
+def write_description(folder: Path, description: Description) -> None:
+    fields = description.model_dump(mode="json")
+    if description.architecture.encoder == "lstm":  # so that a release from before that field opens it too
+        del fields["architecture"]["encoder"]
+    write_json(folder / DESCRIPTION_FILE, fields)

@@ -14,6 +14,8 @@ from abivirnet.models.architecture import Architecture
 from abivirnet.models.decoders import DECODERS
 from abivirnet.models.encoders.table import ENCODERS
 
+_FOUND_BY_NAME = ("values", "embedding", "decoder_", "deep_output", "grounding", "logits")
+
 
 def build_network(architecture: Architecture, dtype: str = "float32") -> keras.Model:
     """Maps clips and the words so far to the logits of each next word, `(clips, captions, words, vocabulary)`.
@@ -91,7 +93,7 @@ def readout_of(network: keras.Model) -> keras.Model:
 
 
 def outline(network: keras.Model) -> list[object]:
-    """Equal for networks that compute the same from the same weights."""
+    """Its kinds of layer in order, with their arguments, the shapes of its weights, and the names that search needs."""
     free = ("name", "dtype", "trainable", "seed")
 
     def arguments(operation: Any) -> dict[str, object]:
@@ -99,4 +101,5 @@ def outline(network: keras.Model) -> list[object]:
         return {name: value for name, value in config if isinstance(value, (int, float, str)) and name not in free}
 
     steps = [(type(operation).__name__, arguments(operation)) for operation in network.operations]
-    return [*steps, *(tuple(weight.shape) for weight in network.weights)]
+    names = [layer.name for layer in network.layers if layer.name.startswith(_FOUND_BY_NAME)]
+    return [*steps, *names, *(tuple(weight.shape) for weight in network.weights)]

@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 
+from abivirnet._messages import some_of
 from abivirnet.data import Dataset
 
 
@@ -14,6 +15,10 @@ def clip_hashes(dataset: Dataset, clip: str) -> np.ndarray:
     return np.frombuffer(b"".join(hashlib.sha256(name + content).digest()[:8] for content in contents), "<u8")
 
 
-def seen_clips(train_clips: np.ndarray, dataset: Dataset, split: str) -> list[str]:
+def leak_into(split: str, dataset: Dataset, train_clips: np.ndarray | None) -> str | None:
+    """A sentence that names the held-out clips which a model with these `clip_hashes` was trained on, if any."""
+    if train_clips is None or split == "train":
+        return None
     known = set(train_clips.tolist())
-    return [clip for clip in dataset.splits[split] if known.intersection(clip_hashes(dataset, clip).tolist())]
+    seen = [clip for clip in dataset.splits[split] if known.intersection(clip_hashes(dataset, clip).tolist())]
+    return f"The model was trained on {len(seen):,} of these {split} clips ({some_of(seen)})" if seen else None

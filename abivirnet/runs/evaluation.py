@@ -14,7 +14,7 @@ from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.metrics.demo_facts import DemoFacts
 from abivirnet.metrics.diversity import diversity
 from abivirnet.metrics.scorer import Scorer
-from abivirnet.metrics.table import METRICS
+from abivirnet.metrics.table import needs_java
 from abivirnet.report.caption_formats import CAPTION_FORMATS, Captions
 from abivirnet.report.run import Example, run_report
 from abivirnet.runs.dataset import CorpusDataset
@@ -60,7 +60,8 @@ def evaluate_split(
 
 def report_validation(settings: Settings, captioner: "Captioner", dataset: CorpusDataset, folder: Path) -> None:
     """The report of a run that has not met the test split. It is scored as validation was."""
-    results = _measure(settings, captioner, dataset, "val", use_java=METRICS[settings.STOP_METRIC].needs_java)
+    use_java = needs_java([settings.STOP_METRIC, *settings.EXTRA_METRICS])
+    results = _measure(settings, captioner, dataset, "val", use_java)
     _write_report(settings, dataset, results, folder)
 
 

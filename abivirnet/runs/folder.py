@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.data.splits import SPLITS
+from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE
 
 FINISHED_FILE = "finished"
 REPORT_FILE = "report.html"
@@ -19,7 +20,7 @@ _MOVING = ".moving"  # the same, once the old run is gone
 _RESULTS = ("captions.txt", "captions.json", "scores.json", "tallies.json")
 # The checkpoint goes first, so that a kill while these are removed leaves nothing to go on from.
 _WRITTEN = (
-    *("checkpoint.npz", "model", "tensorboard", FINISHED_FILE, REPORT_FILE, "history.csv", "samples.txt"),
+    *(CHECKPOINT_FILE, "model", "tensorboard", FINISHED_FILE, REPORT_FILE, HISTORY_FILE, "samples.txt"),
     *(f"{split}_{kind}" for split in SPLITS for kind in _RESULTS),
 )
 
@@ -63,7 +64,7 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
             record.write(place)
         yield None if is_finished(place) else place
         (place / FINISHED_FILE).touch()  # also when it is used again: `find_run` takes the one used last
-        (place / "checkpoint.npz").unlink(missing_ok=True)
+        (place / CHECKPOINT_FILE).unlink(missing_ok=True)
         _move_replacement_in(folder, record)
 
 
@@ -91,7 +92,9 @@ def is_finished(folder: Path) -> bool:
 
 def _clear(folder: Path, record: Record) -> None:
     """Removes only what a run writes, since the folder may hold the user's other files."""
-    for path in (folder / name for name in _WRITTEN if record.is_in(folder)):
+    if not record.is_in(folder):
+        return
+    for path in (folder / name for name in _WRITTEN):
         if path.is_dir():
             shutil.rmtree(path)
         path.unlink(missing_ok=True)

@@ -20,6 +20,7 @@ from abivirnet.search import SearchOptions
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import read_config, resolved_settings
 from abivirnet.settings.options import RunOptions, TuningOptions
+from abivirnet.training.history import CHECKPOINT_FILE
 
 FORMAT_VERSION = 1  # of run.json
 SETTINGS_FILE = "settings.yaml"
@@ -30,6 +31,7 @@ _HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 # A run can be used again under other values of these.
 _NOT_TRAINING = {*settings_of(RunOptions), *settings_of(TuningOptions), *settings_of(SearchOptions), "SAMPLES_SHOWN"}
 _NOT_TRAINING -= {"PRESET", "MAX_CAPTION_LENGTH"}
+_NAME_CLASSES = ("ENCODER", "STOP_METRIC", "EXTRA_METRICS")  # perhaps a user's, which this process need not have
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,9 @@ class CaptionRecord:
         # Without run.json, the hash covers the bundled model too.
         if read_text(folder / _DATA_FILE) == _data_digest(self.dataset, self.settings.INIT_MODEL):
             return True
-        has_changed = can_be_used_again(folder, self.settings) and not released.is_its_bundled_model(
-            model_folder(BUNDLED)
-        )
-        return has_changed and released.was_trained_on(folder / "model", self.dataset.references("train"))
+        if released.is_its_bundled_model(model_folder(BUNDLED)) or not can_be_used_again(folder, self.settings):
+            return False
+        return released.was_trained_on(folder / "model", self.dataset.references("train"))
 
 
 def taken(folder: Path, differences: list[str]) -> AbivirnetError:
@@ -89,9 +90,9 @@ def starts_from_bundled(settings: Settings) -> bool:
 
 def can_be_used_again(folder: Path, settings: Settings) -> bool:
     """Whether it has a model to keep, or a checkpoint to go on from."""
-    return has_model(folder) and (
-        not settings.OVERWRITE if is_finished(folder) else (folder / "checkpoint.npz").exists()
-    )
+    if not has_model(folder):
+        return False
+    return not settings.OVERWRITE if is_finished(folder) else (folder / CHECKPOINT_FILE).exists()
 
 
 def is_run(folder: Path) -> bool:
@@ -116,7 +117,9 @@ def with_saved_values(folder: Path, settings: Settings) -> Settings:
 
 def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any]]:
     try:
-        then = resolved_settings(read_config(folder / SETTINGS_FILE))
+        stored = read_config(folder / SETTINGS_FILE)
+        class_names = {name: stored.pop(name) for name in _NAME_CLASSES if name in stored}
+        then = resolved_settings(stored)
     except AbivirnetError:
         return [f"its {SETTINGS_FILE} cannot be read"], {}
     ignored = _NOT_TRAINING | {"EXTRA_METRICS"}
@@ -124,18 +127,17 @@ def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any
         ignored -= {"BEAM_SIZE", "LENGTH_PENALTY", "EXTRA_METRICS"}  # validation scores must stay comparable
     if settings.MODE == "training" and settings.OBJECTIVE == "self_critical":
         ignored -= {"TEMPERATURE", "TOP_K", "TOP_P"}
-    saved = then.model_dump(mode="json")
+    saved = then.model_dump(mode="json") | class_names
     now = settings.model_dump(mode="json")
     changed = [name for name in now if name not in ignored and saved[name] != now[name]]
     if not changed or "PRESET" in changed or not can_be_used_again(folder, settings):
         return changed, {}
-    never_given = _inherited(folder, then) - settings.model_fields_set
-    return [name for name in changed if name not in never_given], {
-        name: saved[name] for name in never_given & {*changed}
-    }
+    never_given = _inherited(folder, saved) - settings.model_fields_set
+    kept = {name: saved[name] for name in changed if name in never_given}
+    return [name for name in changed if name not in kept], kept
 
 
-def _inherited(folder: Path, saved: Settings) -> set[str]:
+def _inherited(folder: Path, saved: dict[str, Any]) -> set[str]:
     """The settings that the run took from its preset or the defaults."""
     if not (path := folder / _RUN_FILE).exists():
         return released.inherited_settings(saved)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,11 @@ from abivirnet.settings import Settings
 _BUNDLED_WEIGHTS = "c5e35c4bda127a6dd5ec6062dc571a95d7a1e1c50ef229c360647b83b4c9dd5f"
 
 
-def inherited_settings(saved: Settings) -> set[str]:
-    """Those that have the value which that release's preset, or the default, gave them."""
+def inherited_settings(saved: Mapping[str, Any]) -> set[str]:
+    """Those that have the value which that release's preset or default gave them."""
     presets = json.loads(Path(__file__).with_name("presets_d9a357f.json").read_text())
-    usual = Settings().model_dump(mode="json") | presets.get(saved.PRESET, {})
-    return {name for name, value in saved.model_dump(mode="json").items() if value == usual[name]}
+    usual = Settings().model_dump(mode="json") | presets["defaults"] | presets.get(saved["PRESET"], {})
+    return {name for name, value in saved.items() if value == usual[name]}
 
 
 def is_its_bundled_model(model: Path) -> bool:

@@ -39,8 +39,9 @@ def earlier_runs(settings: Settings) -> list[Path]:
 def training_folder(record: CaptionRecord) -> Path:
     """STORE_PATH, or else the default folder that holds this very run, or else a new one."""
     candidates = _candidates(record.settings)
-    if found := record.settings.STORE_PATH or next((one for one in candidates if not record.differences(one)), None):
-        return found
+    for folder in candidates:
+        if record.settings.STORE_PATH or not record.differences(folder):
+            return folder
     new = next(folder for folder in candidates if not folder.exists())
     for folder in candidates:
         if has_model(folder) and not is_finished(folder):

@@ -1,6 +1,7 @@
 """The network that training starts from: new, or an earlier model's; and with any word vectors."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._runtime import choose_runtime
 from abivirnet.data import Dataset, read_word_vectors
+from abivirnet.inference.trained_models import load_captioner
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.runs.dataset import embed_with_siglip
 from abivirnet.settings import Settings
@@ -16,8 +18,17 @@ if TYPE_CHECKING:
     from abivirnet.models import Captioner
 
 
-def starting_captioner(settings: Settings, dataset: Dataset, start: "Captioner | None") -> "Captioner":
-    vectors = _word_vectors(settings, dataset, start)
+def load_start(settings: Settings, model: Path) -> "Captioner":
+    start = load_captioner(model, "float32")
+    encoder = start.description.architecture.encoder
+    if settings.ENCODER not in ("lstm", encoder):
+        raise AbivirnetError(f"INIT_MODEL has the {encoder} encoder, not {settings.ENCODER}. Set only one of the two.")
+    return start
+
+
+def starting_captioner(
+    settings: Settings, dataset: Dataset, start: "Captioner | None", vectors: dict[int, np.ndarray]
+) -> "Captioner":
     runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
     import keras
 
@@ -43,7 +54,7 @@ def starting_captioner(settings: Settings, dataset: Dataset, start: "Captioner |
     return captioner
 
 
-def _word_vectors(settings: Settings, dataset: Dataset, start: "Captioner | None") -> dict[int, np.ndarray]:
+def word_vectors(settings: Settings, dataset: Dataset, start: "Captioner | None") -> dict[int, np.ndarray]:
     """By word id, for the words that no starting model knows."""
     words = dataset.vocabulary.words[len(start.vocabulary.words) if start else 0 :]
     if not (settings.WORD_VECTORS and words):

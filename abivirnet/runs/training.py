@@ -5,18 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from abivirnet._files import digest
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._runtime import start_keras
-from abivirnet.inference.trained_models import load_captioner
 from abivirnet.metrics.java import INSTALL_JAVA, has_java
 from abivirnet.metrics.table import METRICS
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
-from abivirnet.runs.folder import REPLACEMENT, claim
+from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.record import CaptionRecord, starts_from_bundled, with_saved_values
 from abivirnet.runs.selection import check_store_path, earlier_runs, training_folder
-from abivirnet.runs.start import starting_captioner
+from abivirnet.runs.start import load_start, starting_captioner, word_vectors
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import resolved_settings
 from abivirnet.training.plan import TrainingPlan
@@ -36,6 +37,7 @@ class _Job(NamedTuple):
     settings: Settings
     start: "Captioner | None"
     dataset: CorpusDataset
+    word_vectors: dict[int, np.ndarray]
     record: CaptionRecord
 
 
@@ -66,6 +68,12 @@ def train_run(
             cluster.tell([str(folder), place is None])
         if place:
             _fit(job, place, cluster, callbacks)
+            if not has_model(place):
+                raise AbivirnetError("A callback stopped training before the first update, so there is no model.")
+        elif callbacks:
+            log.warning(
+                f"{folder} is already trained, so the callbacks are not run. Set OVERWRITE=True to train again."
+            )
         else:
             log.info(f"{folder} is already trained with these settings and data. Set OVERWRITE=True to train again.")
     return TrainedRun(folder, job.settings, job.dataset)
@@ -77,9 +85,10 @@ def _job_reader(splits: Sequence[str]) -> Callable[[Settings, Path | None], _Job
 
     def read(settings: Settings, model: Path | None) -> _Job:
         if (key := repr((settings, model))) not in jobs:
-            start = load_captioner(model, "float32") if model else None
+            start = load_start(settings, model) if model else None
             dataset = read_corpus_for(start, settings, splits) if start else read_corpus(settings, splits)
-            jobs[key] = _Job(settings, start, dataset, CaptionRecord(settings, dataset))
+            vectors = word_vectors(settings, dataset, start)
+            jobs[key] = _Job(settings, start, dataset, vectors, CaptionRecord(settings, dataset))
         return jobs[key]
 
     return read
@@ -102,7 +111,7 @@ def _changes(settings: Settings, other: Settings) -> dict[str, Any]:
 
 
 def _fit(job: _Job, folder: Path, cluster: "Cluster | None", callbacks: Sequence[Any] = ()) -> None:
-    captioner = starting_captioner(job.settings, job.dataset, job.start)
+    captioner = starting_captioner(job.settings, job.dataset, job.start, job.word_vectors)
     from abivirnet.training.fit import fit
 
     fit(captioner, job.dataset, job.settings.group(TrainingPlan), folder, cluster, callbacks)
@@ -132,7 +141,8 @@ def _check_agreement(cluster: "Cluster | None", job: _Job) -> None:
     """Leaves out paths and the features' last digits, which may differ from one machine to the next."""
     if not cluster:
         return
-    settings, _, dataset, _ = job
+    settings = job.settings
+    dataset = job.dataset
     plan = settings.group(TrainingPlan, init_model=None, samples_shown=0)
     streams = [replace(stream, weights=None) for stream in dataset.streams]
     data = dataset.references("train"), dataset.vocabulary.words, dataset.num_frames, dataset.max_length

@@ -6,7 +6,7 @@ _KEY_BITS = 12
 
 
 def clip_key(frames: np.ndarray) -> int:
-    """A locality-sensitive hash: which side of a few fixed planes the mean frame is on. Other clips get other draws."""
+    """A locality-sensitive hash: which side of a few fixed planes the mean frame is on. Like clips may share one."""
     planes = np.random.default_rng(0).standard_normal((_KEY_BITS, frames.shape[-1]))
     return int((planes @ frames.sum(axis=0, dtype="float64") > 0) @ 2 ** np.arange(_KEY_BITS))
 

@@ -44,6 +44,8 @@ class Settings(_Declared):
             raise ValueError(
                 f"ENCODER is {self.ENCODER!r}. Use {', '.join(ENCODERS)}, or define that one in config.py."
             )
+        if self.ENCODER != "lstm" and not self.ENCODER_LAYERS:
+            raise ValueError(f"ENCODER_LAYERS is 0, so the {self.ENCODER} encoder would be left out. Set it to 1.")
         backbones = ", ".join(BACKBONES)
         if len(set(self.FEATURE_NAMES)) < len(self.FEATURE_NAMES):
             raise ValueError(f"FEATURE_NAMES has a name twice: {list(self.FEATURE_NAMES)}. Give each once.")

@@ -9,9 +9,9 @@ import keras
 import numpy as np
 
 from abivirnet._files import atomic_write, read_versioned, reading
+from abivirnet.training.history import CHECKPOINT_FILE
 
 FORMAT_VERSION = 1
-CHECKPOINT_FILE = "checkpoint.npz"
 
 
 @dataclass

@@ -14,7 +14,7 @@ from abivirnet.data import BatchShape, Dataset
 from abivirnet.layers.recurrent import fuse_loops
 from abivirnet.metrics.java import INSTALL_JAVA
 from abivirnet.metrics.scorer import Scorer
-from abivirnet.metrics.table import METRICS
+from abivirnet.metrics.table import needs_java
 from abivirnet.models import Captioner
 from abivirnet.training.cluster import Cluster
 from abivirnet.training.loop import Budget, TrainingLoop
@@ -84,7 +84,7 @@ class CaptionLoop(TrainingLoop):
         self._dataset = dataset
         self._samples_shown = plan.samples_shown
         metrics = plan.stop_metric, *plan.extra_metrics
-        self._scorer = Scorer(dataset.references("val"), METRICS[plan.stop_metric].needs_java, metrics)
+        self._scorer = Scorer(dataset.references("val"), needs_java(metrics), metrics)
         self._perplexity = Perplexity(captioner)
 
     def score(self) -> tuple[dict[str, float], list[str]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from abivirnet._files import atomic_write, read_text
 
 HISTORY_FILE = "history.csv"
+CHECKPOINT_FILE = "checkpoint.npz"  # here, so that a folder can be looked at without starting Keras
 
 Rows = list[dict[str, float]]  # one for each validation
 

@@ -123,7 +123,8 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         self.check_finite(float(logs["loss"]))
         self._bar.set_postfix_str(f"loss {float(logs['loss']):.3f}", refresh=False)
         self._bar.update()
-        if self._callbacks.callbacks and self.model:  # on JAX, reading `model` brings the weights up to date
+        if self._callbacks.callbacks:
+            _ = self.model  # on JAX, reading it brings the weights up to date
             self._callbacks.on_train_batch_end(batch, {"loss": float(logs["loss"])})
         if not self.updates_left:
             self.model.stop_training = True

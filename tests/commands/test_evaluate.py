@@ -37,6 +37,10 @@ def test_clips_that_an_edit_moved_out_of_the_train_split_are_named(caplog):
         assert "trained on 2 of these test clips (c0, c1)" in caplog.text
     assert Path("runs/c/test_captions.txt").read_text() == saved
 
+    caplog.clear()
+    abivirnet.run(settings.model_copy(update={"INIT_MODEL": Path("copy")}))
+    assert "trained on 2 of these test clips (c0, c1)" in caplog.text
+
 
 def test_an_edit_is_noticed_in_a_run_of_the_release(caplog):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
@@ -46,6 +50,17 @@ def test_an_edit_is_noticed_in_a_run_of_the_release(caplog):
         Path("captions.jsonl").write_text(Path("captions.jsonl").read_text().replace('"train"', '"test"', 1))
         abivirnet.evaluate(load_settings(**project.FINISHED))
     assert "may have been trained on test clips" in caplog.text
+
+
+def test_a_video_that_a_run_of_the_release_could_not_read_is_no_edit(caplog):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    first = json.loads(Path("captions.jsonl").read_text().splitlines()[0])
+    with Path("captions.jsonl").open("a") as file:
+        print(json.dumps(first | {"video": "broken", "split": "train"}), file=file)
+    Path("videos/broken.mp4").write_text("no video")
+    with project.videos_at_one_place():
+        abivirnet.evaluate(load_settings(**project.FINISHED))
+    assert "broken.mp4" in caplog.text and "trained on" not in caplog.text
 
 
 def test_cocos_ids_are_not_taken_for_names_that_are_numbers():

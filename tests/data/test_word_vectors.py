@@ -47,6 +47,7 @@ def test_frozen_tied_vectors_come_through_training():
     given = write_toy_corpus() | {"PRESET": "demo", "WORD_VECTORS": "v.txt", "MAX_UPDATES": 2, "BEAM_SIZE": 1}
     with pytest.raises(AbivirnetError, match="TARGET_TEXT_EMBEDDING_SIZE=3"):
         abivirnet.train(abivirnet.load_settings(**given))
+    assert not Path("runs").exists()
     given |= {"TARGET_TEXT_EMBEDDING_SIZE": 3, "TRAIN_EMBEDDINGS": False, "TIE_EMBEDDINGS": True}
     captioner = Captioner.load(abivirnet.train(abivirnet.load_settings(**given)))
     kernel = np.array(captioner.network.get_layer("logits").whole_kernel())

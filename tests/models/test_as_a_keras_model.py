@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import keras
 import numpy as np
 import pytest
@@ -38,9 +40,26 @@ def test_an_assigned_network_is_searched_and_saved_or_else_refused():
     for one in (captioner, Captioner.load("model")):
         assert DATASET.beam_search(one, "val", max_length=5) == expected != before
     squashed = keras.Model(clone.input, keras.ops.tanh(clone.output))
-    for network in (squashed, make(tie_embeddings=True, attention="uniform").network, None):
+    renamed = keras.models.clone_model(clone)
+    renamed.get_layer("deep_output").name = "mine"
+    for network in (squashed, renamed, make(tie_embeddings=True, attention="uniform").network, None):
         with pytest.raises(ValueError, match="same layers"):
             captioner.network = network
+
+
+def test_fit_takes_numpy_batches_in_tuples():
+    network = Captioner.create(DATASET, **TINY).network
+    network.compile(keras.optimizers.Adam(0.05), keras.losses.SparseCategoricalCrossentropy(from_logits=True))
+    batches = DATASET.batches("train", BatchShape(24, 3), seed=0, epochs=12)
+    losses = network.fit(((batch,) for batch in batches), steps_per_epoch=1, epochs=8, verbose=0).history["loss"]
+    assert losses[-1] < 0.8 * losses[0]
+
+
+def test_a_model_that_is_past_the_limits_of_the_settings_loads():
+    captioner = make(encoder_layers=0, encoder_size=0, feature_noise=1.0)
+    captioner.save("model")
+    assert Captioner.load("model").description == captioner.description
+    assert '"encoder"' not in Path("model/model.json").read_text()  # d9a357f would refuse that field
 
 
 def test_a_dataset_decodes_with_the_models_words():

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import abivirnet
-from abivirnet import AbivirnetError, load_settings
+from abivirnet import AbivirnetError, Settings, load_settings
 from abivirnet.inference import trained_models
 from abivirnet.models import Captioner
+from abivirnet.runs import record, released
 from abivirnet.settings import config_files
 from tests.released import project
 from tests.released.test_formats import EXPECTED, STORED
@@ -52,6 +53,12 @@ def test_the_releases_runs_keep_their_values_of_a_changed_preset(change_preset, 
         np.testing.assert_allclose(values, EXPECTED["history"][column], rtol=1e-3)
     with project.videos_at_one_place():
         assert abivirnet.evaluate(load_settings(**project.FINISHED)) == pytest.approx(EXPECTED["scores"], abs=1e-3)
+
+
+def test_the_releases_runs_keep_their_value_of_a_changed_default(monkeypatch):
+    saved = record.run_settings(STORED / "runs/animals")
+    monkeypatch.setattr(released, "Settings", lambda: Settings(CLIP_NORM=1))
+    assert saved["CLIP_NORM"] == 5 and "CLIP_NORM" in released.inherited_settings(saved)
 
 
 def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(change_preset, monkeypatch, caplog):

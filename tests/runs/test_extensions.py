@@ -1,0 +1,71 @@
+"""Nothing that a user plugs in is passed over in silence."""
+
+from pathlib import Path
+from unittest import mock
+
+import keras
+import pytest
+
+import abivirnet
+from abivirnet import AbivirnetError, load_settings
+from abivirnet.inference.video_captioner import captioner_loader
+from abivirnet.metrics import Metric
+from abivirnet.metrics.table import METRICS
+from abivirnet.models import Encoder
+from abivirnet.models.encoders.table import ENCODERS
+from abivirnet.runs.selection import find_run
+from tests.released.test_formats import STORED
+from tests.support import needs_java, write_toy_corpus
+
+
+@pytest.fixture(autouse=True)
+def own_tables():
+    with mock.patch.dict(METRICS), mock.patch.dict(ENCODERS):
+        yield
+
+
+def tiny(**changes):
+    return load_settings(**write_toy_corpus(), PRESET="demo", MAX_UPDATES=1, BEAM_SIZE=1, **changes)
+
+
+@pytest.mark.parametrize("name", ["cider", "BLEU_4", "loss", "update"])
+def test_a_metric_cannot_take_a_name_that_means_something_else(name):
+    with pytest.raises(ValueError, match=f"has this name.*{name}"):
+        type("Mine", (Metric,), {"name": name})
+
+
+def test_an_encoder_that_would_be_left_out_is_refused():
+    type("Mine", (Encoder,), {"name": "mine"})
+    with pytest.raises(AbivirnetError, match="ENCODER_LAYERS is 0"):
+        load_settings(PRESET="yao_attention", ENCODER="mine")
+    with pytest.raises(AbivirnetError, match="INIT_MODEL has the lstm encoder, not mine"):
+        abivirnet.train(tiny(ENCODER="mine", INIT_MODEL=STORED / "runs/captions"))
+
+
+def test_a_workers_captioner_needs_none_of_the_users_files():
+    Path("mine.py").write_text("from abivirnet.models import Encoder\nclass Mine(Encoder):\n    name = 'mine'\n")
+    load = captioner_loader(STORED / "runs/captions", {"encoder": "mine.py"})
+    Path("mine.py").unlink()
+    assert "mine" in ENCODERS and load().num_frames
+
+
+@needs_java
+def test_extra_metrics_are_reported_and_the_run_outlives_their_class(caplog):
+    type("Mine", (Metric,), {"name": "words", "score": lambda self, captions, references: [1] * len(captions)})
+    abivirnet.train(tiny(EXTRA_METRICS=["words", "METEOR"]))
+    assert {"words", "METEOR"} <= set(Path("runs/c/history.csv").read_text().splitlines()[0].split(","))
+    del METRICS["words"]
+    assert find_run(tiny()) == Path("runs/c")
+
+    abivirnet.train(tiny(), callbacks=[keras.callbacks.TerminateOnNaN()])
+    assert "the callbacks are not run" in caplog.text
+
+
+def test_a_run_that_a_callback_stops_at_once_is_not_finished():
+    class Stop(keras.callbacks.Callback):
+        def on_train_begin(self, logs=None):
+            self.model.stop_training = True
+
+    with pytest.raises(AbivirnetError, match="there is no model"):
+        abivirnet.train(tiny(), callbacks=[Stop()])
+    assert not Path("runs/c/finished").exists()
