@@ -14,8 +14,8 @@ keras.utils.set_random_seed(0)
 captioner = Captioner.create(dataset, encoder_size=32, embedding_size=32, decoder_size=64, attention_size=32)
 captioner.network.compile(
     keras.optimizers.Adam(0.01),
-    keras.losses.SparseCategoricalCrossentropy(from_logits=True),
-    weighted_metrics=["accuracy"],  # weighted, so that padding does not count
+    keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="mean_with_sample_weight"),
+    weighted_metrics=["accuracy"],  # both weighted, so that padding does not count
 )
 captioner.network.fit(
     dataset.tf_dataset("train", shape, seed=0, epochs=epochs),  # each epoch in another order

@@ -41,7 +41,7 @@ def named_path(word: str) -> tuple[str, Path]:
 def add_settings(parser: ArgumentParser, default: Path | None = None) -> ArgumentParser:
     listed = {"metavar": "KEY=VALUE", "default": [], "action": "extend"}
     argument("settings", nargs="*", help="settings, as listed in docs/settings.md", **listed)(parser)
-    argument("--changes", nargs="+", help="the same", **listed)(parser)
+    argument("--changes", nargs="+", help="more settings, as the original's main.py takes them", **listed)(parser)
     where = default or "./config.py, if there is one"
     parser.add_argument("-c", "--config", default=default, metavar="FILE", help=f".py or YAML (default: {where})")
     return parser
@@ -57,7 +57,9 @@ def captioner_arguments(without: str = "") -> list[Argument]:
     return [
         model_argument("bundled"),
         argument("--weights", type=named_path, action="append", metavar="NAME=PATH", help="a backbone's weights"),
-        argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto"),
+        argument(
+            "--precision", choices=("auto", "float32", "bfloat16"), default="auto", help="default: auto, the fastest"
+        ),
         argument("--backbone", type=Path, action="append", metavar="FILE", help="defines a backbone of your own"),
         argument("--encoder", type=Path, action="append", metavar="FILE", help="defines an encoder of your own"),
         SCHEDULER,
@@ -66,5 +68,5 @@ def captioner_arguments(without: str = "") -> list[Argument]:
 
 
 SCHEDULER = argument("--scheduler", metavar="ADDRESS", help="spread the files over a Dask scheduler's workers")
-SPLIT = argument("--split", choices=("train", "val", "test"))
+SPLIT = argument("--split", choices=("train", "val", "test"), help="default: test")
 JSON = argument("--json", dest="as_json", action="store_true", help="print one JSON object")

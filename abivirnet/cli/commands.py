@@ -44,7 +44,7 @@ COMMANDS = {
             argument(
                 "videos", nargs="+", metavar="VIDEO", help="videos, pictures, folders of frames, or folders of those"
             ),
-            argument("--format", choices=CAPTION_FORMATS),
+            argument("--format", choices=CAPTION_FORMATS, help="default: text, a video and its caption a line"),
             argument("--references", metavar="FILE", help="name each video by its id in this caption file"),
             argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
             *captioner_arguments(),
@@ -106,7 +106,7 @@ COMMANDS = {
         "score:score",
         score_lines,
         [
-            argument("hypotheses", metavar="HYPOTHESES", help="a caption file with one caption a clip"),
+            argument("hypotheses", metavar="HYPOTHESES", help="a caption file or COCO results: one caption a clip"),
             argument("references", metavar="REFERENCES", help="a caption file with the same clips"),
             argument("--id-mapping", metavar="FILE", help="`clip id<SPACE>alias` lines, as MSVD has"),
             argument("--subset", action="store_true", help="ignore references of clips that have no hypothesis"),

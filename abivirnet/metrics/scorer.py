@@ -73,7 +73,9 @@ class Scorer:
             "have references and no caption": [clip for clip in self._references if clip not in hypotheses],
         }
         if faults := [f"{len(clips)} {fault} ({some_of(clips)})" for fault, clips in sides.items() if clips]:
-            raise AbivirnetError(f"The clip ids differ: {'; '.join(faults)}. Give the same clips on both sides.")
+            is_subset = self._references.keys() > hypotheses.keys()
+            fix = "Give the same clips on both sides" + (", or use `score --subset`" if is_subset else "")
+            raise AbivirnetError(f"The clip ids differ: {'; '.join(faults)}. {fix}.")
 
     def _score(self, hypotheses: Mapping[str, str]) -> ClipCounts:
         metrics = [metric for metric in self._metrics if self._use_java or not metric.needs_java]

@@ -26,7 +26,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     if architecture.encoder not in ENCODERS:
         raise AbivirnetError(
             f"This model uses an encoder of your own, {architecture.encoder!r}. "
-            "Give the file that defines its class with --encoder FILE, or import it first."
+            "Give the file that defines its class with --encoder FILE (--config FILE for `evaluate`), or import it."
         )
     frames = keras.Input((None, sum(architecture.feature_widths)), dtype="float32", name="frames")
     frame_mask = keras.Input((None,), dtype="bool", name="frame_mask")

@@ -15,6 +15,8 @@ def check_store_path(settings: Settings) -> None:
     """Refuses a STORE_PATH that is taken, as far as that can be told before any features are extracted."""
     if (folder := settings.STORE_PATH) is None:
         return
+    if folder.is_file():
+        raise AbivirnetError(f"STORE_PATH {folder} is a file. Name a folder.")
     if (folder / SETTINGS_FILE).exists() and not is_run(folder):
         raise AbivirnetError(f"A run would replace your {folder / SETTINGS_FILE}. Choose another STORE_PATH.")
     if settings.INIT_MODEL and model_folder(settings.INIT_MODEL).resolve() == (folder / "model").resolve():

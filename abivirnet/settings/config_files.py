@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Iterable, Mapping
+from inspect import ismodule
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,8 @@ def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def _run_config(path: Path) -> dict[str, Any]:
-    names = run_program(path)
+    # A class such as GRU or Encoder is no setting, whatever its letter case.
+    names = {name: value for name, value in run_program(path).items() if not (callable(value) or ismodule(value))}
     for name in names:
         if name.upper() in Settings.model_fields and name.upper() not in names:
             raise AbivirnetError(f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting.")

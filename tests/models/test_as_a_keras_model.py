@@ -20,12 +20,12 @@ def make(seed=0, **sizes):
 
 def test_evaluate_counts_real_words_only():
     network, shape = make().network, BatchShape(clips=8, captions=4)
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="mean_with_sample_weight")
     network.compile("adam", loss, weighted_metrics=["accuracy"])
     (batch,) = DATASET.batches("val", shape)
     logits = np.array(network({name: batch[name] for name in network.input}), float)[batch["weights"] > 0]
     targets = batch["targets"][batch["weights"] > 0]
-    expected = (np.log(np.exp(logits).sum(-1)) - logits[range(len(targets)), targets]).sum()
+    expected = (np.log(np.exp(logits).sum(-1)) - logits[range(len(targets)), targets]).mean()
     found = network.evaluate(DATASET.tf_dataset("val", shape), verbose=0)
     assert found == pytest.approx([expected, (logits.argmax(-1) == targets).mean()], rel=1e-4)
 

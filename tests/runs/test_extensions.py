@@ -11,11 +11,11 @@ from abivirnet import AbivirnetError, load_settings
 from abivirnet.inference.video_captioner import captioner_loader
 from abivirnet.metrics import Metric
 from abivirnet.metrics.table import METRICS
-from abivirnet.models import Encoder
+from abivirnet.models import Captioner, Encoder
 from abivirnet.models.encoders.table import ENCODERS
 from abivirnet.runs.selection import find_run
 from tests.released.test_formats import STORED
-from tests.support import needs_java, write_toy_corpus
+from tests.support import ROOT, TINY, needs_java, toy_dataset, write_toy_corpus
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +40,21 @@ def test_an_encoder_that_would_be_left_out_is_refused():
         load_settings(PRESET="yao_attention", ENCODER="mine")
     with pytest.raises(AbivirnetError, match="INIT_MODEL has the lstm encoder, not mine"):
         abivirnet.train(tiny(ENCODER="mine", INIT_MODEL=STORED / "runs/captions"))
+
+
+def test_the_manuals_encoder_works_as_a_config_file():
+    code = (ROOT / "docs/extending.md").read_text().split("```python")[1].split("```")[0]
+    Path("config.py").write_text(f"from keras.layers import GRU\n{code}")
+    settings = load_settings("config.py")
+    captioner = Captioner.create(toy_dataset(), encoder=settings.ENCODER, **TINY)
+    assert any(isinstance(layer, keras.layers.Bidirectional) for layer in captioner.network.layers)
+    Path("config.py").write_text("from abivirnet.models import Encoder")
+    assert load_settings("config.py").ENCODER == "lstm"
+
+
+def test_a_callback_that_cannot_set_the_rate_is_refused_before_training():
+    with pytest.raises(AbivirnetError, match='ReduceLROnPlateau needs LR_SCHEDULE="constant"'):
+        abivirnet.train(tiny(), callbacks=keras.callbacks.ReduceLROnPlateau())
 
 
 def test_a_workers_captioner_needs_none_of_the_users_files():
