@@ -57,7 +57,8 @@ def _search(
             frames,
             mask,
             count=options.consensus_samples if options.sampling == "consensus" else options.n_best,
-            same_noise=options.sampling == "consensus",  # it estimates one best caption, so needs no variety by clip
+            # Consensus estimates one best caption, so it needs no variety by clip.
+            noise_keys=[0] * len(frames) if options.sampling == "consensus" else None,
             temperature=options.temperature,
             top_k=options.top_k,
             top_p=options.top_p,

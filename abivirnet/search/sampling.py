@@ -1,5 +1,7 @@
 """Captions written one word at a time, with no going back: drawn at random, or greedy."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from abivirnet.search.interface import END, START, Decoder, Hypothesis
@@ -29,15 +31,15 @@ def sample(
     seed: int = 0,
     max_length: int = 30,
     return_attention: bool = False,
-    same_noise: bool = False,
+    noise_keys: Sequence[int] | None = None,
 ) -> list[list[Hypothesis]]:
     """Draws `count` captions for each clip. A clip's draws depend on the seed and its features, not on its batch.
 
     Each word comes from the `top_k` most likely (0 for all), cut to the fewest that hold `top_p` of the probability.
-    With `same_noise`, all clips get the same random numbers.
+    `noise_keys`, one for each clip, choose the random numbers in place of the features. Like clips may else share them.
     """
     clips = len(frames)
-    keys = (0 if same_noise else clip_key(clip[real]) for clip, real in zip(frames, mask, strict=True))
+    keys = noise_keys or [clip_key(clip[real]) for clip, real in zip(frames, mask, strict=True)]
     generators = (np.random.default_rng([seed, key]) for key in keys)
     draws = np.stack([random.integers(2**64, size=(count, max_length + 1), dtype="uint64") for random in generators])
     state = decoder.start(frames, mask)

@@ -110,6 +110,11 @@ def test_the_seed_decides_the_draws():
     assert first == again != other
 
 
+def test_noise_keys_give_equal_clips_their_own_draws():
+    first, again, other = sample(Fake(0), *clips(0, 0, 0), count=20, noise_keys=[5, 5, 6])
+    assert first == again != other
+
+
 @given(seeds, st.sampled_from([1, 7, 1024, 3001]), st.integers(1, 70))
 def test_top_k_equals_sorting(seed, size, k):
     values = np.random.default_rng(seed).normal(size=(2, 3, size))
