@@ -6,6 +6,7 @@ CAPTIONS has `clip id<SPACE>caption` lines, of which only the lengths count. Fea
 """
 
 import argparse
+import itertools
 import json
 import time
 from collections.abc import Callable
@@ -18,6 +19,9 @@ from torch import Tensor, nn
 ROWS = 64  # captions in a training batch, and clips in a search
 BEAMS = 5
 SEARCH_STEPS = 10
+MOST_TOKENS = 31  # with the start and the end, as on our side
+WARM_UPS = 2
+TRAIN_BATCHES = 12
 PAD = 0
 START = 1
 
@@ -81,7 +85,7 @@ class Baseline(nn.Module):
 
 
 def rows_per_second(work: Callable[[], object], repeats: int) -> float:
-    for _ in range(2):  # to warm up
+    for _ in range(WARM_UPS):
         work()
     started = time.perf_counter()
     for _ in range(repeats):
@@ -89,17 +93,24 @@ def rows_per_second(work: Callable[[], object], repeats: int) -> float:
     return ROWS * repeats / (time.perf_counter() - started)
 
 
+def typical_batches(lengths: Tensor) -> list[Tensor]:
+    """Each timed batch's lengths. A batch costs as its longest caption, so a few random ones would vary."""
+    drawn = lengths[torch.randint(len(lengths), (100 * TRAIN_BATCHES, ROWS, 1))].clamp(max=MOST_TOKENS)
+    return sorted(drawn, key=lambda batch: int(batch.max()))[50::100]
+
+
 def measure(captions: Path, precision: str) -> dict[str, float]:
     torch.manual_seed(0)
     lines = captions.read_text(encoding="utf-8").splitlines()
     lengths = torch.tensor([len(line.split()) + 1 for line in lines])  # less the id, with the start and end tokens
+    batches = itertools.cycle(typical_batches(lengths))
     frames = torch.randn(ROWS, FRAMES, FEATURES)
     model = Baseline()
     optimizer = torch.optim.Adam(model.parameters(), fused=True)
     autocast = torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16")
 
     def train() -> None:
-        drawn = lengths[torch.randint(len(lengths), (ROWS, 1))]
+        drawn = next(batches)
         words = torch.randint(START, VOCABULARY, (ROWS, int(drawn.max())))
         words[torch.arange(words.shape[1]) >= drawn] = PAD
         optimizer.zero_grad()
@@ -113,7 +124,10 @@ def measure(captions: Path, precision: str) -> dict[str, float]:
         with autocast:
             model.search(frames)
 
-    return {"train_captions_per_s": rows_per_second(train, 12), "beam_clips_per_s": rows_per_second(search, 4)}
+    return {
+        "train_captions_per_s": rows_per_second(train, TRAIN_BATCHES),
+        "beam_clips_per_s": rows_per_second(search, 4),
+    }
 
 
 if __name__ == "__main__":
