@@ -49,6 +49,14 @@ def test_a_model_opens_both_ways_and_is_saved_as_it_was(folder):
     assert holds(*(json.loads(Path(one, "model.json").read_text()) for one in ("again", folder)))
 
 
+def test_a_models_ngrams_are_found_under_their_hashes():
+    captioner = Captioner.load("grounded")
+    clips = json.loads(Path("animals.json").read_text()).values()
+    for phrase in ("cat", "a dog runs", "is on the grass"):
+        expected = sum(any(phrase in caption for caption in captions) for captions in clips)
+        assert captioner.frequencies.count(captioner.vocabulary.encode(phrase)) == expected > 1
+
+
 def test_a_keras_file_with_every_layer():
     outputs = project.layer_outputs(keras.saving.load_model("layers.keras"))
     for ours, expected in zip(outputs, EXPECTED["layers"], strict=True):
