@@ -36,11 +36,12 @@ def sample(
     """Draws `count` captions for each clip. A clip's draws depend on the seed and its features, not on its batch.
 
     Each word comes from the `top_k` most likely (0 for all), cut to the fewest that hold `top_p` of the probability.
-    `noise_keys`, one for each clip, choose the random numbers in place of the features. Like clips may else share them.
+    Like clips may share random numbers. `noise_keys`, one for each clip, choose them in place of the features.
     """
     clips = len(frames)
-    keys = noise_keys or [clip_key(clip[real]) for clip, real in zip(frames, mask, strict=True)]
-    generators = (np.random.default_rng([seed, key]) for key in keys)
+    if noise_keys is None:
+        noise_keys = [clip_key(clip[real]) for clip, real in zip(frames, mask, strict=True)]
+    generators = (np.random.default_rng([seed, key]) for key in noise_keys)
     draws = np.stack([random.integers(2**64, size=(count, max_length + 1), dtype="uint64") for random in generators])
     state = decoder.start(frames, mask)
     words = np.full((clips, 1), START)
