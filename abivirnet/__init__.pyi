@@ -14,11 +14,13 @@ from .commands.compare import compare as compare
 from .commands.describe import describe as describe
 from .commands.evaluate import evaluate as evaluate
 from .commands.extract import extract as extract, load_dataset as load_dataset
+from .commands.label import label as label
 from .commands.pretrain_motion import pretrain_motion as pretrain_motion
 from .commands.run import run as run
 from .commands.score import score as score
 from .commands.train import train as train
 from .commands.tune import tune as tune
+from .inference.clip_caption import RatedCaption as RatedCaption
 from .inference.video_captioner import VideoCaptioner as VideoCaptioner
 from .settings import Settings as Settings, load_settings as load_settings
 

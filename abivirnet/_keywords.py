@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 
 class SearchKeywords(TypedDict, total=False):
-    sampling: Literal["max_likelihood", "multinomial", "consensus"] | None
+    sampling: Literal["max_likelihood", "multinomial", "consensus", "beam_consensus"] | None
     beam_size: int | None
     length_penalty: float | None
     temperature: float | None
@@ -14,6 +14,9 @@ class SearchKeywords(TypedDict, total=False):
     n_best: int | None
     max_length: int | None
     seed: int | None
+    style: str | None | None
+    guidance: float | None
+    repeat_words: bool | None
 
 
 class NetworkKeywords(TypedDict, total=False):

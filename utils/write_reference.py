@@ -22,7 +22,7 @@ PARTS = ("data", "models", "layers", "search", "metrics", "backbones", "video", 
 PACKAGES = ["abivirnet", *(f"abivirnet.{part}" for part in PARTS)]
 NOT_CALLED = {"AbivirnetError", "Decoder", "Encoder", "Metric", "Settings"}
 METHODS = {  # those that are public
-    "VideoCaptioner": "caption explain caption_all",
+    "VideoCaptioner": "caption rate explain caption_all",
     "Dataset": "features references decode batches_per_epoch batches tf_dataset search beam_search sample",
     "Vocabulary": "from_captions encode decode",
     "Captioner": "create load save caption network",

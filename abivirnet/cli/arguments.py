@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from abivirnet.search.options import SearchOptions
 
@@ -25,8 +25,10 @@ def flags_of(group: Any, without: str = "", default: str = "") -> Iterator[Argum
         if field.default is True:
             summary = f"Turns this off: {field.metadata['description']}"
             yield argument(f"--no-{flag}", dest=field.name, action="store_false", help=summary)
-        elif choices := get_args(types[field.name]):
-            yield argument(f"--{flag}", type=str.lower, choices=choices, help=summary)
+        elif get_origin(types[field.name]) is Literal:
+            yield argument(f"--{flag}", type=str.lower, choices=get_args(types[field.name]), help=summary)
+        elif str in get_args(types[field.name]):
+            yield argument(f"--{flag}", metavar="NAME", help=summary)
         elif field.name != without:
             yield argument(f"--{flag}", type=types[field.name], metavar="N", help=summary)
 
@@ -57,16 +59,18 @@ def captioner_arguments(without: str = "") -> list[Argument]:
     return [
         model_argument("bundled"),
         argument("--weights", type=named_path, action="append", metavar="NAME=PATH", help="a backbone's weights"),
-        argument(
-            "--precision", choices=("auto", "float32", "bfloat16"), default="auto", help="default: auto, the fastest"
-        ),
+        PRECISION,
         argument("--backbone", type=Path, action="append", metavar="FILE", help="defines a backbone of your own"),
         argument("--encoder", type=Path, action="append", metavar="FILE", help="defines an encoder of your own"),
+        argument("--min-confidence", type=float, metavar="N", help="mark captions under it, from 0 to 1, as doubtful"),
         SCHEDULER,
         *flags_of(SearchOptions, without, default="the model's"),
     ]
 
 
+PRECISION = argument(
+    "--precision", choices=("auto", "float32", "bfloat16"), default="auto", help="default: auto, the fastest"
+)
 SCHEDULER = argument("--scheduler", metavar="ADDRESS", help="spread the files over a Dask scheduler's workers")
 SPLIT = argument("--split", choices=("train", "val", "test"), help="default: test")
 JSON = argument("--json", dest="as_json", action="store_true", help="print one JSON object")

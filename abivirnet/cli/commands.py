@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from abivirnet.cli.arguments import (
     JSON,
+    PRECISION,
     SCHEDULER,
     SPLIT,
     Argument,
@@ -61,6 +62,19 @@ COMMANDS = {
             argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at"),
             argument("--cache", metavar="DIR", help="remembers a collection's finished videos (default: cache)"),
             *captioner_arguments(without="n_best"),
+        ],
+    ),
+    "label": Command(
+        "have a larger model write captions to train on",
+        "label:label",
+        lambda path: [str(path)],
+        [
+            argument("folder", metavar="FOLDER", help="the videos"),
+            argument("-o", "--output", metavar="FILE", help="the file to write or go on with (default: labels.jsonl)"),
+            argument("--captions", action="append", metavar="FILE", help="skip the videos that this file describes"),
+            argument("--teacher", metavar="MODEL", help="a Hugging Face name, or a folder (default: SmolVLM2-256M)"),
+            argument("--prompt", metavar="TEXT", help="what the teacher is asked"),
+            PRECISION,
         ],
     ),
     "init": Command(

@@ -8,10 +8,11 @@ from abivirnet._messages import log
 from abivirnet._options import given, keywords_from
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import clip_id
+from abivirnet.inference.clip_caption import RatedCaption, check_min_confidence
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner, caption_videos, captioner_loader
 from abivirnet.report.attention import Explanation
-from abivirnet.report.caption_formats import CAPTION_FORMATS, Captions
+from abivirnet.report.caption_formats import CAPTION_FORMATS
 
 
 @keywords_from(CaptionerKeywords)
@@ -38,7 +39,8 @@ def caption_all(
 
     After the last caption, the attention is drawn in the file `explain`, if one is given.
     """
-    return caption_videos(captioner_loader(model, options), videos, scheduler, explain)
+    found = caption_videos(captioner_loader(model, options), videos, scheduler, explain)
+    return ((video, rated.caption) for video, rated in found)
 
 
 def caption_lines(
@@ -48,20 +50,31 @@ def caption_lines(
     explain: PathLike | None = None,
     format: str = "text",
     references: PathLike | None = None,
+    min_confidence: float | None = None,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterator[str]:
     """What the command prints."""
-    captions = caption_all(videos, model, scheduler, explain, **options)
-    return CAPTION_FORMATS[format](_under_ids(captions, references) if references else captions)
+    check_min_confidence(min_confidence)
+    found = caption_videos(captioner_loader(model, options), videos, scheduler, explain)
+
+    def cells(rated: RatedCaption) -> tuple[object, ...]:
+        if min_confidence is not None:
+            return *rated, rated.confidence < min_confidence
+        return rated if format == "jsonl" else rated[:1]  # elsewhere, another column could break a reader
+
+    named = _under_ids(found, references) if references else found
+    return CAPTION_FORMATS[format]((video, *cells(rated)) for video, rated in named)
 
 
-def _under_ids(captions: Iterable[tuple[str, str]], references: PathLike) -> Captions:
+def _under_ids(
+    captions: Iterable[tuple[str, RatedCaption]], references: PathLike
+) -> Iterator[tuple[int | str, RatedCaption]]:
     """Each video under the id that the references give it, which in COCO's layout may be a number."""
     known = read_captions([references])
-    for video, text in captions:
+    for video, rated in captions:
         parts = clip_id(video).split("/")
         tails = ("/".join(parts[skipped:]) for skipped in range(len(parts)))
         if clip := next((tail for tail in tails if tail in known.captions), None):
-            yield known.image_ids.get(clip, clip), text
+            yield known.image_ids.get(clip, clip), rated
         else:
             log.error(f"{references} has no clip called {parts[-1]}, so {video} has no id. Skipped.")

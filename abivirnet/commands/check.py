@@ -9,6 +9,7 @@ from abivirnet.data.features.precomputed import feature_faults
 from abivirnet.data.sources import Sources
 from abivirnet.data.splits import SPLITS
 from abivirnet.data.vocabulary import tokenize
+from abivirnet.runs.extra_data import match_source
 from abivirnet.runs.features import find_sources
 from abivirnet.settings import Settings
 from abivirnet.video.frames import map_frames
@@ -38,6 +39,14 @@ def check(settings: Settings) -> Iterator[str]:
             len(tokenize(text)) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
         )
         yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} tokens: {long:,}"
+        for name in settings.EXTRA_DATA:
+            try:
+                extra = match_source(name, settings, sources, corpus)
+            except AbivirnetError as error:
+                faults.append(str(error))
+                continue
+            yield f"Clips that {name} adds to training: {len(extra.captions):,}"
+            faults += _file_faults(extra.sources, list(filter(extra.sources.has, extra.captions)))
     faults += _file_faults(sources, clips)
     yield f"Faults: {len(faults):,}"
     yield from (f"  {fault}" for fault in faults)

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,6 +13,7 @@ from abivirnet._files import PathLike, as_list
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
+from abivirnet.inference.clip_caption import check_min_confidence
 from abivirnet.inference.description_cache import cache_file, describer_identity, read_cues, write_cues
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
@@ -34,6 +36,7 @@ def describe(
     frames_per_second: float | None = None,
     cache: PathLike = "cache",
     scheduler: str | None = None,
+    min_confidence: float | None = None,
     **options: Unpack[CaptionerKeywords],
 ) -> dict[str, list[Cue]]:
     """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
@@ -42,6 +45,7 @@ def describe(
     """
     files, is_collection = _find(videos)
     described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
+    described = _marked(described, min_confidence)
     if output is None:
         return dict(described)
     found: dict[str, list[Cue]] = {}
@@ -57,15 +61,24 @@ def description_lines(
     frames_per_second: float | None = None,
     cache: PathLike = "cache",
     scheduler: str | None = None,
+    min_confidence: float | None = None,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints: the descriptions, unless they go to `output`. None is held after it is written."""
     files, is_collection = _find(videos)
     described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
+    described = _marked(described, min_confidence)
     if output is None:
         return description_format(format or ("jsonl" if is_collection else "vtt"), len(files)).lines(described, Path())
     save_descriptions(described, files, output, format)
     return ()
+
+
+def _marked(described: Described, limit: float | None) -> Described:
+    check_min_confidence(limit)
+    if limit is None:
+        return described
+    return ((video, [replace(cue, doubtful=cue.confidence < limit) for cue in cues]) for video, cues in described)
 
 
 def _find(videos: PathLike | Iterable[PathLike]) -> tuple[dict[Path, Path], bool]:
@@ -92,8 +105,7 @@ def _describe_all(
     options: Mapping[str, Any],
 ) -> Described:
     """Yields in order. A collection's videos are each stored as soon as they are done, and not done again."""
-    if frames_per_second is None and as_list(model) == [BUNDLED]:
-        frames_per_second = BUNDLED_FRAMES_PER_SECOND
+    rate = BUNDLED_FRAMES_PER_SECOND if as_list(model) == [BUNDLED] else None
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
     load = captioner_loader(model, options)
@@ -101,7 +113,7 @@ def _describe_all(
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
     to_do = [video for video in files if video not in done]
-    describe_some = partial(describe_videos, frames_per_second=frames_per_second)
+    describe_some = partial(describe_videos, frames_per_second=frames_per_second, rate=rate)
     results = spread(load, describe_some, to_do, scheduler)
     if is_collection:
         log.info(f"{len(done):,} video(s) already described, {len(to_do):,} to do.")

@@ -1,6 +1,6 @@
 """Batches of clips x captions, in NumPy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,12 @@ def group_captions(
     With `random`, the order is shuffled and a clip's last group is filled with repeats of its other captions.
     Without, each caption comes exactly once.
     """
+    return into_batches(make_groups(captions, shape, random), shape, random)
+
+
+def make_groups(
+    captions: Mapping[str, list[np.ndarray]], shape: BatchShape, random: np.random.Generator | None
+) -> list[Group]:
     groups: list[Group] = []
     for clip, encoded in captions.items():
         order = np.arange(len(encoded)) if random is None else random.permutation(len(encoded))
@@ -49,6 +55,10 @@ def group_captions(
             jitter = 0 if random is None else random.uniform(0, 2, len(order))  # so groups differ between epochs
             order = order[np.argsort(np.array([len(encoded[index]) for index in order]) + jitter)]
         groups += [(clip, [encoded[index] for index in part]) for part in chunks(order.tolist(), shape.captions)]
+    return groups
+
+
+def into_batches(groups: list[Group], shape: BatchShape, random: np.random.Generator | None) -> list[list[Group]]:
     if random is not None:
         groups = [groups[index] for index in random.permutation(len(groups))]
     if shape.bucket:

@@ -1,5 +1,6 @@
 """Reads the captions, matches them to files, and splits the clips. Nothing is decoded here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from abivirnet._messages import AbivirnetError, log, some_of
@@ -22,22 +23,34 @@ class Corpus:
     image_ids: dict[str, int | str]  # where the captions are in COCO's layout
 
 
-def match_corpus(sources: Sources, text_only_clips: bool) -> Corpus:
+def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
+    """The captions, and the aliases of their ids."""
     data = sources.data
     if not data.captions:
         raise AbivirnetError("CAPTIONS is not set. Name the caption file.")
     aliases = read_id_mapping(data.data_root_path / data.id_mapping) if data.id_mapping else {}
     annotations = read_captions([data.data_root_path / path for path in data.captions], aliases, language=data.language)
     sources.spans = annotations.spans
-    captions = annotations.captions
     if data.character_names:
-        captions = CharacterNames.read(data.data_root_path / data.character_names).replace_all(captions)
+        names = CharacterNames.read(data.data_root_path / data.character_names)
+        annotations.captions = names.replace_all(annotations.captions)
+    return annotations, aliases
+
+
+def no_match(captions: Collection[str], sources: Sources) -> AbivirnetError:
+    return AbivirnetError(
+        f"No caption's id matches a file. The captions have {some_of(captions)}; the files are "
+        f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING."
+    )
+
+
+def match_corpus(sources: Sources, text_only_clips: bool) -> Corpus:
+    data = sources.data
+    annotations, aliases = read_annotations(sources)
+    captions = annotations.captions
     usable = [clip for clip in captions if sources.has(clip)]
     if not usable:
-        raise AbivirnetError(
-            f"No caption's id matches a file. The captions have {some_of(captions)}; the files are "
-            f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING."
-        )
+        raise no_match(captions, sources)
     rule, split_of = _split(annotations, aliases, usable, sources)
     # A list may name whole videos.
     split_of = {clip: split_of[video] for clip, (video, _) in sources.spans.items() if video in split_of} | split_of

@@ -10,7 +10,7 @@ from abivirnet._files import as_list
 from abivirnet._keywords import SearchKeywords
 from abivirnet._messages import progress
 from abivirnet._options import given, keywords_from
-from abivirnet.data.batches import Batch, BatchShape, group_captions, make_batch
+from abivirnet.data.batches import Batch, BatchShape, Group, group_captions, make_batch
 from abivirnet.data.features.streams import Stream, stack_streams
 from abivirnet.data.features.text_only import ImaginedFeatures
 from abivirnet.data.vocabulary import Vocabulary
@@ -59,6 +59,11 @@ class Dataset:
         self._features = features
         self._encoded: dict[str, dict[str, list[np.ndarray]]] = {}
 
+    @property
+    def main_clips(self) -> list[str]:
+        """The train clips that set the length of an epoch."""
+        return self.splits["train"]
+
     def features(self, clip: str) -> np.ndarray:
         """A clip's `(frames, width)` array, thinned to `num_frames`."""
         return stack_streams([self._features[clip]], self.num_frames)
@@ -106,13 +111,16 @@ class Dataset:
 
         first_epoch, skip = divmod(skip, self.batches_per_epoch(split, shape) or 1)
         for epoch in range(first_epoch, epochs):
-            batches = enumerate(group_captions(self.encoded(split), shape, random(epoch)), 1)
+            batches = enumerate(self.deal(split, shape, random(epoch)), 1)
             for number, groups in islice(batches, skip if epoch == first_epoch else 0, None):
-                clips, captions = zip(*groups, strict=True)
-                draws = random(epoch, number)
-                yield make_batch(
-                    [self.training_features(clip, draws) for clip in clips], captions, shape, self.num_frames
-                )
+                yield self.batch_of(groups, shape, random(epoch, number))
+
+    def deal(self, split: str, shape: BatchShape, random: np.random.Generator | None) -> list[list[Group]]:
+        return group_captions(self.encoded(split), shape, random)
+
+    def batch_of(self, groups: Sequence[Group], shape: BatchShape, random: np.random.Generator | None) -> Batch:
+        clips, captions = zip(*groups, strict=True)
+        return make_batch([self.training_features(clip, random) for clip in clips], captions, shape, self.num_frames)
 
     def tf_dataset(self, split: str, shape: BatchShape, seed: int | None = None, epochs: int = 1, skip: int = 0) -> Any:
         """The same batches as a `tf.data.Dataset`, which a captioner's network takes in `fit` and `evaluate`."""

@@ -1,9 +1,9 @@
 """Where a corpus is, how it is split, and what is taken of its captions and its clips."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Count, Share, UserPath, Whole, option
@@ -12,6 +12,31 @@ Paths = Annotated[
     tuple[UserPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value)
 ]
 StreamName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+
+
+class ExtraSource(BaseModel):
+    """One entry of EXTRA_DATA. Its keys mean what the settings of those names do."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    CAPTIONS: Paths
+    VIDEOS: UserPath | None = None
+    FEATURE_FILES: dict[StreamName, Paths] = {}
+    ID_MAPPING: UserPath | None = None
+    LANGUAGE: str | None = None
+    TEXT_ONLY_CLIPS: bool = False
+    WEIGHT: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    STYLE: Annotated[StreamName | None, ANY_CASE] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        keys = {str(key).upper(): value for key, value in given.items()}
+        if keys.keys() - cls.model_fields.keys() or "CAPTIONS" not in keys:
+            raise ValueError(f"A source needs CAPTIONS, and takes only {', '.join(cls.model_fields)}")
+        return keys
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
@@ -34,6 +59,19 @@ class DataOptions:
     split_seed: Whole = option(0, "For a random split")
     split_by_film: bool = option(False, "Keep each [film](motion.md#movie-descriptions) in one split")
     character_names: UserPath | None = option(None, "A file of names that become SOMEONE in the captions")
+
+
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
+class MixtureOptions:
+    """What else training sees. A weight is relative to the train split's, which is 1."""
+
+    extra_data: dict[StreamName, ExtraSource] = option(
+        {},
+        '[More sources](data.md#several-sources), by name: `{"photos": {"CAPTIONS": ..., "VIDEOS": ..., "WEIGHT": 2}}`',
+    )
+    rehearsal: Annotated[float, Field(ge=0, le=1000)] = option(
+        0.0, "Weight of the general clips that come with `INIT_MODEL`, [against forgetting](quality.md#fine-tuning)"
+    )
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
@@ -67,4 +105,7 @@ class FeatureOptions:
     num_frames: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames a clip")
     text_only_clips: bool = option(
         False, "Also train on [clips with captions and no video](quality.md#text-only-clips). SigLIP only"
+    )
+    imagine_from: Annotated[Literal["sentences", "words"], ANY_CASE] = option(
+        "sentences", "What is embedded of those clips' captions. `words` is far quicker for many clips"
     )

@@ -49,6 +49,11 @@ class Sources:
                 videos[clip] = self.video(clip)
         return videos
 
+    def origins(self, clip: str) -> set[object]:
+        """Its files, by which two sources can be seen to share a clip."""
+        videos = {(video.path.resolve(), video.span) for video in self.videos_of([clip]).values()}
+        return {*videos, *(files[clip].resolve() for files in self.precomputed.values() if clip in files)}
+
     def has(self, clip: str) -> bool:
         has_video = not self.extracted or self.video_id(clip) in self._videos
         return has_video and all(clip in files for files in self.precomputed.values())

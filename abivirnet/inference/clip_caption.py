@@ -1,32 +1,55 @@
 """What search found for one clip, in words."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from abivirnet._messages import AbivirnetError
 from abivirnet.data import Vocabulary
 from abivirnet.report.attention import Explanation
 from abivirnet.search import Hypothesis
 
 
+def check_min_confidence(limit: float | None) -> None:
+    if limit is not None and not 0 <= limit <= 1:
+        raise AbivirnetError(f"The least confidence cannot be {limit:g}. Give a number from 0 to 1.")
+
+
+class RatedCaption(NamedTuple):
+    """A caption, and the [chance that it is right](quality.md#confidence), from 0 to 1."""
+
+    caption: str
+    confidence: float
+
+
 @dataclass(frozen=True)
 class ClipCaption:
-    """`captions` are best first, and the rest describes the best."""
+    """`captions` and their `confidences` are best first, and the rest describes the best."""
 
     captions: list[str]
-    confidence: float  # the geometric mean of its tokens' probabilities
+    confidences: Sequence[float]
     words: list[str]
     attention: np.ndarray | None
     thumbnails: Sequence[np.ndarray]
 
     @classmethod
-    def of(cls, found: Sequence[Hypothesis], vocabulary: Vocabulary, thumbnails: Sequence[np.ndarray]) -> "ClipCaption":
-        best = found[0]
+    def of(
+        cls,
+        found: Sequence[Hypothesis],
+        confidences: Sequence[float],
+        vocabulary: Vocabulary,
+        thumbnails: Sequence[np.ndarray],
+    ) -> "ClipCaption":
         captions = [vocabulary.decode(one.words) for one in found]
-        confidence = math.exp(best.log_probability / (len(best.words) + 1))
-        return cls(captions, confidence, vocabulary.tokens(best.words), best.attention, thumbnails)
+        return cls(captions, confidences, vocabulary.tokens(found[0].words), found[0].attention, thumbnails)
+
+    @property
+    def rated(self) -> list[RatedCaption]:
+        return [
+            RatedCaption(text, round(chance, 3)) for text, chance in zip(self.captions, self.confidences, strict=True)
+        ]
 
     def explanation(self, video: str) -> Explanation:
         assert self.attention is not None

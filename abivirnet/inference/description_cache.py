@@ -9,16 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from abivirnet._files import digest, write_text
+from abivirnet._options import given
 from abivirnet.data.features.store import source_key
 from abivirnet.inference.trained_models import Models, load_backbone, model_folders, search_with
 from abivirnet.models.description import read_description
 from abivirnet.report.cues import Cue
 
 FORMAT_VERSION = 1  # raise it when a video would be cut or merged differently
-
-
-# The bundled model before its model.json had a fingerprint. The weights are the same, so its descriptions still hold.
-_EARLIER_HASH = {"9170361ef2529db5": "7fa29f4379970e076c9b326b5dd2a09957832448ac00616e2ea47e6f47722235"}
 
 
 def describer_identity(model: Models, frames_per_second: float | None, options: Mapping[str, Any]) -> object:
@@ -29,14 +26,14 @@ def describer_identity(model: Models, frames_per_second: float | None, options: 
     description = read_description(folders[0])
     chosen = {name: value for name, value in options.items() if name not in ("weights", "backbone", "encoder")}
     search = search_with(description.search, {name: chosen[name] for name in chosen.keys() - {"precision"}})
-    if description.search.sampling == "consensus" and search.sampling != "consensus":
+    if description.search.sampling.endswith("consensus") and search.sampling != description.search.sampling:
         chosen["sampling"] = search.sampling
     for stream in description.streams:
         if weights := options.get("weights", {}).get(stream.name):
             fingerprint = load_backbone(stream, weights, "float32").fingerprint
             if not stream.fingerprint:  # otherwise, other weights than the model's have just been refused
                 chosen[f"{stream.name} weights"] = fingerprint
-    return _EARLIER_HASH.get(models[:16], models), frames_per_second, sorted(chosen.items())
+    return models, frames_per_second, sorted(chosen.items())
 
 
 def cache_file(cache: Path, identity: object, video: Path) -> Path:
@@ -51,4 +48,4 @@ def read_cues(path: Path) -> list[Cue] | None:
 
 
 def write_cues(path: Path, cues: list[Cue]) -> None:
-    write_text(path, json.dumps(list(map(asdict, cues))))
+    write_text(path, json.dumps([given(asdict(cue)) for cue in cues]))

@@ -90,6 +90,8 @@ def search_with(saved: SearchOptions, changes: Mapping[str, object]) -> SearchOp
     sampling = saved.sampling
     if sampling == "max_likelihood" and is_for_drawing:
         sampling = "multinomial"
+    elif sampling == "beam_consensus" and (is_for_drawing or "consensus_samples" in changes):
+        sampling = "consensus"
     elif "beam_size" in changes and not is_for_drawing and "consensus_samples" not in changes:
         sampling = "max_likelihood"
     return checked(partial(replace, saved), {"sampling": sampling, **changes})

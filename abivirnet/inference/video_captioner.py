@@ -14,7 +14,7 @@ from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.data.features.extraction import Embedded, Job, embed_videos
 from abivirnet.data.features.streams import stack_streams
-from abivirnet.inference.clip_caption import ClipCaption
+from abivirnet.inference.clip_caption import ClipCaption, RatedCaption
 from abivirnet.inference.trained_models import (
     BUNDLED,
     Models,
@@ -26,6 +26,7 @@ from abivirnet.inference.trained_models import (
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.search import SearchOptions
+from abivirnet.search.steering import steered
 from abivirnet.video.clip import Clip
 
 _CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
@@ -68,6 +69,7 @@ class VideoCaptioner:
         self._captioner = load_captioner(model, precision)
         description = self._captioner.description
         self._options = search_with(description.search, given(search))
+        steered(self._captioner, self._options)  # refuses a style that the model lacks, before any video is read
         names = [stream.name for stream in description.streams]
         if unused := set(weights or ()) - set(names):
             raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
@@ -79,6 +81,10 @@ class VideoCaptioner:
         """The caption of one video file."""
         return self._only(video, explained=False).captions[0]
 
+    def rate(self, video: PathLike) -> RatedCaption:
+        """The caption of one video, with its confidence."""
+        return self._only(video, explained=False).rated[0]
+
     def explain(self, video: PathLike) -> Explanation:
         """The caption of one video, with the attention that each word paid to each frame."""
         return self._only(video, explained=True).explanation(os.fspath(video))
@@ -88,7 +94,7 @@ class VideoCaptioner:
 
         A file that cannot be read is logged as an error and skipped.
         """
-        return caption_videos(lambda: self, videos)
+        return ((video, rated.caption) for video, rated in caption_videos(lambda: self, videos))
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False
@@ -97,10 +103,14 @@ class VideoCaptioner:
         embedded = embed_videos(Job(clip, self._backbones, frames, explained) for clip, frames in clips)
         while batch := list(islice(embedded, _CLIPS_PER_SEARCH)):
             clips_read = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
-            found = iter(self._captioner.search(clips_read, self._options, explained))
-            vocabulary = self._captioner.vocabulary
+            searched = zip(clips_read, self._captioner.search(clips_read, self._options, explained), strict=True)
             for one in batch:
-                yield ClipCaption.of(next(found), vocabulary, one.thumbnails) if isinstance(one, Embedded) else one
+                if isinstance(one, Embedded):
+                    clip, found = next(searched)
+                    confidences = self._captioner.confidences(clip, found, self._options.style)
+                    yield ClipCaption.of(found, confidences, self._captioner.vocabulary, one.thumbnails)
+                else:
+                    yield one
 
     def _only(self, video: PathLike, explained: bool) -> ClipCaption:
         (result,) = self.caption_clips([(Clip(Path(video)), self.num_frames)], explained)
@@ -121,8 +131,8 @@ def caption_videos(
     videos: PathLike | Iterable[PathLike],
     scheduler: str | None = None,
     explain: PathLike | None = None,
-) -> Iterator[tuple[str, str]]:
-    """Yields `(video, caption)` in order, from the captioner that `load` gives here or on each worker."""
+) -> Iterator[tuple[str, RatedCaption]]:
+    """Yields each video and its caption in order, from the captioner that `load` gives here or on each worker."""
     files = _expand(videos)
     if explain:
         check_picture(Path(explain), len(files))
@@ -136,7 +146,7 @@ def caption_videos(
         if isinstance(found, AbivirnetError):
             log.error(f"{found} Skipped.")
             continue
-        yield from ((video, caption) for caption in found.captions)
+        yield from ((video, rated) for rated in found.rated)
         if explain:
             explanations.append(found.explanation(video))
     if explain and explanations:

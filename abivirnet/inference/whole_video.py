@@ -12,9 +12,10 @@ from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.report.cues import Cue, as_sentence
 from abivirnet.report.pages import data_url
 from abivirnet.video.clip import Clip
-from abivirnet.video.shots import Piece, cut_into_pieces, find_shots
+from abivirnet.video.shots import SHORTEST_BLANK, Piece, Shot, cut_into_pieces, find_shots
 
 _TRIM = 0.1  # seconds off each end of a piece: a cut is only known to within a frame or two
+_LONGEST_CLIP = 30  # seconds: a video of one shot gets one sentence, up to this length
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "some"})
 
 
@@ -23,27 +24,33 @@ class Incomplete(list[Cue]):
 
 
 def describe_videos(
-    captioner: VideoCaptioner, videos: Sequence[Path], frames_per_second: float | None
+    captioner: VideoCaptioner, videos: Sequence[Path], frames_per_second: float | None, rate: float | None = None
 ) -> Iterator[list[Cue] | AbivirnetError]:
-    """Each video's cues, or the reason that it could not be read."""
+    """Each video's cues, or the reason that it could not be read. `rate` is the model's usual frames per second."""
     for video in videos:
         try:
-            yield _describe(captioner, video, frames_per_second)
+            yield _describe(captioner, video, frames_per_second, rate)
         except AbivirnetError as error:
             yield error
 
 
-def _describe(captioner: VideoCaptioner, video: Path, frames_per_second: float | None) -> list[Cue]:
+def _describe(captioner: VideoCaptioner, video: Path, frames_per_second: float | None, rate: float | None) -> list[Cue]:
     with progress(None, f"Finding shots in {video.name}", "s") as bar:
 
         def advance(seconds: float, length: float | None) -> None:
             bar.total = length and math.ceil(max(length, seconds))
             bar.update(int(seconds) - bar.n)
 
-        pieces = cut_into_pieces(find_shots(video, advance))
+        shots = find_shots(video, advance)
+    pieces = cut_into_pieces(shots)
+    is_one_clip = len({piece.shot for piece in pieces}) == 1 and _covers(pieces, shots)
+    if is_one_clip:  # so that it is read just as `caption` reads it
+        pieces = [Piece(pieces[0].start, pieces[-1].end, pieces[0].shot)]
     if not pieces:
         log.warning(f"{video} is blank throughout, so it has no description.")
-    clips = (_clip(video, piece, frames_per_second, captioner.num_frames) for piece in pieces)
+    clips = [_clip(video, piece, frames_per_second or rate, captioner.num_frames) for piece in pieces]
+    if is_one_clip:
+        clips = [(Clip(video), clips[0][1] if frames_per_second else captioner.num_frames)]
     captioned = progress(captioner.caption_clips(clips, explained=True), "Describing", "shot", len(pieces))
     results = [
         (piece, _cue(piece, result) if isinstance(result, ClipCaption) else result)
@@ -58,6 +65,12 @@ def _describe(captioner: VideoCaptioner, video: Path, frames_per_second: float |
     return Incomplete(cues) if faults else cues
 
 
+def _covers(pieces: list[Piece], shots: list[Shot]) -> bool:
+    """Whether they are all of a short video, with no blank stretch left out."""
+    seconds = shots[-1].end - shots[0].start
+    return seconds <= _LONGEST_CLIP and pieces[-1].end - pieces[0].start > seconds - SHORTEST_BLANK
+
+
 def _clip(video: Path, piece: Piece, frames_per_second: float | None, most: int) -> tuple[Clip, int]:
     seconds = piece.end - piece.start
     trim = min(_TRIM, seconds / 4)
@@ -68,7 +81,8 @@ def _clip(video: Path, piece: Piece, frames_per_second: float | None, most: int)
 
 def _cue(piece: Piece, found: ClipCaption) -> Cue:
     picture = data_url(found.thumbnails[len(found.thumbnails) // 2])
-    return Cue(piece.start, piece.end, as_sentence(found.captions[0]), round(found.confidence, 3), picture)
+    caption, confidence = found.rated[0]
+    return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture)
 
 
 def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:

@@ -72,6 +72,9 @@ class Frequencies:
     def count(self, ngram: Sentence) -> int:
         return int(self._lookup(_ngrams([ngram])[2][-1:])[0])
 
+    def word_counts(self, words: np.ndarray) -> np.ndarray:
+        return self._lookup(_ngrams([words.ravel()])[2][: words.size]).reshape(words.shape)
+
     def _lookup(self, keys: np.ndarray) -> np.ndarray:
         if not len(self.keys):
             return np.ones(len(keys))

@@ -1,6 +1,7 @@
 """A network together with what is needed to use it."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,12 +20,15 @@ from abivirnet.data import Dataset, Vocabulary
 from abivirnet.data.features.streams import stack_streams
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.architecture import Architecture, NetworkOptions
+from abivirnet.models.confidence import signals
 from abivirnet.models.description import Description, read_description, write_description
 from abivirnet.models.network import build_network, outline
+from abivirnet.models.rehearsal import REHEARSAL_FILE, RehearsalSet
 from abivirnet.models.seen_clips import clip_hashes
 from abivirnet.models.stepper import Stepper
 from abivirnet.search import Decoder, Ensemble, Hypothesis, SearchOptions
-from abivirnet.search.batched import search_clips
+from abivirnet.search.batched import pad_frames, search_clips
+from abivirnet.search.steering import steered
 
 _NETWORK_FILE = "model.keras"
 _NGRAMS_FILE = "ngrams.npz"
@@ -87,10 +91,15 @@ class Captioner:
             train_clips = stored.get("train_clips")
         captioner = cls(description, frequencies, dtype, jit)
         captioner.train_clips = train_clips
-        with reading(path := Path(folder, _NETWORK_FILE)):
-            captioner.network.load_weights(path)
+        captioner.load_weights(folder)
         captioner._copy_weights({stream.name: Path(folder, stream.name) for stream in description.streams})
+        if (path := folder / REHEARSAL_FILE).exists():
+            captioner._copied_files[REHEARSAL_FILE] = path.read_bytes()
         return captioner
+
+    def load_weights(self, folder: PathLike) -> None:
+        with reading(path := Path(folder, _NETWORK_FILE)):
+            self.network.load_weights(path)
 
     def save(self, folder: PathLike) -> None:
         """Writes the model's files, each whole or not at all, and `model.json` last."""
@@ -124,6 +133,17 @@ class Captioner:
             )
         self._network = network
         vars(self).pop("_stepper", None)
+
+    @property
+    def rehearsal(self) -> RehearsalSet | None:
+        content = self._copied_files.get(REHEARSAL_FILE)
+        return None if content is None else RehearsalSet.from_bytes(content)
+
+    @rehearsal.setter
+    def rehearsal(self, general: RehearsalSet | None) -> None:
+        self._copied_files.pop(REHEARSAL_FILE, None)
+        if general:
+            self._copied_files[REHEARSAL_FILE] = general.to_bytes()
 
     def _copy_weights(self, weights: Mapping[str, Path]) -> None:
         """Takes in the backbones' weights that could not be downloaded again, such as the user's motion network."""
@@ -167,6 +187,26 @@ class Captioner:
     def caption(self, clips: Sequence[np.ndarray], options: SearchOptions | None = None) -> list[str]:
         """The best caption of each `(frames, features)` array."""
         return [self.vocabulary.decode(found[0].words) for found in self.search(clips, options)]
+
+    def confidences(self, clip: np.ndarray, found: Sequence[Hypothesis], style: str | None = None) -> list[float]:
+        """The chance that each of a clip's captions is right. With no calibration, its tokens' mean probability."""
+        if self.description.calibration is None:
+            return [math.exp(one.log_probability / (len(one.words) + 1)) for one in found]
+        return self.description.calibration(self.confidence_signals(clip, found, style)).tolist()
+
+    def confidence_signals(self, clip: np.ndarray, found: Sequence[Hypothesis], style: str | None = None) -> np.ndarray:
+        num_frames = self.description.num_frames
+        frames, mask = pad_frames([stack_streams([clip], num_frames)], frames=num_frames)
+        decoder = steered(self, SearchOptions(style=style))
+        return signals(decoder, frames, mask, self.average_frame, [one.words for one in found])
+
+    @property
+    def average_frame(self) -> np.ndarray:
+        """That of the train split, which tells the decoder nothing. Zeros where features are not normalised."""
+        architecture = self.description.architecture
+        if not architecture.normalize_features:
+            return np.zeros(sum(architecture.feature_widths), "float32")
+        return np.array(self.network.get_layer("normalization").centre.numpy(), "float32")
 
     def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
         return self._stepper.start(frames, mask)

@@ -10,10 +10,14 @@ from abivirnet._messages import AbivirnetError
 from abivirnet.data.features.store import PREPROCESSING_VERSION
 from abivirnet.data.features.streams import Stream
 from abivirnet.models.architecture import Architecture
+from abivirnet.models.confidence import Calibration
 from abivirnet.search import SearchOptions
 
 FORMAT_VERSION = 1
 DESCRIPTION_FILE = "model.json"
+
+# These are left out where they are not in use, so that a release from before them opens the model too.
+_LATER_FIELDS = {"encoder": "lstm", "style": None, "guidance": 0, "repeat_words": True, "calibration": None}
 
 
 class Description(BaseModel):
@@ -27,6 +31,7 @@ class Description(BaseModel):
     search: SearchOptions
     tokenizer: Literal["wordpunct"] = "wordpunct"
     lowercase: bool
+    calibration: Calibration | None = None
     words: tuple[str, ...]
 
 
@@ -43,6 +48,8 @@ def read_description(folder: Path) -> Description:
 
 def write_description(folder: Path, description: Description) -> None:
     fields = description.model_dump(mode="json")
-    if description.architecture.encoder == "lstm":  # so that a release from before that field opens it too
-        del fields["architecture"]["encoder"]
+    for part in (fields, fields["architecture"], fields["search"]):
+        for name in part.keys() & _LATER_FIELDS.keys():
+            if part[name] == _LATER_FIELDS[name]:
+                del part[name]
     write_json(folder / DESCRIPTION_FILE, fields)

@@ -12,13 +12,18 @@ _SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)|(?<=\d:\d\d
 
 @dataclass(frozen=True)
 class Cue:
-    """What a video shows from `start` to `end`, in seconds. `confidence` is the mean probability of its words."""
+    """What a video shows from `start` to `end`, in seconds. It is `doubtful` if under `min_confidence`."""
 
     start: float
     end: float
     text: str
     confidence: float
     thumbnail: str = field(default="", repr=False)  # a data URL
+    doubtful: bool | None = None
+
+    @property
+    def marked_text(self) -> str:
+        return f"{self.text} (?)" if self.doubtful else self.text
 
 
 Described = Iterable[tuple[str, list[Cue]]]  # videos, each with its cues
@@ -33,18 +38,19 @@ def as_sentence(caption: str) -> str:
 def vtt_lines(cues: Iterable[Cue]) -> Iterator[str]:
     yield from ("WEBVTT", "")
     for cue in cues:
-        yield from (_times(cue, "."), html.escape(_one_line(cue.text), quote=False), "")
+        yield from (_times(cue, "."), html.escape(_one_line(cue.marked_text), quote=False), "")
 
 
 def srt_lines(cues: Iterable[Cue]) -> Iterator[str]:
     for number, cue in enumerate(cues, 1):
-        yield from (str(number), _times(cue, ","), _SRT_MARKUP.sub("\u2060", _one_line(cue.text)), "")
+        yield from (str(number), _times(cue, ","), _SRT_MARKUP.sub("\u2060", _one_line(cue.marked_text)), "")
 
 
 def json_lines(described: Described) -> Iterator[str]:
     return (
         json.dumps(
             {"video": video, "start": cue.start, "end": cue.end, "caption": cue.text, "confidence": cue.confidence}
+            | ({} if cue.doubtful is None else {"doubtful": cue.doubtful})
         )
         for video, cues in described
         for cue in cues

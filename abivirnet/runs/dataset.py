@@ -1,6 +1,7 @@
 """From settings to a Dataset: the matched clips, with their features and a vocabulary."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,13 +9,16 @@ import numpy as np
 from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.siglip.text import TextTower
-from abivirnet.data import Dataset, Vocabulary
+from abivirnet.data import Vocabulary
 from abivirnet.data.corpus import match_corpus
-from abivirnet.data.features.streams import StoredFeatures
+from abivirnet.data.features.streams import JoinedFeatures
 from abivirnet.data.features.text_embeddings import embed_texts
-from abivirnet.data.features.text_only import ImaginedFeatures, pack_captions
+from abivirnet.data.features.text_only import ImaginedFeatures, bags_of_words, pack_captions
+from abivirnet.data.mixture import MixedDataset
 from abivirnet.inference.trained_models import check_streams
+from abivirnet.runs.extra_data import ExtraClips, match_source, read_source, rehearsed
 from abivirnet.runs.features import clip_features, find_sources
+from abivirnet.search.steering import style_token
 from abivirnet.settings import Settings
 from abivirnet.video.clip import Clip
 
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
     from abivirnet.models import Captioner
 
 
-class CorpusDataset(Dataset):
+class CorpusDataset(MixedDataset):
     """With what a report needs besides: the clips' videos and COCO ids, and the train split even if unread."""
 
     videos: dict[str, Clip]
@@ -31,15 +35,18 @@ class CorpusDataset(Dataset):
 
 
 def read_corpus(
-    settings: Settings, needed: Sequence[str], optional: Sequence[str] = (), vocabulary: Vocabulary | None = None
+    settings: Settings, needed: Sequence[str], optional: Sequence[str] = (), model: "Captioner | None" = None
 ) -> CorpusDataset:
-    """The dataset of these splits, of which the `needed` may not be empty."""
+    """The dataset of these splits, of which the `needed` may not be empty. A `model` gives its words."""
     sources = find_sources(settings)
     corpus = match_corpus(sources, settings.TEXT_ONLY_CLIPS)
     captions = corpus.captions
     for reason, clips in corpus.left_out.items():
         if clips:
             log.warning(f"{len(clips):,} clip(s) have {reason} and are left out: {some_of(clips)}")
+
+    names = settings.EXTRA_DATA if "train" in needed else ()
+    matched = {name: match_source(name, settings, sources, corpus) for name in names}
 
     def members(clips: Collection[str]) -> dict[str, list[str]]:
         found = {
@@ -59,19 +66,29 @@ def read_corpus(
     for split, clips in chosen.items():
         count = sum(len(captions[clip]) for clip in clips)
         log.info(f"{split}: {len(clips):,} clips, {count:,} captions ({corpus.rule} split)")
-    usable_features: Mapping[str, np.ndarray] = features
     if settings.TEXT_ONLY_CLIPS and "train" in chosen:
         train = corpus.text_only.union(chosen["train"])
         chosen["train"] = [clip for clip in captions if clip in train]
         log.info(f"{len(corpus.text_only):,} more train clips have captions only, and get imagined features.")
-        usable_features = _with_imagined(settings, features, {clip: captions[clip] for clip in chosen["train"]})
-    if vocabulary is None or (settings.INIT_MODEL and "train" in chosen):
-        vocabulary = _train_vocabulary(
-            settings, [text for clip in chosen["train"] for text in captions[clip]], vocabulary
-        )
+    extras = [read_source(name, source, streams) for name, source in matched.items()]
+    own_captions = {clip: captions[clip] for clip in chosen.get("train", ())}
+    own_captions |= {clip: texts for extra in extras for clip, texts in extra.captions.items()}
+    sentences = [text for texts in own_captions.values() for text in texts]
+    vocabulary = model.vocabulary if model else None
+    if vocabulary is None or (settings.INIT_MODEL and own_captions):
+        vocabulary = _train_vocabulary(settings, sentences, extras, vocabulary)
+    if model and settings.INIT_MODEL and settings.REHEARSAL and own_captions and (general := model.rehearsal):
+        extras += rehearsed(general, settings.REHEARSAL, sentences)
+    all_features: Mapping[str, np.ndarray] = JoinedFeatures(features, *(extra.features for extra in extras))
+    if settings.imagines_features and own_captions:
+        all_features = _with_imagined(settings, all_features, own_captions)
+    for extra in extras:
+        chosen["train"] += extra.captions
+        captions = captions | extra.captions
     dataset = CorpusDataset(
-        usable_features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams
+        all_features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams
     )
+    dataset.parts = [extra.part for extra in extras]
     dataset.videos = sources.videos_of(features)
     dataset.image_ids = corpus.image_ids
     train_clips = [clip for clip in corpus.usable if corpus.split_of.get(clip) == "train"]
@@ -88,14 +105,15 @@ def read_corpus_for(captioner: "Captioner", settings: Settings, splits: Sequence
         "NUM_FRAMES": description.num_frames,
         "BACKBONE_WEIGHTS": settings.BACKBONE_WEIGHTS | captioner.weights_copies,
     }
-    dataset = read_corpus(settings.model_copy(update=own), splits, vocabulary=captioner.vocabulary)
+    dataset = read_corpus(settings.model_copy(update=own), splits, model=captioner)
     check_streams(description.streams, dataset.streams)
     return dataset
 
 
 def read_split_for(captioner: "Captioner", settings: Settings, split: str) -> CorpusDataset:
     """One split's real clips, for a trained model to caption."""
-    only_real = {"TEXT_ONLY_CLIPS": settings.TEXT_ONLY_CLIPS and split != "train", "INIT_MODEL": None}
+    text_only = settings.TEXT_ONLY_CLIPS and split != "train"
+    only_real: dict[str, object] = {"TEXT_ONLY_CLIPS": text_only, "INIT_MODEL": None, "EXTRA_DATA": {}}
     return read_corpus_for(captioner, settings.model_copy(update=only_real), [split])
 
 
@@ -105,19 +123,29 @@ def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> n
     return embed_texts(texts, tower, settings.CACHE_PATH / "features", label)
 
 
-def _with_imagined(settings: Settings, real: StoredFeatures, captions: dict[str, list[str]]) -> ImaginedFeatures:
+def _with_imagined(
+    settings: Settings, real: Mapping[str, np.ndarray], captions: dict[str, list[str]]
+) -> ImaginedFeatures:
+    if settings.IMAGINE_FROM == "words":
+        bags = bags_of_words(list(captions.values()), partial(embed_with_siglip, settings, label="Embedding words"))
+        return ImaginedFeatures(real, dict(zip(captions, bags[:, None], strict=True)))
     packed = [pack_captions(texts) for texts in captions.values()]
     embeddings = embed_with_siglip(settings, [text for texts in packed for text in texts], "Embedding captions")
     by_clip = np.split(embeddings, np.cumsum([len(texts) for texts in packed])[:-1])
     return ImaginedFeatures(real, dict(zip(captions, by_clip, strict=True)))
 
 
-def _train_vocabulary(settings: Settings, sentences: list[str], known: Vocabulary | None) -> Vocabulary:
-    lowercase = known.lowercase if known else settings.LOWERCASE
+def _train_vocabulary(
+    settings: Settings, sentences: list[str], extras: Sequence[ExtraClips], known: Vocabulary | None
+) -> Vocabulary:
+    lowercase = settings.LOWERCASE and (known is None or known.lowercase)
     vocabulary = Vocabulary.from_captions(sentences, lowercase, settings.MIN_WORD_COUNT, settings.VOCABULARY_SIZE)
-    vocabulary = known.extended(vocabulary) if known else vocabulary
-    if not vocabulary.words:
+    if not (vocabulary.words or known):
         raise AbivirnetError(f"No word comes {settings.MIN_WORD_COUNT} times in the train split. Lower MIN_WORD_COUNT.")
+    styles = sorted({style_token(extra.part.style) for extra in extras if extra.part.style})
+    vocabulary = Vocabulary([*styles, *vocabulary.words], lowercase)
+    if known:
+        vocabulary = Vocabulary(known.words, lowercase).extended(vocabulary)
     new = f", {len(vocabulary) - len(known):,} of them new" if known else ""
     log.info(f"Vocabulary: {len(vocabulary.words):,} words{new}.")
     return vocabulary

@@ -102,7 +102,7 @@ def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results,
             pictures = map_frames(dataset.videos[clip], dataset.num_frames, thumbnail)
         except (KeyError, AbivirnetError):  # the features may be all that there is
             pictures = []
-        explanation = ClipCaption.of(results.found[clip], dataset.vocabulary, pictures).explanation(clip)
+        explanation = ClipCaption.of(results.found[clip], (), dataset.vocabulary, pictures).explanation(clip)
         return Example(explanation, ciders[place], dataset.captions[clip])
 
     train_captions = (caption for captions in dataset.train_captions.values() for caption in captions)

@@ -14,13 +14,15 @@ from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE
 
 FINISHED_FILE = "finished"
 REPORT_FILE = "report.html"
+GENERAL_SKILL_FILE = "general_skill.json"
 REPLACEMENT = ".replacement"  # where a run that will overwrite a model trains
 _MOVING = ".moving"  # the same, once the old run is gone
 
 _RESULTS = ("captions.txt", "captions.json", "scores.json", "tallies.json")
 # The checkpoint goes first, so that a kill while these are removed leaves nothing to go on from.
 _WRITTEN = (
-    *(CHECKPOINT_FILE, "model", "tensorboard", FINISHED_FILE, REPORT_FILE, HISTORY_FILE, "samples.txt"),
+    *(CHECKPOINT_FILE, "model", "tensorboard", FINISHED_FILE, REPORT_FILE, HISTORY_FILE),
+    *(GENERAL_SKILL_FILE, "samples.txt"),
     *(f"{split}_{kind}" for split in SPLITS for kind in _RESULTS),
 )
 

@@ -124,7 +124,8 @@ def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any
         return [f"its {SETTINGS_FILE} cannot be read"], {}
     ignored = _NOT_TRAINING | {"EXTRA_METRICS"}
     if settings.MODE == "training" and not is_finished(folder):
-        ignored -= {"BEAM_SIZE", "LENGTH_PENALTY", "EXTRA_METRICS"}  # validation scores must stay comparable
+        # Validation scores must stay comparable.
+        ignored -= {"BEAM_SIZE", "LENGTH_PENALTY", "STYLE", "GUIDANCE", "REPEAT_WORDS", "EXTRA_METRICS"}
     if settings.MODE == "training" and settings.OBJECTIVE == "self_critical":
         ignored -= {"TEMPERATURE", "TOP_K", "TOP_P"}
     saved = then.model_dump(mode="json") | class_names

@@ -47,6 +47,7 @@ def starting_captioner(
     if start:
         copy_weights(start.network, captioner.network)
         captioner.add_train_clips(start)
+        captioner.rehearsal = start.rehearsal
     new_words = dataset.vocabulary.words[len(start.vocabulary.words) if start else 0 :]
     if sizes["grounding_size"] and new_words:
         ground_words(captioner.network, embed_with_siglip(settings, new_words, "Embedding words"), fit_basis=not start)

@@ -13,8 +13,11 @@ from abivirnet._runtime import start_keras
 from abivirnet.metrics.java import INSTALL_JAVA, has_java
 from abivirnet.metrics.table import METRICS
 from abivirnet.models.architecture import NetworkOptions
+from abivirnet.models.description import read_description, write_description
+from abivirnet.runs.calibration import calibrate
 from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
 from abivirnet.runs.folder import REPLACEMENT, claim, has_model
+from abivirnet.runs.general_skill import report_general_skill
 from abivirnet.runs.record import CaptionRecord, starts_from_bundled, with_saved_values
 from abivirnet.runs.selection import check_store_path, earlier_runs, training_folder
 from abivirnet.runs.start import load_start, starting_captioner, word_vectors
@@ -98,6 +101,8 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
     """This very run, if it has begun, as it began: an upgrade may have changed its preset or the bundled model."""
     for folder in earlier_runs(settings):
         saved = with_saved_values(folder, settings)
+        if not saved.LOWERCASE and read_description(folder / "model").lowercase:  # as release d9a357f fine-tuned
+            saved = saved.model_copy(update={"LOWERCASE": True})
         # Its own model has the bundled one's sizes and words as they were, and the checkpoint has the weights.
         job = read(saved, folder if starts_from_bundled(saved) else saved.INIT_MODEL)
         if not job.record.differences(folder):
@@ -115,6 +120,12 @@ def _fit(job: _Job, folder: Path, cluster: "Cluster | None", callbacks: Sequence
     from abivirnet.training.fit import fit
 
     fit(captioner, job.dataset, job.settings.group(TrainingPlan), folder, cluster, callbacks)
+    if has_model(folder) and (cluster is None or cluster.is_chief):
+        captioner.load_weights(folder / "model")  # the best, in place of the last
+        calibrate(captioner, job.dataset)
+        write_description(folder / "model", captioner.description)
+        own = (text for clip in job.dataset.main_clips for text in job.dataset.captions[clip])
+        report_general_skill(captioner, list(own), folder)
 
 
 def _follow_chief(cluster: "Cluster", settings: Settings, read: Callable[[Settings, Path | None], _Job]) -> TrainedRun:

@@ -6,11 +6,13 @@ from itertools import islice
 
 import numpy as np
 
+from abivirnet.metrics.cider import Frequencies
 from abivirnet.search.beam import beam_search
-from abivirnet.search.consensus import rank_by_consensus
+from abivirnet.search.consensus import rank_beam_by_consensus, rank_by_consensus
 from abivirnet.search.interface import Decoder, Hypothesis
 from abivirnet.search.options import SearchOptions
 from abivirnet.search.sampling import sample
+from abivirnet.search.steering import steered
 
 _CLIPS_A_BATCH = 32
 
@@ -38,6 +40,11 @@ def search(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool = False
 ) -> list[list[Hypothesis]]:
     """Returns `options.n_best` captions for each clip. The beam is widened to that many where it is narrower."""
+    if options.sampling == "beam_consensus":
+        frequencies = _frequencies(decoder)
+        beam = replace(options, sampling="max_likelihood", n_best=max(options.beam_size, options.n_best))
+        found = search(decoder, frames, mask, beam, return_attention)
+        return [rank_beam_by_consensus(hypotheses, frequencies)[: options.n_best] for hypotheses in found]
     if options.sampling == "consensus":
         # Clip by clip: the draws fill a batch, and not even rounding then depends on other clips.
         clips = zip(frames[:, None], mask[:, None], strict=True)
@@ -51,6 +58,7 @@ def search(
 def _search(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
 ) -> list[list[Hypothesis]]:
+    decoder = steered(decoder, options)
     if options.sampling != "max_likelihood":
         return sample(
             decoder,
@@ -81,9 +89,14 @@ def _search(
 def _consensus(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
 ) -> list[Hypothesis]:
-    frequencies = getattr(decoder, "frequencies", None)
-    if frequencies is None:
-        raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
+    frequencies = _frequencies(decoder)
     beam = replace(options, sampling="max_likelihood", n_best=options.beam_size)
     drawn, searched = (_search(decoder, frames, mask, kind, return_attention)[0] for kind in (options, beam))
     return rank_by_consensus(drawn, searched, frequencies)[: options.n_best]
+
+
+def _frequencies(decoder: Decoder) -> Frequencies:
+    frequencies = getattr(decoder, "frequencies", None)
+    if frequencies is None:
+        raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
+    return frequencies

@@ -10,6 +10,8 @@ import numpy as np
 from abivirnet.metrics.cider import Frequencies, pairwise_cider
 from abivirnet.search.interface import END, Hypothesis
 
+_VOTE_SHARPNESS = 0.4  # at 1, the likeliest caption, which is short and vague, outvotes the rest
+_FURTHEST_BEHIND = 4.0  # in log-probability
 _WORD_RARELY_LAST = 0.05
 _PHRASE_RARELY_LAST = 0.1
 
@@ -28,7 +30,20 @@ def rank_by_consensus(
     )
     votes = np.tile(np.array(list(counts.values()), float), (len(candidates), 1))
     votes[range(len(counts)), range(len(counts))] -= 1  # a draw does not vote for itself
-    scores = (agreement * votes).sum(axis=1) / np.maximum(votes.sum(axis=1), 1)
+    return _ranked(candidates, (agreement * votes).sum(axis=1) / np.maximum(votes.sum(axis=1), 1), frequencies)
+
+
+def rank_beam_by_consensus(found: Sequence[Hypothesis], frequencies: Frequencies) -> list[Hypothesis]:
+    """The same with no draws: the beam's captions vote, the likelier ones with more weight."""
+    log_probabilities = np.array([one.log_probability for one in found])
+    votes = np.exp(_VOTE_SHARPNESS * (log_probabilities - log_probabilities.max()))
+    vectors = frequencies.vectors([one.words for one in found])
+    ranked = _ranked(found, pairwise_cider(vectors, vectors) @ (votes / votes.sum()), frequencies)
+    # Where the model is sure, the rest of the beam is junk, which a rare word could carry to the top.
+    return sorted(ranked, key=lambda one: one.log_probability < log_probabilities.max() - _FURTHEST_BEHIND)
+
+
+def _ranked(candidates: Sequence[Hypothesis], scores: np.ndarray, frequencies: Frequencies) -> list[Hypothesis]:
     scored = [replace(one, score=float(score)) for one, score in zip(candidates, scores, strict=True)]
     dangles = {ending: _dangles(ending, frequencies) for ending in {one.words[-3:] for one in candidates}}
     return sorted(scored, key=lambda one: (dangles[one.words[-3:]] or _repeats(one.words), -one.score))

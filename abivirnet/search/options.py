@@ -12,8 +12,8 @@ from abivirnet._options import ANY_CASE, CHECKED, Whole, option
 class SearchOptions:
     """How to search. A trained model saves these as its defaults, apart from `multinomial` and `n_best`."""
 
-    sampling: Annotated[Literal["max_likelihood", "multinomial", "consensus"], ANY_CASE] = option(
-        "max_likelihood", "Beam search; words drawn at random; or the most typical of many drawn captions"
+    sampling: Annotated[Literal["max_likelihood", "multinomial", "consensus", "beam_consensus"], ANY_CASE] = option(
+        "max_likelihood", "Beam search; words drawn at random; the most typical of many drawn captions, or of the beam"
     )
     beam_size: Annotated[int, Field(ge=1, le=1000)] = option(5, "Captions that beam search keeps open. 1 is greedy")
     length_penalty: Annotated[float, Field(ge=0, le=10)] = option(
@@ -28,3 +28,8 @@ class SearchOptions:
         30, "The most tokens that training reads of a caption, and that search writes", setting="MAX_CAPTION_LENGTH"
     )
     seed: Whole = option(0, "For drawing words", setting=None)  # a run's SEED serves
+    style: Annotated[str | None, ANY_CASE] = option(None, "The STYLE of one of the model's sources, to write in it")
+    guidance: Annotated[float, Field(ge=0, le=10)] = option(
+        0.0, "How much to favour the words that this clip makes likelier than an average one does"
+    )
+    repeat_words: bool = option(True, "A caption may have any word twice, and not only the commonest")

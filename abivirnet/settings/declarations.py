@@ -7,7 +7,7 @@ from pydantic import ValidationInfo, create_model, model_validator
 
 from abivirnet._options import CHECKED, Group, settings_of
 from abivirnet.backbones.table import BACKBONES
-from abivirnet.data.options import DataOptions, FeatureOptions, VocabularyOptions
+from abivirnet.data.options import DataOptions, FeatureOptions, MixtureOptions, VocabularyOptions
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.models.encoders.table import ENCODERS
 from abivirnet.search import SearchOptions
@@ -17,6 +17,7 @@ from abivirnet.training.plan import TrainingPlan
 GROUPS: dict[str, Any] = {
     "Run": RunOptions,
     "Data": DataOptions,
+    "More data": MixtureOptions,
     "Vocabulary": VocabularyOptions,
     "Features": FeatureOptions,
     "Model": NetworkOptions,
@@ -63,13 +64,28 @@ class Settings(_Declared):
         if self.VAL_FRACTION + self.TEST_FRACTION >= 1:
             raise ValueError("VAL_FRACTION and TEST_FRACTION leave no clips to train on. Lower them.")
         is_plain_siglip = self.NORMALIZE_FEATURES and list(self.FEATURE_NAMES) == ["siglip"]
-        if (self.TEXT_ONLY_CLIPS or self.WORD_GROUNDING_SIZE) and not is_plain_siglip:
+        if (self.imagines_features or self.WORD_GROUNDING_SIZE) and not is_plain_siglip:
             raise ValueError('TEXT_ONLY_CLIPS and WORD_GROUNDING_SIZE need FEATURE_NAMES = ["siglip"], normalised.')
         if self.OBJECTIVE == "self_critical" and not (self.INIT_MODEL and self.CAPTIONS_PER_CLIP > 1):
             raise ValueError("Self-critical training needs a trained INIT_MODEL, and CAPTIONS_PER_CLIP of 2 or more.")
         if self.OBJECTIVE == "self_critical" and self.DISTRIBUTE:
             raise ValueError("Self-critical training runs on one device. Set DISTRIBUTE = None.")
+        if self.OBJECTIVE == "self_critical" and (self.EXTRA_DATA or self.REHEARSAL):
+            raise ValueError("Self-critical training takes one source. Leave out EXTRA_DATA and REHEARSAL.")
+        for name, source in self.EXTRA_DATA.items():
+            if unused := source.FEATURE_FILES.keys() - set(self.FEATURE_NAMES):
+                raise ValueError(f"EXTRA_DATA's {name} has {min(unused)} features, which FEATURE_NAMES lacks.")
+            lacking = [one for one in self.FEATURE_NAMES if one not in source.FEATURE_FILES]
+            if lacking and not (source.TEXT_ONLY_CLIPS or (source.VIDEOS and set(lacking) <= BACKBONES.keys())):
+                raise ValueError(
+                    f"Nothing gives the {lacking[0]} features of EXTRA_DATA's {name}. "
+                    "Give it VIDEOS, FEATURE_FILES or TEXT_ONLY_CLIPS."
+                )
         return self
+
+    @property
+    def imagines_features(self) -> bool:
+        return self.TEXT_ONLY_CLIPS or any(source.TEXT_ONLY_CLIPS for source in self.EXTRA_DATA.values())
 
     @property
     def is_demo(self) -> bool:

@@ -31,9 +31,9 @@ def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> B
     if plan.objective == "self_critical":  # its captions are drawn, however few references there are
         draws = plan.captions_per_clip
         return BatchShape(max(plan.batch_size // draws, 1), draws, fixed=captioner.needs_fixed_shapes)
-    counts = sorted(map(len, dataset.references("train").values()))
+    counts = sorted(len(dataset.captions[clip]) for clip in dataset.main_clips)
     captions = min(plan.captions_per_clip, plan.batch_size, counts[len(counts) // 2])
-    clips = min(plan.batch_size // captions, sum(-(-count // captions) for count in counts))
+    clips = min(plan.batch_size // captions, dataset.batches_per_epoch("train", BatchShape(1, captions)))
     return BatchShape(clips, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
 
 

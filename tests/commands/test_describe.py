@@ -130,3 +130,30 @@ def test_five_real_clips_end_to_end_are_parted_at_their_joins():
     (cues,) = abivirnet.describe(write_video("five.mp4", frames, options={"preset": "ultrafast"})).values()
     assert len(cues) <= 9
     assert all(min(abs(cue.start - join) for cue in cues) <= 0.5 for join in joins[:-1])
+
+
+def test_a_video_of_one_shot_gets_the_sentence_and_the_confidence_of_caption(demo_run, model, capsys):
+    clips = [demo_run[0] / f"cache/demo/videos/clip{number}.mp4" for number in (352, 357)]
+    write_video("long.mp4", list(read_frames(clips[0], 16).repeat(30, axis=0)))  # longer than a piece may be
+    captioner = abivirnet.VideoCaptioner(model)
+    for video, (cue,) in abivirnet.describe([*clips, "long.mp4"], model=model).items():
+        caption, confidence = captioner.rate(video)
+        assert (cue.text.lower().rstrip("."), cue.confidence) == (caption.rstrip("."), confidence)
+
+
+def test_captions_under_the_least_confidence_are_marked(demo_run, model, capsys):
+    video = str(demo_run[0] / "cache/demo/videos/clip352.mp4")
+
+    def printed(command, *flags):
+        assert main([command, video, "--model", model, *flags]) == 0
+        return capsys.readouterr().out.splitlines()
+
+    rated = json.loads(printed("caption", "--format", "jsonl")[0])
+    assert 0.5 < rated["confidence"] < 1 and "doubtful" not in rated
+    row = f"{video},{rated['caption']},{rated['confidence']:.3f}"
+    assert printed("caption", "--min-confidence", "1") == [f"{row},doubtful".replace(",", "\t")]
+    table = printed("caption", "--min-confidence=0.5", "--format=csv")
+    assert table == ["video,caption,confidence,doubtful", f"{row},"]
+    assert printed("describe", "--min-confidence", "1")[3].endswith(". (?)")
+    assert json.loads(printed("describe", "--min-confidence=0.5", "--format=jsonl")[0])["doubtful"] is False
+    assert main(["caption", video, "--min-confidence", "50"]) == 1 and "from 0 to 1" in capsys.readouterr().err

@@ -49,12 +49,34 @@ def stack_streams(streams: Sequence[np.ndarray], count: int) -> np.ndarray:
     return np.hstack([fitted(stream) for stream in streams])
 
 
+class JoinedFeatures(Mapping[str, np.ndarray]):
+    """Several mappings as one. None is read until a clip is asked for."""
+
+    def __init__(self, *parts: Mapping[str, np.ndarray]) -> None:
+        self._part_of = {clip: part for part in parts for clip in part}
+
+    def __getitem__(self, clip: str) -> np.ndarray:
+        return self._part_of[clip][clip]
+
+    def __contains__(self, clip: object) -> bool:
+        return clip in self._part_of
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._part_of)
+
+    def __len__(self) -> int:
+        return len(self._part_of)
+
+
 class StoredFeatures(Mapping[str, np.ndarray]):
     """Clip id to its stacked `(frames, width)` features, read from disk at each access."""
 
     def __init__(self, files: Mapping[str, Sequence[Path]], num_frames: int) -> None:
         self._files = files
         self._num_frames = num_frames
+
+    def with_prefix(self, prefix: str) -> "StoredFeatures":
+        return StoredFeatures({prefix + clip: paths for clip, paths in self._files.items()}, self._num_frames)
 
     def __getitem__(self, clip: str) -> np.ndarray:
         return stack_streams([read_features(path) for path in self._files[clip]], self._num_frames)

@@ -1,14 +1,17 @@
 """Features imagined from captions, so that clips with no video can train too."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from abivirnet._messages import AbivirnetError
+from abivirnet.data.vocabulary import tokenize
 
 _CAPTIONS_PER_TEXT = 5  # about what fills the text tower's 64 tokens
 _TEXTS_PER_CLIP = 4
+_MOST_WORDS = 10_000
 _RIDGE = 3000.0
 _NEIGHBOURS = 30
 _RESIDUAL_SCALE = 0.7
@@ -19,6 +22,21 @@ def pack_captions(captions: Sequence[str]) -> list[str]:
     """Joins a clip's captions into a few long texts. The tower takes as long over one caption as over five."""
     count = min(_TEXTS_PER_CLIP, -(-len(captions) // _CAPTIONS_PER_TEXT))
     return [" ".join(captions[start::count]) for start in range(count)]
+
+
+def bags_of_words(clips: Sequence[Sequence[str]], embed: Callable[[list[str]], np.ndarray]) -> np.ndarray:
+    """For each clip's captions, the sum of their words' centred embeddings, by tf-idf. Only the words are embedded."""
+    bags = [Counter(word for text in texts for word in set(tokenize(text)) if word.isalpha()) for texts in clips]
+    clips_with = Counter(word for bag in bags for word in bag)
+    words = sorted(clips_with, key=lambda word: (-clips_with[word], word))[:_MOST_WORDS]
+    embeddings = embed(words)
+    rarity = np.log((len(bags) + 1) / np.array([clips_with[word] for word in words], "float32"))
+    vectors = _unit(embeddings - embeddings.mean(axis=0)) * rarity[:, None]
+    rows = {word: row for row, word in enumerate(words)}
+    sums = np.zeros((len(bags), vectors.shape[1]), "float32")
+    for total, bag in zip(sums, bags, strict=True):
+        total += vectors[[rows[word] for word in bag.elements() if word in rows]].sum(axis=0)
+    return sums
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-# The bundled model. docs/model-card.md has the command that rebuilds it.
+# For MSR-VTT, of which many clips have captions and no video.
 PRESET: recommended
 TEXT_ONLY_CLIPS: true
 WORD_GROUNDING_SIZE: 256

@@ -1,0 +1,77 @@
+"""A train split that has several sources, each with a weight and perhaps a style."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from abivirnet.data.batches import Batch, BatchShape, Group, into_batches, make_groups
+from abivirnet.data.dataset import Dataset
+from abivirnet.search import START
+from abivirnet.search.steering import style_token
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of the train clips. `weight` is how much of them training sees, where the main source's is 1."""
+
+    clips: Sequence[str]
+    weight: float
+    style: str | None = None
+
+
+class MixedDataset(Dataset):
+    """An epoch has each caption of the main source once, and a draw from each of `parts` by its weight."""
+
+    parts: Sequence[Part] = ()
+
+    @property
+    def main_clips(self) -> list[str]:
+        return [clip for clip in self.splits["train"] if clip not in self._first_tokens]
+
+    def batches_per_epoch(self, split: str, shape: BatchShape) -> int:
+        if split != "train":
+            return super().batches_per_epoch(split, shape)
+        return -(-sum(self._groups_per_epoch(shape.captions)) // shape.clips)
+
+    def _groups_per_epoch(self, captions: int) -> list[int]:
+        """Of the main source, then of each part."""
+        main = sum(-(-len(self.captions[clip]) // captions) for clip in self.main_clips)
+        return [main, *(max(round(part.weight * main), 1) for part in self.parts)]
+
+    def deal(self, split: str, shape: BatchShape, random: np.random.Generator | None) -> list[list[Group]]:
+        if split != "train":
+            return super().deal(split, shape, random)
+        encoded = self.encoded(split)
+        groups = make_groups({clip: encoded[clip] for clip in self.main_clips}, shape, random)
+        for part, count in zip(self.parts, self._groups_per_epoch(shape.captions)[1:], strict=True):
+            groups += _draw_groups(encoded, part.clips, count, shape.captions, random or np.random.default_rng(0))
+        return into_batches(groups, shape, random)
+
+    def batch_of(self, groups: Sequence[Group], shape: BatchShape, random: np.random.Generator | None) -> Batch:
+        batch = super().batch_of(groups, shape, random)
+        for row, (clip, _) in enumerate(groups):
+            batch["words"][row, :, 0] = self._first_tokens.get(clip, START)
+        return batch
+
+    @cached_property
+    def _first_tokens(self) -> dict[str, int]:
+        """A style's token stands in for the start token."""
+        return {
+            clip: self.vocabulary.id_of(style_token(part.style)) if part.style else START
+            for part in self.parts
+            for clip in part.clips
+        }
+
+
+def _draw_groups(
+    encoded: Mapping[str, list[np.ndarray]], clips: Sequence[str], count: int, size: int, random: np.random.Generator
+) -> list[Group]:
+    """No clip comes twice before all have come once. Captions repeat to fill a group, so that the weight holds."""
+    groups = []
+    for place in np.resize(random.permutation(len(clips)), count).tolist():
+        captions = encoded[clips[place]]
+        chosen = np.resize(random.permutation(len(captions)), size)
+        groups.append((clips[place], [captions[index] for index in chosen]))
+    return groups

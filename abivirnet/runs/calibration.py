@@ -1,0 +1,35 @@
+"""Fits a trained model's confidence on the validation split."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from abivirnet.data import Dataset
+from abivirnet.metrics.scorer import Scorer
+from abivirnet.models.confidence import Calibration
+
+if TYPE_CHECKING:
+    from abivirnet.models import Captioner
+
+_MOST_CLIPS = 500
+
+
+def signals_and_ciders(captioner: "Captioner", dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
+    clips = dataset.splits[split]
+    clips = clips[:: -(-len(clips) // _MOST_CLIPS)]
+    features = list(map(dataset.features, clips))
+    search = captioner.description.search
+    if search.sampling == "consensus":  # which is slow, and the signals do not depend on the search
+        search = replace(search, sampling="max_likelihood")
+    found = captioner.search(features, search)
+    captions = {clip: captioner.vocabulary.decode(best[0].words) for clip, best in zip(clips, found, strict=True)}
+    counts = Scorer({clip: dataset.captions[clip] for clip in clips}, use_java=False).count(captions)
+    signals = [captioner.confidence_signals(*pair, search.style) for pair in zip(features, found, strict=True)]
+    return np.array([rows[0] for rows in signals]), counts.counts["CIDEr"][:, 0]
+
+
+def calibrate(captioner: "Captioner", dataset: Dataset) -> None:
+    if len(dataset.splits["val"]) > 1:  # one clip has no CIDEr
+        calibration = Calibration.fit(*signals_and_ciders(captioner, dataset, "val"))
+        captioner.description = captioner.description.model_copy(update={"calibration": calibration})

@@ -1,0 +1,97 @@
+"""The sources that only train: those of EXTRA_DATA, and a starting model's rehearsal clips."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.data.corpus import Corpus, no_match, read_annotations
+from abivirnet.data.features.streams import StoredFeatures, Stream
+from abivirnet.data.mixture import Part
+from abivirnet.data.sources import Sources
+from abivirnet.inference.trained_models import check_streams
+from abivirnet.models.rehearsal import RehearsalSet
+from abivirnet.runs.features import clip_features, find_sources
+from abivirnet.settings import Settings
+
+
+@dataclass(frozen=True)
+class ExtraClips:
+    """Their ids start with their source's name and a bar, so that two sources may use the same ones."""
+
+    captions: dict[str, list[str]]
+    features: Mapping[str, np.ndarray]  # of those that are not text-only
+    part: Part
+
+
+@dataclass(frozen=True)
+class MatchedSource:
+    """An entry of EXTRA_DATA, before anything is decoded."""
+
+    settings: Settings
+    sources: Sources
+    captions: dict[str, list[str]]  # of the clips that may train
+
+
+def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -> MatchedSource:
+    source = settings.EXTRA_DATA[name]
+    own = settings.model_copy(update={key: value for key, value in source if key in Settings.model_fields})
+    sources = find_sources(own)
+    annotations, _ = read_annotations(sources)
+    captions = annotations.captions
+    if (source.VIDEOS or source.FEATURE_FILES) and not any(map(sources.has, captions)):
+        raise AbivirnetError(f"EXTRA_DATA's {name}: {no_match(captions, sources)}")
+    held_out = {clip for clip, split in corpus.split_of.items() if split != "train"}
+    held_out_files = {origin for clip in held_out for origin in main.origins(clip)}
+
+    def is_held_out(clip: str) -> bool:
+        is_same = clip in held_out and not set(captions[clip]).isdisjoint(corpus.captions.get(clip, ()))
+        return is_same or not held_out_files.isdisjoint(sources.origins(clip))
+
+    split_of = annotations.splits
+    kept = [clip for clip in captions if split_of.get(clip, split_of.get(sources.video_id(clip), "train")) == "train"]
+    left_out = {
+        "are in the validation or test split": list(filter(is_held_out, kept)),
+        "have no video or features": [clip for clip in kept if not (source.TEXT_ONLY_CLIPS or sources.has(clip))],
+    }
+    for reason, clips in left_out.items():
+        if clips:
+            log.warning(f"{len(clips):,} clip(s) of {name} {reason} and are left out: {some_of(clips)}")
+    dropped = {clip for clips in left_out.values() for clip in clips}
+    return MatchedSource(own, sources, {clip: captions[clip] for clip in kept if clip not in dropped})
+
+
+def read_source(name: str, matched: MatchedSource, streams: Sequence[Stream]) -> ExtraClips:
+    source = matched.settings.EXTRA_DATA[name]
+    with_files = dict.fromkeys(filter(matched.sources.has, matched.captions))
+    features = StoredFeatures({}, matched.settings.NUM_FRAMES)
+    if with_files:
+        features, own_streams = clip_features(matched.settings, matched.sources, list(with_files))
+        try:
+            check_streams(streams, own_streams)
+        except AbivirnetError as error:
+            raise AbivirnetError(f"EXTRA_DATA's {name}: {error} Make all the sources' features alike.") from None
+    readable = [clip for clip in matched.captions if clip in features or clip not in with_files]
+    if not readable:
+        raise AbivirnetError(f"EXTRA_DATA's {name} has no clip to train on. Add some, or remove it.")
+    text_only = f", {len(readable) - len(features):,} of them text-only" if source.TEXT_ONLY_CLIPS else ""
+    log.info(f"{name}: {len(readable):,} more train clips{text_only}, with weight {source.WEIGHT:g}.")
+    captions = {f"{name}|{clip}": matched.captions[clip] for clip in readable}
+    return ExtraClips(captions, features.with_prefix(f"{name}|"), Part(list(captions), source.WEIGHT, source.STYLE))
+
+
+def rehearsed(general: RehearsalSet, weight: float, sentences: Sequence[str]) -> Iterator[ExtraClips]:
+    """A part for each of its styles, unless these captions are in another language."""
+    if general.is_foreign(sentences):
+        log.info("Most of these captions' words are new, as in another language, so nothing is rehearsed.")
+        return
+    rows = general.rehearsed_rows
+    log.info(f"Rehearsing {len(rows):,} general clips, with weight {weight:g}.")
+    for style in sorted(set(general.styles[rows].tolist())):
+        ids = {f"|rehearsal|{row}": row for row in rows if general.styles[row] == style}
+        yield ExtraClips(
+            {clip: general.captions[row].tolist() for clip, row in ids.items()},
+            {clip: general.features[row] for clip, row in ids.items()},
+            Part(list(ids), weight * len(ids) / len(rows), style or None),
+        )

@@ -1,0 +1,110 @@
+"""Decoders that wrap another: to write in a style, to follow the picture more closely, or to say nothing twice."""
+
+from typing import Any
+
+import numpy as np
+
+from abivirnet._messages import AbivirnetError
+from abivirnet.metrics.cider import Frequencies
+from abivirnet.search.interface import PAD, START, Decoder
+from abivirnet.search.options import SearchOptions
+
+_COMMON_SHARE = 0.1  # a word that this many train clips have, such as "a", may come twice
+_RULED_OUT = -1e4  # finite, so that a tiny vocabulary still gives a caption
+_STYLE_MARK = "<style> "
+
+
+def style_token(style: str) -> str:
+    """The vocabulary's entry for a style. The tokenizer never yields one."""
+    return _STYLE_MARK + style.lower()
+
+
+def steered(decoder: Any, options: SearchOptions) -> Decoder:
+    """The decoder as the options would have it. They need a `Captioner`, or what it has."""
+    model = decoder
+    vocabulary = getattr(model, "vocabulary", None)
+    tokens = [word for word in getattr(vocabulary, "words", ()) if word.startswith(_STYLE_MARK)]
+    if options.style and style_token(options.style) not in tokens:
+        others = ", ".join(token.removeprefix(_STYLE_MARK) for token in tokens)
+        fix = f"Use {others}, or none for its usual one." if others else "It has only its usual one, so name none."
+        raise AbivirnetError(f"The model has no style {options.style!r}. {fix}")
+    if options.guidance:
+        decoder = Guided(decoder, _needed(model, "average_frame"), options.guidance)
+    if tokens:
+        first = model.vocabulary.id_of(style_token(options.style)) if options.style else START
+        decoder = Styled(decoder, first, list(map(model.vocabulary.id_of, tokens)))
+    if not options.repeat_words:
+        decoder = WithoutRepeats(decoder, _needed(model, "frequencies"))
+    return decoder
+
+
+def _needed(model: Any, name: str) -> Any:
+    if not hasattr(model, name):
+        raise ValueError(f"These search options need a decoder with `{name}`, such as a Captioner.")
+    return getattr(model, name)
+
+
+def with_average_clips(frames: np.ndarray, mask: np.ndarray, average: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The clips, followed by as many that hold one average frame."""
+    first_only = np.broadcast_to(np.arange(mask.shape[1]) == 0, mask.shape)
+    return np.concatenate([frames, np.broadcast_to(average, frames.shape)]), np.concatenate([mask, first_only])
+
+
+class Styled:
+    """Starts from a style's token, as training did, and never writes one."""
+
+    def __init__(self, decoder: Decoder, first: int, style_ids: list[int]) -> None:
+        self._decoder = decoder
+        self._first = first
+        self._style_ids = style_ids
+
+    def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
+        return self._decoder.start(frames, mask)
+
+    def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
+        words = np.where(words == START, self._first, words)
+        log_probabilities, attention, state = self._decoder.step(state, words, parents)
+        log_probabilities = np.require(log_probabilities, requirements="W")
+        log_probabilities[..., self._style_ids] = -np.inf
+        return log_probabilities, attention, state
+
+
+class Guided:
+    """Favours the words that this clip makes likelier than a clip of one average frame does."""
+
+    def __init__(self, decoder: Decoder, average_frame: np.ndarray, strength: float) -> None:
+        self._decoder = decoder
+        self._average_frame = average_frame
+        self._strength = strength
+
+    def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
+        return self._decoder.start(*with_average_clips(frames, mask, self._average_frame))
+
+    def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
+        both, attention, state = self._decoder.step(state, np.tile(words, (2, 1)), np.tile(parents, (2, 1)))
+        seeing, blind = np.split(both, 2)
+        logits = (1 + self._strength) * seeing - self._strength * np.maximum(blind, _RULED_OUT)
+        logits -= logits.max(axis=-1, keepdims=True)
+        logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+        return logits, attention[: len(words)], state
+
+
+class WithoutRepeats:
+    """Rules out the words that a caption already has, apart from the commonest."""
+
+    def __init__(self, decoder: Decoder, frequencies: Frequencies) -> None:
+        self._decoder = decoder
+        self._frequencies = frequencies
+
+    def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
+        return self._decoder.start(frames, mask), np.zeros((len(frames), 1, 0), int)
+
+    def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
+        inner, said = state
+        log_probabilities, attention, inner = self._decoder.step(inner, words, parents)
+        is_common = self._frequencies.word_counts(words) >= _COMMON_SHARE * self._frequencies.clips
+        said = np.take_along_axis(said, parents[:, :, None], axis=1)
+        said = np.concatenate([said, np.where(is_common, PAD, words)[:, :, None]], axis=2)
+        log_probabilities = np.require(log_probabilities, requirements="W")
+        np.put_along_axis(log_probabilities, said, _RULED_OUT, axis=2)
+        return log_probabilities, attention, (inner, said)
