@@ -14,7 +14,7 @@ class SearchKeywords(TypedDict, total=False):
     n_best: int | None
     max_length: int | None
     seed: int | None
-    style: str | None | None
+    style: str | None
     guidance: float | None
     repeat_words: bool | None
 

@@ -39,7 +39,10 @@ def keywords_module() -> str:
     parts = ['"""Options as keywords, for editors. utils/write_reference.py writes this file."""\n']
     parts.append("from typing import Literal, TypedDict\n\n")
     for name, group in KEYWORDS.items():
-        fields = "".join(f"    {field}: {spelled(kind)} | None\n" for field, kind in get_type_hints(group).items())
+        fields = "".join(
+            f"    {field}: {spelled(kind).removesuffix(' | None')} | None\n"
+            for field, kind in get_type_hints(group).items()
+        )
         parts.append(f"class {name}(TypedDict, total=False):\n{fields}\n")
     return "\n".join(parts).rstrip() + "\n"
 

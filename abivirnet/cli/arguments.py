@@ -1,7 +1,7 @@
 """The arguments that several commands share, and flags made from a group of options."""
 
 import dataclasses
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Iterator
 from operator import methodcaller
 from pathlib import Path
@@ -22,7 +22,9 @@ def flags_of(group: Any, without: str = "", default: str = "") -> Iterator[Argum
     for field in dataclasses.fields(group):
         flag = field.name.replace("_", "-")
         summary = f"{field.metadata['description']} (default: {default or field.default})"
-        if field.default is True:
+        if field.default is True and default:  # which may be either
+            yield argument(f"--{flag}", action=BooleanOptionalAction, help=summary)
+        elif field.default is True:
             summary = f"Turns this off: {field.metadata['description']}"
             yield argument(f"--no-{flag}", dest=field.name, action="store_false", help=summary)
         elif get_origin(types[field.name]) is Literal:

@@ -113,7 +113,7 @@ def _describe_all(
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
     to_do = [video for video in files if video not in done]
-    describe_some = partial(describe_videos, frames_per_second=frames_per_second, rate=rate)
+    describe_some = partial(describe_videos, frames_per_second=frames_per_second, default_rate=rate)
     results = spread(load, describe_some, to_do, scheduler)
     if is_collection:
         log.info(f"{len(done):,} video(s) already described, {len(to_do):,} to do.")

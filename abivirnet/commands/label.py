@@ -42,12 +42,23 @@ def label(
     except Timeout:
         raise AbivirnetError(f"Another process is writing {path}. Wait, or choose another --output.") from None
     with lock:
-        done = {videos[clip] for clip in (*captioned, *_labelled(path)) if clip in videos}
-        to_do = {clip: video for clip, video in videos.by_path().items() if video not in done}
+        done = set(_files_of([*captioned, *_labelled(path)], videos).values())
+        to_do = {clip: video for clip, video in _files_of(videos.by_path(), videos).items() if video not in done}
         log.info(f"{len(done):,} video(s) already have captions, {len(to_do):,} to label.")
         if to_do:
             _label_all(to_do, Teacher(teacher, prompt, precision), teacher, path)
     return path
+
+
+def _files_of(clips: Iterable[str], videos: VideoIndex) -> dict[str, Path]:
+    files = {}
+    for clip in clips:
+        try:
+            if clip in videos:
+                files[clip] = videos[clip]
+        except AbivirnetError as error:  # two files have that id
+            log.error(f"{error} Skipped.")
+    return files
 
 
 def _label_all(videos: dict[str, Path], teacher: Teacher, name: str, path: Path) -> None:

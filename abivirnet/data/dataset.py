@@ -64,6 +64,10 @@ class Dataset:
         """The train clips that set the length of an epoch."""
         return self.splits["train"]
 
+    def own_id(self, clip: str) -> str:
+        """The id that the clip has in its caption file."""
+        return clip
+
     def features(self, clip: str) -> np.ndarray:
         """A clip's `(frames, width)` array, thinned to `num_frames`."""
         return stack_streams([self._features[clip]], self.num_frames)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from abivirnet.data.batches import Batch, BatchShape, Group, into_batches, make_
 from abivirnet.data.dataset import Dataset
 from abivirnet.search import START
 from abivirnet.search.steering import style_token
+
+SOURCE_MARK = "|"  # between a source's name and its own id of a clip
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,22 @@ class Part:
 class MixedDataset(Dataset):
     """An epoch has each caption of the main source once, and a draw from each of `parts` by its weight."""
 
-    parts: Sequence[Part] = ()
+    def __init__(self, *arguments: Any, parts: Sequence[Part] = ()) -> None:
+        super().__init__(*arguments)
+        self.parts = parts
+        # A style's token stands in for the start token.
+        self._first_tokens = {
+            clip: self.vocabulary.id_of(style_token(part.style)) if part.style else START
+            for part in parts
+            for clip in part.clips
+        }
 
     @property
     def main_clips(self) -> list[str]:
         return [clip for clip in self.splits["train"] if clip not in self._first_tokens]
+
+    def own_id(self, clip: str) -> str:
+        return clip.partition(SOURCE_MARK)[2] if clip in self._first_tokens else clip
 
     def batches_per_epoch(self, split: str, shape: BatchShape) -> int:
         if split != "train":
@@ -54,15 +67,6 @@ class MixedDataset(Dataset):
         for row, (clip, _) in enumerate(groups):
             batch["words"][row, :, 0] = self._first_tokens.get(clip, START)
         return batch
-
-    @cached_property
-    def _first_tokens(self) -> dict[str, int]:
-        """A style's token stands in for the start token."""
-        return {
-            clip: self.vocabulary.id_of(style_token(part.style)) if part.style else START
-            for part in self.parts
-            for clip in part.clips
-        }
 
 
 def _draw_groups(

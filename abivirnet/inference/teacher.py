@@ -42,14 +42,15 @@ class Teacher:
         try:
             self._processor = transformers.AutoProcessor.from_pretrained(model)
             network = transformers.AutoModelForImageTextToText.from_pretrained(model, dtype=precision)
-        except (OSError, ValueError) as error:
+            question = [{"role": "user", "content": [{"type": "video"}, {"type": "text", "text": prompt}]}]
+            self._prompt = self._processor.apply_chat_template(question, add_generation_prompt=True)
+            self._processor.video_processor  # noqa: B018 (one for pictures alone has none)
+        except (OSError, ValueError, AttributeError) as error:
             raise AbivirnetError(
                 f"Cannot load the teacher {model} ({type(error).__name__}). "
                 "Name a video-language model on the Hugging Face Hub, or a folder that holds one."
             ) from None
         self._network = network.to(device)
-        question = [{"role": "user", "content": [{"type": "video"}, {"type": "text", "text": prompt}]}]
-        self._prompt = self._processor.apply_chat_template(question, add_generation_prompt=True)
 
     def caption(self, video: Path) -> str:
         """From a frame a second, which is what SmolVLM was trained on, up to `MOST_FRAMES`."""
@@ -73,15 +74,14 @@ class Teacher:
         written = self._network.generate(
             **inputs, max_new_tokens=_MOST_TOKENS, do_sample=False, stop_strings=[". "], tokenizer=tokenizer
         )
-        return first_sentence(tokenizer.decode(written[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
+        answer = written[0, inputs["input_ids"].shape[1] :]
+        return first_sentence(tokenizer.decode(answer, skip_special_tokens=True), len(answer) == _MOST_TOKENS)
 
 
-def first_sentence(answer: str) -> str:
+def first_sentence(answer: str, is_cut_off: bool = False) -> str:
     """Without "The video shows". One that was cut off ends at its last comma."""
-    sentence, *rest = re.split(r"[.!?](?:\s|$)", " ".join(answer.split()), maxsplit=1)
-    if not rest and "," in sentence:
-        sentence = sentence.rpartition(",")[0]
-    return _LEAD_IN.sub("", sentence)
+    sentence, *rest = re.split(r"[.!?](?:\s|$)", _LEAD_IN.sub("", " ".join(answer.split())), maxsplit=1)
+    return sentence.rsplit(",", 1)[0] if is_cut_off and not rest else sentence
 
 
 def _seconds(video: Path) -> float:

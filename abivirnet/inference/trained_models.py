@@ -94,4 +94,6 @@ def search_with(saved: SearchOptions, changes: Mapping[str, object]) -> SearchOp
         sampling = "consensus"
     elif "beam_size" in changes and not is_for_drawing and "consensus_samples" not in changes:
         sampling = "max_likelihood"
+        if changes["beam_size"] == 1:  # which is how one asks for the likeliest word at each step
+            saved = replace(saved, guidance=0, repeat_words=True)
     return checked(partial(replace, saved), {"sampling": sampling, **changes})

@@ -24,17 +24,22 @@ class Incomplete(list[Cue]):
 
 
 def describe_videos(
-    captioner: VideoCaptioner, videos: Sequence[Path], frames_per_second: float | None, rate: float | None = None
+    captioner: VideoCaptioner,
+    videos: Sequence[Path],
+    frames_per_second: float | None,
+    default_rate: float | None = None,
 ) -> Iterator[list[Cue] | AbivirnetError]:
-    """Each video's cues, or the reason that it could not be read. `rate` is the model's usual frames per second."""
+    """Each video's cues, or why it could not be read. Without `frames_per_second`, pieces get `default_rate`."""
     for video in videos:
         try:
-            yield _describe(captioner, video, frames_per_second, rate)
+            yield _describe(captioner, video, frames_per_second, default_rate)
         except AbivirnetError as error:
             yield error
 
 
-def _describe(captioner: VideoCaptioner, video: Path, frames_per_second: float | None, rate: float | None) -> list[Cue]:
+def _describe(
+    captioner: VideoCaptioner, video: Path, frames_per_second: float | None, default_rate: float | None
+) -> list[Cue]:
     with progress(None, f"Finding shots in {video.name}", "s") as bar:
 
         def advance(seconds: float, length: float | None) -> None:
@@ -48,7 +53,7 @@ def _describe(captioner: VideoCaptioner, video: Path, frames_per_second: float |
         pieces = [Piece(pieces[0].start, pieces[-1].end, pieces[0].shot)]
     if not pieces:
         log.warning(f"{video} is blank throughout, so it has no description.")
-    clips = [_clip(video, piece, frames_per_second or rate, captioner.num_frames) for piece in pieces]
+    clips = [_clip(video, piece, frames_per_second or default_rate, captioner.num_frames) for piece in pieces]
     if is_one_clip:
         clips = [(Clip(video), clips[0][1] if frames_per_second else captioner.num_frames)]
     captioned = progress(captioner.caption_clips(clips, explained=True), "Describing", "shot", len(pieces))

@@ -15,6 +15,7 @@ REHEARSAL_FILE = Path("rehearsal.npz")
 
 _HELD_OUT = 200
 _FOREIGN_SHARE = 0.7
+_WORDS_OF_A_SENTENCE = 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class RehearsalSet:
         return sorted(set(range(len(self.styles))) - set(self.held_out_rows))
 
     def is_foreign(self, sentences: Sequence[str]) -> bool:
-        """Whether these have so few of its words that they must be in another language."""
+        """Whether these have so few of its words that they must be in another language, and are no mere labels."""
         known = {word for caption in self.captions.ravel().tolist() for word in tokenize(caption)}
         words = [word for sentence in sentences for word in tokenize(sentence) if word.isalpha()]
-        return sum(word not in known for word in words) > _FOREIGN_SHARE * len(words)
+        is_mostly_new = sum(word not in known for word in words) > _FOREIGN_SHARE * len(words)
+        return is_mostly_new and len(words) >= _WORDS_OF_A_SENTENCE * len(sentences)

@@ -11,7 +11,7 @@ from abivirnet.data import Dataset
 def clip_hashes(dataset: Dataset, clip: str) -> np.ndarray:
     """Of its id with its captions, and of its id with its features. An id alone, such as `1`, recurs across corpora."""
     contents = "\n".join(sorted(dataset.captions[clip])).encode(errors="replace"), dataset.features(clip).tobytes()
-    name = clip.encode(errors="replace")
+    name = dataset.own_id(clip).encode(errors="replace")
     return np.frombuffer(b"".join(hashlib.sha256(name + content).digest()[:8] for content in contents), "<u8")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.data import Vocabulary
 from abivirnet.data.corpus import match_corpus
-from abivirnet.data.features.streams import JoinedFeatures
+from abivirnet.data.features.streams import JoinedFeatures, Stream
 from abivirnet.data.features.text_embeddings import embed_texts
 from abivirnet.data.features.text_only import ImaginedFeatures, bags_of_words, pack_captions
 from abivirnet.data.mixture import MixedDataset
@@ -71,29 +72,39 @@ def read_corpus(
         chosen["train"] = [clip for clip in captions if clip in train]
         log.info(f"{len(corpus.text_only):,} more train clips have captions only, and get imagined features.")
     extras = [read_source(name, source, streams) for name, source in matched.items()]
-    own_captions = {clip: captions[clip] for clip in chosen.get("train", ())}
-    own_captions |= {clip: texts for extra in extras for clip, texts in extra.captions.items()}
-    sentences = [text for texts in own_captions.values() for text in texts]
-    vocabulary = model.vocabulary if model else None
-    if vocabulary is None or (settings.INIT_MODEL and own_captions):
-        vocabulary = _train_vocabulary(settings, sentences, extras, vocabulary)
-    if model and settings.INIT_MODEL and settings.REHEARSAL and own_captions and (general := model.rehearsal):
-        extras += rehearsed(general, settings.REHEARSAL, sentences)
-    all_features: Mapping[str, np.ndarray] = JoinedFeatures(features, *(extra.features for extra in extras))
-    if settings.imagines_features and own_captions:
-        all_features = _with_imagined(settings, all_features, own_captions)
-    for extra in extras:
-        chosen["train"] += extra.captions
-        captions = captions | extra.captions
-    dataset = CorpusDataset(
-        all_features, captions, chosen, vocabulary, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, streams
-    )
-    dataset.parts = [extra.part for extra in extras]
+    dataset = _assembled(settings, captions, features, streams, chosen, extras, model)
     dataset.videos = sources.videos_of(features)
     dataset.image_ids = corpus.image_ids
     train_clips = [clip for clip in corpus.usable if corpus.split_of.get(clip) == "train"]
     dataset.train_captions = {clip: captions[clip] for clip in (*train_clips, *corpus.text_only)}
     return dataset
+
+
+def _assembled(
+    settings: Settings,
+    captions: dict[str, list[str]],
+    features: Mapping[str, np.ndarray],
+    streams: Sequence[Stream],
+    splits: dict[str, list[str]],
+    extras: list[ExtraClips],
+    model: "Captioner | None",
+) -> CorpusDataset:
+    """Joins the sources, under one vocabulary, with any rehearsed clips and imagined features."""
+    main = {clip: captions[clip] for clip in splits.get("train", ())}
+    train = main | {clip: texts for extra in extras for clip, texts in extra.captions.items()}
+    vocabulary = model.vocabulary if model else None
+    if vocabulary is None or (settings.INIT_MODEL and train):
+        vocabulary = _train_vocabulary(settings, list(chain(*train.values())), extras, vocabulary)
+    if model and settings.INIT_MODEL and settings.REHEARSAL and train and (general := model.rehearsal):
+        extras = [*extras, *rehearsed(general, settings.REHEARSAL, list(chain(*main.values())))]
+    features = JoinedFeatures(features, *(extra.features for extra in extras))
+    if settings.imagines_features and train:
+        features = _with_imagined(settings, features, train)
+    for extra in extras:
+        splits = splits | {"train": [*splits["train"], *extra.captions]}
+        captions = captions | extra.captions
+    limits = settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH
+    return CorpusDataset(features, captions, splits, vocabulary, *limits, streams, parts=[one.part for one in extras])
 
 
 def read_corpus_for(captioner: "Captioner", settings: Settings, splits: Sequence[str]) -> CorpusDataset:

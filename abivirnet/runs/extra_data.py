@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet.data.corpus import Corpus, no_match, read_annotations
 from abivirnet.data.features.streams import StoredFeatures, Stream
-from abivirnet.data.mixture import Part
+from abivirnet.data.mixture import SOURCE_MARK, Part
 from abivirnet.data.sources import Sources
 from abivirnet.inference.trained_models import check_streams
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.features import clip_features, find_sources
 from abivirnet.settings import Settings
+from abivirnet.video.clip import Span
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,25 @@ def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -
     if (source.VIDEOS or source.FEATURE_FILES) and not any(map(sources.has, captions)):
         raise AbivirnetError(f"EXTRA_DATA's {name}: {no_match(captions, sources)}")
     held_out = {clip for clip, split in corpus.split_of.items() if split != "train"}
-    held_out_files = {origin for clip in held_out for origin in main.origins(clip)}
+    held_out_spans: dict[Path, list[Span]] = {}
+    for clip in held_out:
+        for file, span in main.origins(clip).items():
+            held_out_spans.setdefault(file, []).append(span)
 
     def is_held_out(clip: str) -> bool:
         is_same = clip in held_out and not set(captions[clip]).isdisjoint(corpus.captions.get(clip, ()))
-        return is_same or not held_out_files.isdisjoint(sources.origins(clip))
+        return is_same or any(
+            start < other_end and other_start < end
+            for file, (start, end) in sources.origins(clip).items()
+            for other_start, other_end in held_out_spans.get(file, ())
+        )
 
     split_of = annotations.splits
     kept = [clip for clip in captions if split_of.get(clip, split_of.get(sources.video_id(clip), "train")) == "train"]
+    if len(kept) < len(captions):
+        log.info(f"The captions of {name} put {len(captions) - len(kept):,} clip(s) in other splits than train.")
     left_out = {
+        "have no caption": sources.clips(besides=captions) if source.VIDEOS or source.FEATURE_FILES else [],
         "are in the validation or test split": list(filter(is_held_out, kept)),
         "have no video or features": [clip for clip in kept if not (source.TEXT_ONLY_CLIPS or sources.has(clip))],
     }
@@ -59,6 +71,8 @@ def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -
         if clips:
             log.warning(f"{len(clips):,} clip(s) of {name} {reason} and are left out: {some_of(clips)}")
     dropped = {clip for clips in left_out.values() for clip in clips}
+    if dropped.issuperset(kept):
+        raise AbivirnetError(f"EXTRA_DATA's {name} has no clip to train on. Add some, or remove it.")
     return MatchedSource(own, sources, {clip: captions[clip] for clip in kept if clip not in dropped})
 
 
@@ -74,11 +88,13 @@ def read_source(name: str, matched: MatchedSource, streams: Sequence[Stream]) ->
             raise AbivirnetError(f"EXTRA_DATA's {name}: {error} Make all the sources' features alike.") from None
     readable = [clip for clip in matched.captions if clip in features or clip not in with_files]
     if not readable:
-        raise AbivirnetError(f"EXTRA_DATA's {name} has no clip to train on. Add some, or remove it.")
+        raise AbivirnetError(f"None of the videos of EXTRA_DATA's {name} can be read. Mend them, or remove it.")
     text_only = f", {len(readable) - len(features):,} of them text-only" if source.TEXT_ONLY_CLIPS else ""
     log.info(f"{name}: {len(readable):,} more train clips{text_only}, with weight {source.WEIGHT:g}.")
-    captions = {f"{name}|{clip}": matched.captions[clip] for clip in readable}
-    return ExtraClips(captions, features.with_prefix(f"{name}|"), Part(list(captions), source.WEIGHT, source.STYLE))
+    captions = {name + SOURCE_MARK + clip: matched.captions[clip] for clip in readable}
+    return ExtraClips(
+        captions, features.with_prefix(name + SOURCE_MARK), Part(list(captions), source.WEIGHT, source.STYLE)
+    )
 
 
 def rehearsed(general: RehearsalSet, weight: float, sentences: Sequence[str]) -> Iterator[ExtraClips]:
@@ -89,7 +105,7 @@ def rehearsed(general: RehearsalSet, weight: float, sentences: Sequence[str]) ->
     rows = general.rehearsed_rows
     log.info(f"Rehearsing {len(rows):,} general clips, with weight {weight:g}.")
     for style in sorted(set(general.styles[rows].tolist())):
-        ids = {f"|rehearsal|{row}": row for row in rows if general.styles[row] == style}
+        ids = {f"{SOURCE_MARK}rehearsal {row}": row for row in rows if general.styles[row] == style}
         yield ExtraClips(
             {clip: general.captions[row].tolist() for clip, row in ids.items()},
             {clip: general.features[row] for clip, row in ids.items()},

@@ -64,6 +64,6 @@ def report_general_skill(captioner: "Captioner", sentences: Sequence[str], folde
     if general.is_foreign(sentences):
         log.info(f"{summary} That is to be expected in another language.")
     elif kept < _WORST_KEPT or skill.leaked > _WORST_LEAKED * skill.clips:
-        log.warning(f"{summary} If it is for other videos too, raise REHEARSAL.")
+        log.warning(f"{summary} If it is for other videos too, raise REHEARSAL or train less.")
     else:
         log.info(summary)

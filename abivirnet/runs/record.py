@@ -131,10 +131,11 @@ def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any
     saved = then.model_dump(mode="json") | class_names
     now = settings.model_dump(mode="json")
     changed = [name for name in now if name not in ignored and saved[name] != now[name]]
-    if not changed or "PRESET" in changed or not can_be_used_again(folder, settings):
+    searches = [name for name in settings_of(SearchOptions) if saved[name] != now[name]]
+    if not (changed or searches) or "PRESET" in changed or not can_be_used_again(folder, settings):
         return changed, {}
     never_given = _inherited(folder, saved) - settings.model_fields_set
-    kept = {name: saved[name] for name in changed if name in never_given}
+    kept = {name: saved[name] for name in (*changed, *searches) if name in never_given}
     return [name for name in changed if name not in kept], kept
 
 

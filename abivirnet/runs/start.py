@@ -12,6 +12,7 @@ from abivirnet.data import Dataset, read_word_vectors
 from abivirnet.inference.trained_models import load_captioner
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.runs.dataset import embed_with_siglip
+from abivirnet.search.steering import steered
 from abivirnet.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def starting_captioner(
         chosen = {name: sizes[name] for name in ("dropout", "feature_noise", "train_embeddings")}
         sizes = {name: getattr(start.description.architecture, name) for name in sizes} | chosen
     captioner = Captioner.create(dataset, options, runtime.training_dtype, runtime.jit, **sizes)
+    steered(captioner, options)  # refuses a STYLE that no source has
     if start:
         copy_weights(start.network, captioner.network)
         captioner.add_train_clips(start)

@@ -101,10 +101,11 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
     """This very run, if it has begun, as it began: an upgrade may have changed its preset or the bundled model."""
     for folder in earlier_runs(settings):
         saved = with_saved_values(folder, settings)
-        if not saved.LOWERCASE and read_description(folder / "model").lowercase:  # as release d9a357f fine-tuned
-            saved = saved.model_copy(update={"LOWERCASE": True})
+        lowercase = read_description(folder / "model").lowercase  # release d9a357f fine-tuned in its start's case
         # Its own model has the bundled one's sizes and words as they were, and the checkpoint has the weights.
-        job = read(saved, folder if starts_from_bundled(saved) else saved.INIT_MODEL)
+        start = folder if starts_from_bundled(saved) else saved.INIT_MODEL
+        job = read(saved.model_copy(update={"LOWERCASE": lowercase}) if start else saved, start)
+        job = job._replace(settings=saved, record=CaptionRecord(saved, job.dataset))
         if not job.record.differences(folder):
             return folder.parent if folder.name == REPLACEMENT else folder, job
     return None, None

@@ -18,6 +18,10 @@ from abivirnet.settings.declarations import PRESET_APPLIED, Settings
 
 PRESETS = Path(__file__).with_name("presets")
 
+# A config file from before these may have variables of the same names in lower case.
+_LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "REHEARSAL", "IMAGINE_FROM"}
+_LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS"}
+
 
 def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     """Settings from the preset, then `config` (a `.py` or YAML file), then `overrides`.
@@ -34,6 +38,8 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
         given["FEATURE_NAMES"] = list(files)
     if "EVAL_EACH" in given and "EVAL_EACH_EPOCHS" not in given and values.get("EVAL_EACH_EPOCHS") is False:
         log.info(f"EVAL_EACH counts updates in the {preset} preset. Set EVAL_EACH_EPOCHS=True to count epochs.")
+    if str(values.get("OBJECTIVE")).lower() == "self_critical":
+        values["REHEARSAL"] = 0  # unless it is given, which is refused
     if "MAX_EPOCH" in given:
         given.setdefault("MAX_UPDATES", None)  # the user's length of training, in place of the preset's
     return resolved_settings(values | given | {"PRESET": preset}, set(given))
@@ -89,7 +95,10 @@ def _run_config(path: Path) -> dict[str, Any]:
     names = {name: value for name, value in run_program(path).items() if not (callable(value) or ismodule(value))}
     for name in names:
         if name.upper() in Settings.model_fields and name.upper() not in names:
-            raise AbivirnetError(f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting.")
+            message = f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting."
+            if name.upper() not in _LATER_SETTINGS:
+                raise AbivirnetError(message)
+            log.warning(message)
     return {name: value for name, value in names.items() if name.isupper() and not name.startswith("_")}
 
 

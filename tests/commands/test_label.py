@@ -65,6 +65,12 @@ def test_videos_with_captions_are_skipped_and_another_file_is_left_alone(asked):
         assert Path("mine.jsonl").read_text() == text
 
 
+def test_two_files_of_one_id_are_named_and_the_rest_is_done(asked, caplog):
+    write_video("videos/a.mkv", 2)
+    assert set(read_captions([abivirnet.label("videos")]).captions) == set(LENGTHS) - {"a"}
+    assert "a.mkv" in caplog.text and "a.mp4" in caplog.text
+
+
 def test_the_missing_extra_is_named(monkeypatch):
     write_video("videos/a.mp4", 2)
     monkeypatch.setitem(sys.modules, "torch", None)
@@ -78,10 +84,12 @@ def test_the_missing_extra_is_named(monkeypatch):
         (" The video shows a dog running. It is brown.", "a dog running"),
         ("In this video, a man lifts 2.5 kg.", "a man lifts 2.5 kg"),
         ("A cat sleeps on a sofa, next to a", "A cat sleeps on a sofa"),
+        ("In this video, a man plays a guitar", "a man plays a guitar"),
     ],
 )
 def test_only_the_first_whole_sentence_is_kept(answer, expected):
-    assert first_sentence(answer) == expected
+    assert first_sentence(answer, is_cut_off=True) == expected
+    assert first_sentence("A dog runs, then jumps") == "A dog runs, then jumps"
 
 
 @given(st.text())

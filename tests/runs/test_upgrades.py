@@ -88,6 +88,26 @@ def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(chang
         abivirnet.train(load_settings(**given, STORE_PATH="released"))
 
 
+def test_a_fine_tune_that_ignored_lowercase_goes_on_with_its_words_and_its_search(change_preset):
+    given = write_toy_corpus() | {"PRESET": "finetune", "MAX_UPDATES": 4, "EVAL_EACH": 2, "INIT_MODEL": "start"}
+    Path("c.json").write_text(Path("c.json").read_text().replace("cat", "Cat"))
+    Captioner.create(abivirnet.load_dataset(load_settings(**given)), **TINY).save("start")
+    with pytest.raises(KeyboardInterrupt):
+        abivirnet.train(load_settings(**given), callbacks=[Interrupt()])
+    stored = Path("runs/c/settings.yaml")
+    stored.write_text(stored.read_text().replace("LOWERCASE: true", "LOWERCASE: false"))  # as the release left it
+    change_preset("finetune", "SAMPLING: consensus\n")
+    description = Captioner.load(abivirnet.train(load_settings(**given, LOWERCASE=False))).description
+    assert len(project.history("runs/c")["update"]) == 3 and not Path("runs/c-2").exists()
+    assert "Cat" not in description.words and description.search.sampling == "beam_consensus"
+
+
+def test_what_was_valid_before_newer_settings_still_is(caplog):
+    assert load_settings(PRESET="finetune", OBJECTIVE="self_critical").REHEARSAL == 0
+    Path("config.py").write_text("style = 'mine'\nencoder = 3\n")
+    assert load_settings("config.py").STYLE is None and "write style as STYLE" in caplog.text
+
+
 @pytest.mark.parametrize(("file", "part"), [("model.json", "preprocessing"), ("motion/motion.json", "descriptors")])
 def test_features_that_this_release_cannot_make_are_refused(file, part):
     path = Path(shutil.copytree(STORED / "runs/captions/model", "model"), file)
