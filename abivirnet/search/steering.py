@@ -1,12 +1,13 @@
 """Decoders that wrap another: to write in a style, to follow the picture more closely, or to say nothing twice."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.metrics.cider import Frequencies
-from abivirnet.search.interface import PAD, START, Decoder
+from abivirnet.search.interface import END, PAD, START, Decoder
 from abivirnet.search.options import SearchOptions
 
 _COMMON_SHARE = 0.1  # a word that this many train clips have, such as "a", may come twice
@@ -34,8 +35,22 @@ def steered(decoder: Any, options: SearchOptions) -> Decoder:
         first = model.vocabulary.id_of(style_token(options.style)) if options.style else START
         decoder = Styled(decoder, first, list(map(model.vocabulary.id_of, tokens)))
     if not options.repeat_words:
-        decoder = WithoutRepeats(decoder, _needed(model, "frequencies"))
+        decoder = WithoutRepeats(
+            decoder, _needed(model, "frequencies"), _other_numbers(_needed(model, "vocabulary").words)
+        )
     return decoder
+
+
+@lru_cache(maxsize=4)
+def _other_numbers(words: tuple[str, ...]) -> np.ndarray:
+    """For each id, that of its plural in -s or -es, or of its singular, or else its own."""
+    ids = {word: index for index, word in enumerate(words, END + 1)}
+    others = np.arange(END + 1 + len(words))
+    for word, singular in ids.items():
+        plural = ids.get(word + ("es" if word.endswith(("s", "x", "ch", "sh", "o")) else "s"))
+        if plural and len(word) > 2:
+            others[[singular, plural]] = plural, singular
+    return others
 
 
 def _needed(model: Any, name: str) -> Any:
@@ -90,9 +105,10 @@ class Guided:
 
 
 class WithoutRepeats:
-    """Rules out the words that a caption already has, apart from the commonest."""
+    """Rules out the words that a caption already has, singular or plural, apart from the commonest."""
 
-    def __init__(self, decoder: Decoder, frequencies: Frequencies) -> None:
+    def __init__(self, decoder: Decoder, frequencies: Frequencies, other_numbers: np.ndarray) -> None:
+        self._other_numbers = other_numbers
         self._decoder = decoder
         self._frequencies = frequencies
 
@@ -104,7 +120,8 @@ class WithoutRepeats:
         log_probabilities, attention, inner = self._decoder.step(inner, words, parents)
         is_common = self._frequencies.word_counts(words) >= _COMMON_SHARE * self._frequencies.clips
         said = np.take_along_axis(said, parents[:, :, None], axis=1)
-        said = np.concatenate([said, np.where(is_common, PAD, words)[:, :, None]], axis=2)
+        new = np.where(is_common, PAD, words)
+        said = np.concatenate([said, np.stack([new, self._other_numbers[new]], axis=2)], axis=2)
         log_probabilities = np.require(log_probabilities, requirements="W")
         np.put_along_axis(log_probabilities, said, _RULED_OUT, axis=2)
         return log_probabilities, attention, (inner, said)

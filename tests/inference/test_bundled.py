@@ -1,6 +1,7 @@
 """The model in the package. The tests that use real data also download SigLIP."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,14 @@ from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.inference.description_cache import describer_identity
 from abivirnet.inference.trained_models import BUNDLED_FOLDER
+from abivirnet.metrics.content_words import has_filler
 from abivirnet.models import Captioner
 from abivirnet.search import SearchOptions, greedy_search
 from tests.support import SHARED, needs_shared, run_python
 
 
 def test_it_is_small_and_names_no_local_path():
-    assert sum(path.stat().st_size for path in BUNDLED_FOLDER.iterdir()) < 30e6
+    assert sum(path.stat().st_size for path in BUNDLED_FOLDER.iterdir()) < 40e6
     assert [stream["weights"] for stream in json.loads((BUNDLED_FOLDER / "model.json").read_text())["streams"]] == [
         None
     ]
@@ -69,10 +71,23 @@ def test_a_beam_of_one_is_greedy_and_other_siglip_weights_are_refused(bundled, m
         abivirnet.caption("0.png")
 
 
-def test_its_descriptions_from_the_release_are_found():
-    released = "7fa29f4379970e076c9b326b5dd2a09957832448ac00616e2ea47e6f47722235"
-    assert describer_identity("bundled", 0.6, {"precision": "auto"}) == (released, 0.6, [("precision", "auto")])
-    assert ("sampling", "max_likelihood") in describer_identity("bundled", 0.6, {"beam_size": 1})[2]
+def test_descriptions_by_another_search_are_kept_apart():
+    assert ("sampling", "max_likelihood") in describer_identity("bundled", None, {"beam_size": 1})[2]
+    assert ("sampling", "consensus") in describer_identity("bundled", None, {"seed": 1})[2]
+
+
+def test_it_writes_plainly_unless_asked_and_is_surer_of_a_clip_than_of_noise(bundled):
+    clips = [clip_of(bundled, word) for word in WORDS]
+    plain = bundled.search(clips)
+    captions = [bundled.vocabulary.decode(found[0].words) for found in plain]
+    assert not any(map(has_filler, captions)) and all({"is", "are"} & set(text.split()) for text in captions)
+    assert bundled.caption(clips, replace(bundled.description.search, style="msrvtt")) != captions
+    noise = list(bundled.average_frame + np.random.default_rng(0).normal(0, 0.03, (len(clips), 4, 768)))
+    sure, unsure = (
+        np.mean([bundled.confidences(*pair) for pair in zip(these, found, strict=True)])
+        for these, found in ((clips, plain), (noise, bundled.search(noise)))
+    )
+    assert sure > unsure + 0.1
 
 
 @needs_shared

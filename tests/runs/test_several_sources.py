@@ -12,7 +12,7 @@ from abivirnet.data.features.text_only import bags_of_words
 from abivirnet.models import Captioner
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.search import START, SearchOptions
-from tests.support import toy_dataset, write_toy_corpus, write_video
+from tests.support import run_python, toy_dataset, write_toy_corpus, write_video
 
 SMALL = {"ENCODER_LAYERS": 0, "DECODER_HIDDEN_SIZE": 32, "TARGET_TEXT_EMBEDDING_SIZE": 16, "ATTENTION_SIZE": 4}
 QUICK = {"DROPOUT_P": 0, "FEATURE_NOISE": 0, "LR": 0.02, "BATCH_SIZE": 24, "MAX_UPDATES": 150, "EVAL_EACH": 150}
@@ -100,6 +100,19 @@ def test_a_bag_of_words_weighs_each_by_its_rarity():
     bags = bags_of_words([["A dog.", "a dog, a dog"], ["a cat"]], lambda words: np.array([vectors[w] for w in words]))
     a, dog = np.log(3 / 2) * np.array([1, 0]), np.log(3) * np.array([-1, 1]) / 2**0.5
     np.testing.assert_allclose(bags, [2 * a + 2 * dog, a + dog * [1, -1]], rtol=1e-5)
+
+
+def test_a_bag_of_words_has_the_same_bits_in_every_process(monkeypatch):
+    program = (
+        "import numpy; from abivirnet.data.features.text_only import bags_of_words\n"
+        "embed = lambda words: numpy.random.default_rng(0).random((len(words), 64), 'float32')\n"
+        "print(bags_of_words([['a b c d e f g h i j'], ['k l m']], embed).tobytes().hex())"
+    )
+    printed = set()
+    for seed in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", seed)
+        printed.add(run_python("-c", program, check=True).stdout)
+    assert len(printed) == 1
 
 
 @pytest.fixture(scope="module")

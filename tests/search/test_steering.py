@@ -16,8 +16,8 @@ from abivirnet.search import END, START, Hypothesis, SearchOptions, search
 from abivirnet.search.consensus import rank_beam_by_consensus
 from abivirnet.search.steering import style_token
 
-STYLE, A, DOG, CAT = 4, 5, 6, 7
-SIZE = 8
+STYLE, A, DOG, CAT, CATS = 4, 5, 6, 7, 8
+SIZE = 9
 
 
 def log_softmax(logits):
@@ -33,7 +33,7 @@ def bigram_decoder(seed):
         start=lambda frames, mask: (frames * mask[..., None]).sum(1) / mask.sum(1, keepdims=True),
         step=lambda mean, words, parents: (log_softmax(table[words] + mean[:, None]), np.ones((*words.shape, 2)), mean),
         average_frame=random.normal(size=SIZE),
-        vocabulary=Vocabulary([style_token("terse"), "a", "dog", "cat"]),
+        vocabulary=Vocabulary([style_token("terse"), "a", "dog", "cat", "cats"]),
         frequencies=Frequencies.of([[[A, END]]] * 50),
     )
 
@@ -52,8 +52,9 @@ def test_a_wide_beam_finds_the_best_caption_that_the_options_allow(seed, guidanc
         seeing, blind = (lambda word, one=one: decoder.after(word, one) for one in (frame, decoder.average_frame))
         return sum(log_softmax((1 + guidance) * seeing(last) - guidance * blind(last))[word] for last, word in pairs)
 
-    allowed = [words for length in (1, 2, 3) for words in itertools.product((A, DOG, CAT), repeat=length)]
-    allowed = [words for words in allowed if repeat_words or max(words.count(DOG), words.count(CAT)) < 2]
+    allowed = [words for length in (1, 2, 3) for words in itertools.product((A, DOG, CAT, CATS), repeat=length)]
+    if not repeat_words:
+        allowed = [words for words in allowed if max(words.count(DOG), words.count(CAT) + words.count(CATS)) < 2]
     for (best,), frame in zip(found, frames.mean(1), strict=True):
         assert best.log_probability == pytest.approx(max(total(words, frame) for words in allowed))
         assert best.words in allowed

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def pack_captions(captions: Sequence[str]) -> list[str]:
 
 def bags_of_words(clips: Sequence[Sequence[str]], embed: Callable[[list[str]], np.ndarray]) -> np.ndarray:
     """For each clip's captions, the sum of their words' centred embeddings, by tf-idf. Only the words are embedded."""
-    bags = [Counter(word for text in texts for word in set(tokenize(text)) if word.isalpha()) for texts in clips]
+    # Not sets: their order, and so the sums' rounding, differs between processes, and a run would not know its data.
+    bags = [Counter(filter(str.isalpha, chain(*map(dict.fromkeys, map(tokenize, texts))))) for texts in clips]
     clips_with = Counter(word for bag in bags for word in bag)
     words = sorted(clips_with, key=lambda word: (-clips_with[word], word))[:_MOST_WORDS]
     embeddings = embed(words)
