@@ -99,15 +99,18 @@ class Captioner:
 
     def load_weights(self, folder: PathLike) -> None:
         with reading(path := Path(folder, _NETWORK_FILE)):
-            self.network.load_weights(path)
+            self._plain_network().load_weights(path)
+
+    def _plain_network(self) -> keras.Model:
+        """With the same weights, and without any optimizer."""
+        return keras.Model(self.network.input, self.network.output, name=self.network.name)
 
     def save(self, folder: PathLike) -> None:
         """Writes the model's files, each whole or not at all, and `model.json` last."""
         if self.is_ensemble:
             raise ValueError("An ensemble is saved as its members.")
         with atomic_write(Path(folder, _NETWORK_FILE)) as scratch:
-            # As a plain model, and without any optimizer.
-            keras.Model(self.network.input, self.network.output, name=self.network.name).save(scratch)
+            self._plain_network().save(scratch)
         known: dict[str, Any] = {} if self.train_clips is None else {"train_clips": self.train_clips}
         with atomic_write(Path(folder, _NGRAMS_FILE)) as scratch:
             np.savez_compressed(scratch, **vars(self.frequencies), **known)

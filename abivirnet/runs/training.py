@@ -101,10 +101,11 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
     """This very run, if it has begun, as it began: an upgrade may have changed its preset or the bundled model."""
     for folder in earlier_runs(settings):
         saved = with_saved_values(folder, settings)
-        lowercase = read_description(folder / "model").lowercase  # release d9a357f fine-tuned in its start's case
+        as_read = saved
+        if saved.INIT_MODEL and not saved.LOWERCASE:  # release d9a357f kept the starting model's case all the same
+            as_read = saved.model_copy(update={"LOWERCASE": read_description(folder / "model").lowercase})
         # Its own model has the bundled one's sizes and words as they were, and the checkpoint has the weights.
-        start = folder if starts_from_bundled(saved) else saved.INIT_MODEL
-        job = read(saved.model_copy(update={"LOWERCASE": lowercase}) if start else saved, start)
+        job = read(as_read, folder if starts_from_bundled(saved) else saved.INIT_MODEL)
         job = job._replace(settings=saved, record=CaptionRecord(saved, job.dataset))
         if not job.record.differences(folder):
             return folder.parent if folder.name == REPLACEMENT else folder, job
@@ -122,11 +123,14 @@ def _fit(job: _Job, folder: Path, cluster: "Cluster | None", callbacks: Sequence
 
     fit(captioner, job.dataset, job.settings.group(TrainingPlan), folder, cluster, callbacks)
     if has_model(folder) and (cluster is None or cluster.is_chief):
-        captioner.load_weights(folder / "model")  # the best, in place of the last
-        calibrate(captioner, job.dataset)
-        write_description(folder / "model", captioner.description)
-        own = (text for clip in job.dataset.main_clips for text in job.dataset.captions[clip])
-        report_general_skill(captioner, list(own), folder)
+        _finish(captioner, job.dataset, folder)
+
+
+def _finish(captioner: "Captioner", dataset: CorpusDataset, folder: Path) -> None:
+    captioner.load_weights(folder / "model")  # the best, in place of the last
+    calibrate(captioner, dataset)
+    write_description(folder / "model", captioner.description)
+    report_general_skill(captioner, [text for clip in dataset.main_clips for text in dataset.captions[clip]], folder)
 
 
 def _follow_chief(cluster: "Cluster", settings: Settings, read: Callable[[Settings, Path | None], _Job]) -> TrainedRun:

@@ -61,7 +61,8 @@ def test_caption_does_the_rest_when_a_file_is_bad(demo, capsys):
     assert main(["caption", "gone.mp4", "--model", "runs/demo", *videos, "--format", "jsonl"]) == 1
     output = capsys.readouterr()
     expected = [{"video": video, "caption": written()[clip]} for video, clip in zip(videos, clips, strict=True)]
-    assert list(map(json.loads, output.out.splitlines())) == expected
+    printed = list(map(json.loads, output.out.splitlines()))
+    assert all(0 < record.pop("confidence") <= 1 for record in printed) and printed == expected
     assert "gone.mp4 does not exist" in output.err
 
 

@@ -22,7 +22,11 @@ def settings():
 def pretend_to_train(settings):
     """Returns the run's name, and whether it was already trained."""
     fit = mock.Mock(side_effect=lambda *arguments: (arguments[3] / "model").mkdir())
-    with mock.patch("abivirnet.training.fit.fit", fit), mock.patch("abivirnet.runs.training.starting_captioner"):
+    with (
+        mock.patch("abivirnet.training.fit.fit", fit),
+        mock.patch("abivirnet.runs.training.starting_captioner"),
+        mock.patch("abivirnet.runs.training._finish"),
+    ):
         return train_run(settings)[0].name, not fit.called
 
 
