@@ -11,7 +11,7 @@ from abivirnet.search.steering import with_average_clips
 
 GOOD_CIDER = 0.5  # 50 as it is printed
 
-_PRIOR = np.array([3.0, 0.12, 2.0])  # near the weights that were fitted for general models
+_PRIOR = np.array([3.0, 0.12, 2.0])  # the first two are near the bundled model's
 _PRIOR_STRENGTH = np.array([1.0, 100.0, 0.5])  # the gain is some ten times as large as the other signal
 _NEWTON_STEPS = 100
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _MOST_CLIPS = 500
 
 
-def signals_and_ciders(captioner: "Captioner", dataset: Dataset, split: str) -> tuple[np.ndarray, np.ndarray]:
-    clips = dataset.splits[split]
+def _signals_and_ciders(captioner: "Captioner", dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    clips = dataset.splits["val"]
     clips = clips[:: -(-len(clips) // _MOST_CLIPS)]
     features = list(map(dataset.features, clips))
     search = captioner.description.search
@@ -31,5 +31,5 @@ def signals_and_ciders(captioner: "Captioner", dataset: Dataset, split: str) -> 
 
 def calibrate(captioner: "Captioner", dataset: Dataset) -> None:
     if len(dataset.splits["val"]) > 1:  # one clip has no CIDEr
-        calibration = Calibration.fit(*signals_and_ciders(captioner, dataset, "val"))
+        calibration = Calibration.fit(*_signals_and_ciders(captioner, dataset))
         captioner.description = captioner.description.model_copy(update={"calibration": calibration})
