@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from filelock import FileLock, Timeout
+
 from abivirnet._messages import AbivirnetError
 
 PathLike = str | os.PathLike[str]
@@ -76,6 +78,18 @@ def atomic_write(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Lets one process in, and refuses any other at once."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(lock_file).acquire(blocking=False)
+    except Timeout:
+        raise AbivirnetError(refusal) from None
+    with lock:
+        yield
 
 
 def write_text(path: Path, text: str) -> None:

@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from abivirnet._files import PathLike, as_list, read_text, write_text
+from abivirnet._files import PathLike, as_list, locked, read_text, write_text
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import VideoIndex
@@ -36,12 +34,8 @@ def label(
     videos = VideoIndex(Path(folder))
     known = read_captions(as_list(captions))
     captioned = [known.spans[clip][0] if clip in known.spans else clip for clip in known.captions]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
-    except Timeout:
-        raise AbivirnetError(f"Another process is writing {path}. Wait, or choose another --output.") from None
-    with lock:
+    refusal = f"Another process is writing {path}. Wait, or choose another --output."
+    with locked(path.with_name(f".{path.name}.lock"), refusal):
         done = set(_files_of([*captioned, *_labelled(path)], videos).values())
         to_do = {clip: video for clip, video in _files_of(videos.by_path(), videos).items() if video not in done}
         log.info(f"{len(done):,} video(s) already have captions, {len(to_do):,} to label.")

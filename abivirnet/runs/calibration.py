@@ -1,6 +1,5 @@
 """Fits a trained model's confidence on the validation split."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from abivirnet.data import Dataset
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.models.confidence import Calibration
+from abivirnet.search.options import without_draws
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
@@ -19,9 +19,7 @@ def _signals_and_ciders(captioner: "Captioner", dataset: Dataset) -> tuple[np.nd
     clips = dataset.splits["val"]
     clips = clips[:: -(-len(clips) // _MOST_CLIPS)]
     features = list(map(dataset.features, clips))
-    search = captioner.description.search
-    if search.sampling == "consensus":  # which is slow, and the signals do not depend on the search
-        search = replace(search, sampling="max_likelihood")
+    search = without_draws(captioner.description.search)
     found = captioner.search(features, search)
     captions = {clip: captioner.vocabulary.decode(best[0].words) for clip, best in zip(clips, found, strict=True)}
     counts = Scorer({clip: dataset.captions[clip] for clip in clips}, use_java=False).count(captions)

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from filelock import FileLock, Timeout
-
+from abivirnet._files import locked
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.data.splits import SPLITS
 from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE
@@ -47,12 +46,7 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
 
     An unfinished run is never started again, and a model is replaced only by one that has finished training.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise AbivirnetError(f"Another process is training in {folder}. Wait, or choose another folder.") from None
-    with lock:
+    with locked(folder / ".lock", f"Another process is training in {folder}. Wait, or choose another folder."):
         for scratch in [*folder.glob(".partial-*"), *folder.glob("model/**/.partial-*")]:  # of a killed process
             scratch.unlink()
         _move_replacement_in(folder, record)  # a kill may have cut that short

@@ -12,6 +12,7 @@ from abivirnet.data.vocabulary import tokenize
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.folder import GENERAL_SKILL_FILE
+from abivirnet.search.options import without_draws
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
@@ -34,9 +35,7 @@ class GeneralSkill:
 def measure_general_skill(captioner: "Captioner", general: RehearsalSet, sentences: Sequence[str]) -> GeneralSkill:
     """The references are captions that the general model drew, so a change for the better counts as a loss too."""
     rows = general.held_out_rows
-    search = replace(captioner.description.search, style=None)
-    if search.sampling == "consensus":  # which is slow
-        search = replace(search, sampling="beam_consensus")
+    search = replace(without_draws(captioner.description.search), style=None)
     captions = captioner.caption([general.features[row] for row in rows], search)
     scorer = Scorer({str(row): general.captions[row, 1:].tolist() for row in rows}, use_java=False)
     before = scorer({str(row): str(general.captions[row, 0]) for row in rows})

@@ -6,10 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from abivirnet.metrics.cider import Frequencies
 from abivirnet.search.beam import beam_search
 from abivirnet.search.consensus import rank_beam_by_consensus, rank_by_consensus
-from abivirnet.search.interface import Decoder, Hypothesis
+from abivirnet.search.interface import Decoder, Hypothesis, needed
 from abivirnet.search.options import SearchOptions
 from abivirnet.search.sampling import sample
 from abivirnet.search.steering import steered
@@ -41,7 +40,7 @@ def search(
 ) -> list[list[Hypothesis]]:
     """Returns `options.n_best` captions for each clip. The beam is widened to that many where it is narrower."""
     if options.sampling == "beam_consensus":
-        frequencies = _frequencies(decoder)
+        frequencies = needed(decoder, "frequencies")
         beam = replace(options, sampling="max_likelihood", n_best=max(options.beam_size, options.n_best))
         found = search(decoder, frames, mask, beam, return_attention)
         return [rank_beam_by_consensus(hypotheses, frequencies)[: options.n_best] for hypotheses in found]
@@ -89,14 +88,7 @@ def _search(
 def _consensus(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
 ) -> list[Hypothesis]:
-    frequencies = _frequencies(decoder)
+    frequencies = needed(decoder, "frequencies")
     beam = replace(options, sampling="max_likelihood", n_best=options.beam_size)
     drawn, searched = (_search(decoder, frames, mask, kind, return_attention)[0] for kind in (options, beam))
     return rank_by_consensus(drawn, searched, frequencies)[: options.n_best]
-
-
-def _frequencies(decoder: Decoder) -> Frequencies:
-    frequencies = getattr(decoder, "frequencies", None)
-    if frequencies is None:
-        raise ValueError("Consensus needs a decoder with n-gram `frequencies`, such as a Captioner.")
-    return frequencies

@@ -38,3 +38,10 @@ class Hypothesis:
     log_probability: float
     score: float
     attention: np.ndarray | None = field(default=None, compare=False)
+
+
+def needed(decoder: Decoder, name: str) -> Any:
+    """What some searches need of a decoder besides its two methods."""
+    if getattr(decoder, name, None) is None:
+        raise ValueError(f"This search needs a decoder with `{name}`, such as a Captioner.")
+    return getattr(decoder, name)

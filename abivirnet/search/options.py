@@ -1,5 +1,6 @@
 """A choice of search, as one value that is saved with a trained model."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -33,3 +34,8 @@ class SearchOptions:
         0.0, "How much to favour the words that this clip makes likelier than an average one does"
     )
     repeat_words: bool = option(True, "A caption may have any word twice, and not only the commonest")
+
+
+def without_draws(options: SearchOptions) -> SearchOptions:
+    """The beam's consensus in place of a drawn one, which is slow over hundreds of clips."""
+    return replace(options, sampling="beam_consensus") if options.sampling == "consensus" else options

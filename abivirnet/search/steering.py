@@ -7,7 +7,7 @@ import numpy as np
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.metrics.cider import Frequencies
-from abivirnet.search.interface import END, PAD, START, Decoder
+from abivirnet.search.interface import END, PAD, START, Decoder, needed
 from abivirnet.search.options import SearchOptions
 
 _COMMON_SHARE = 0.1  # a word that this many train clips have, such as "a", may come twice
@@ -30,13 +30,13 @@ def steered(decoder: Any, options: SearchOptions) -> Decoder:
         fix = f"Use {others}, or none for its usual one." if others else "It has only its usual one, so name none."
         raise AbivirnetError(f"The model has no style {options.style!r}. {fix}")
     if options.guidance:
-        decoder = Guided(decoder, _needed(model, "average_frame"), options.guidance)
+        decoder = Guided(decoder, needed(model, "average_frame"), options.guidance)
     if tokens:
         first = model.vocabulary.id_of(style_token(options.style)) if options.style else START
         decoder = Styled(decoder, first, list(map(model.vocabulary.id_of, tokens)))
     if not options.repeat_words:
         decoder = WithoutRepeats(
-            decoder, _needed(model, "frequencies"), _other_numbers(_needed(model, "vocabulary").words)
+            decoder, needed(model, "frequencies"), _other_numbers(needed(model, "vocabulary").words)
         )
     return decoder
 
@@ -51,12 +51,6 @@ def _other_numbers(words: tuple[str, ...]) -> np.ndarray:
         if plural and len(word) > 2:
             others[[singular, plural]] = plural, singular
     return others
-
-
-def _needed(model: Any, name: str) -> Any:
-    if not hasattr(model, name):
-        raise ValueError(f"These search options need a decoder with `{name}`, such as a Captioner.")
-    return getattr(model, name)
 
 
 def with_average_clips(frames: np.ndarray, mask: np.ndarray, average: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
