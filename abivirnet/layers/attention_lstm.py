@@ -147,7 +147,8 @@ class AttentionLSTM(RecurrentLayer):
     def _attend(self, clip: Projections, hidden: Tensor) -> tuple[Tensor, Tensor]:
         """`a_t = softmax(energies)`, and `z_t = sum_j a_tj w_j`. Returns the gates' share of `z_t`, and `a_t`."""
         energies = ops.cast(self._energies(clip, hidden), "float32") + clip["padding"]
-        weights = shares = ops.cast(ops.softmax(energies), self.compute_dtype)
+        is_picture = energies.shape[-1] == 1  # Keras warns of a softmax over one value
+        weights = shares = ops.cast(0 * energies + 1 if is_picture else ops.softmax(energies), self.compute_dtype)
         if self.context_gate:
             shares = weights * ops.sigmoid(project(hidden, self.gate_kernel) + ops.cast(self.gate_bias, hidden.dtype))
         return ops.matmul(shares, clip["gates"]), weights
