@@ -40,6 +40,10 @@ class MixedDataset(Dataset):
     def main_clips(self) -> list[str]:
         return [clip for clip in self.splits["train"] if clip not in self._first_tokens]
 
+    @property
+    def main_sentences(self) -> list[str]:
+        return [text for clip in self.main_clips for text in self.captions[clip]]
+
     def own_id(self, clip: str) -> str:
         return clip.partition(SOURCE_MARK)[2] if clip in self._first_tokens else clip
 

@@ -9,11 +9,14 @@ import numpy as np
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._runtime import choose_runtime
 from abivirnet.data import Dataset, read_word_vectors
+from abivirnet.data.mixture import MixedDataset
 from abivirnet.inference.trained_models import load_captioner
 from abivirnet.models.architecture import NetworkOptions
+from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.dataset import embed_with_siglip
 from abivirnet.search.steering import steered
 from abivirnet.settings import Settings
+from abivirnet.training.plan import TrainingPlan
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
@@ -55,6 +58,15 @@ def starting_captioner(
         ground_words(captioner.network, embed_with_siglip(settings, new_words, "Embedding words"), fit_basis=not start)
     start_embeddings(captioner.network, vectors)
     return captioner
+
+
+def training_plan(settings: Settings, dataset: MixedDataset, general: RehearsalSet | None) -> TrainingPlan:
+    """A language takes far more learning than a few new words do."""
+    changes = settings.NEW_LANGUAGE.model_dump(exclude_none=True) if settings.NEW_LANGUAGE else {}
+    if changes and general and general.is_foreign(dataset.main_sentences):
+        log.info(f"NEW_LANGUAGE sets {', '.join(f'{name}={value}' for name, value in changes.items())}.")
+        settings = settings.model_copy(update=changes)
+    return settings.group(TrainingPlan)
 
 
 def word_vectors(settings: Settings, dataset: Dataset, start: "Captioner | None") -> dict[int, np.ndarray]:

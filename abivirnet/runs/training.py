@@ -20,7 +20,7 @@ from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.general_skill import report_general_skill
 from abivirnet.runs.record import CaptionRecord, starts_from_bundled, with_saved_values
 from abivirnet.runs.selection import check_store_path, earlier_runs, training_folder
-from abivirnet.runs.start import load_start, starting_captioner, word_vectors
+from abivirnet.runs.start import load_start, starting_captioner, training_plan, word_vectors
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import resolved_settings
 from abivirnet.training.plan import TrainingPlan
@@ -121,7 +121,8 @@ def _fit(job: _Job, folder: Path, cluster: "Cluster | None", callbacks: Sequence
     captioner = starting_captioner(job.settings, job.dataset, job.start, job.word_vectors)
     from abivirnet.training.fit import fit
 
-    fit(captioner, job.dataset, job.settings.group(TrainingPlan), folder, cluster, callbacks)
+    plan = training_plan(job.settings, job.dataset, captioner.rehearsal)
+    fit(captioner, job.dataset, plan, folder, cluster, callbacks)
     if has_model(folder) and (cluster is None or cluster.is_chief):
         _finish(captioner, job.dataset, folder)
 
@@ -130,7 +131,7 @@ def _finish(captioner: "Captioner", dataset: CorpusDataset, folder: Path) -> Non
     captioner.load_weights(folder / "model")  # the best, in place of the last
     calibrate(captioner, dataset)
     write_description(folder / "model", captioner.description)
-    report_general_skill(captioner, [text for clip in dataset.main_clips for text in dataset.captions[clip]], folder)
+    report_general_skill(captioner, dataset.main_sentences, folder)
 
 
 def _follow_chief(cluster: "Cluster", settings: Settings, read: Callable[[Settings, Path | None], _Job]) -> TrainedRun:

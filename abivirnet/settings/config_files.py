@@ -20,7 +20,7 @@ PRESETS = Path(__file__).with_name("presets")
 
 # A config file from before these may have variables of the same names in lower case.
 _LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "REHEARSAL", "IMAGINE_FROM"}
-_LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS"}
+_LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS", "NEW_LANGUAGE"}
 
 
 def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
@@ -42,7 +42,15 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
         values["REHEARSAL"] = 0  # unless it is given, which is refused
     if "MAX_EPOCH" in given:
         given.setdefault("MAX_UPDATES", None)  # the user's length of training, in place of the preset's
+    if values.get("NEW_LANGUAGE") and "NEW_LANGUAGE" not in given:  # what the user chose holds in any language
+        chosen = given.keys() | _tuned(values)
+        values["NEW_LANGUAGE"] = {name: value for name, value in values["NEW_LANGUAGE"].items() if name not in chosen}
     return resolved_settings(values | given | {"PRESET": preset}, set(given))
+
+
+def _tuned(values: Mapping[str, Any]) -> set[str]:
+    space = values.get("TUNE_SPACE")
+    return {str(name).upper() for name in space} if isinstance(space, dict) else set()
 
 
 def resolved_settings(values: Mapping[str, Any], given: set[str] | None = None) -> Settings:

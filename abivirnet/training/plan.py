@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from pydantic.dataclasses import dataclass
 
 from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Amount, Count, Seed, Share, UserPath, Whole, one_of, option
@@ -11,12 +11,26 @@ from abivirnet.metrics.table import METRICS
 MetricName = Annotated[str, one_of(METRICS)]
 
 
+class NewLanguage(BaseModel):
+    """Values that replace the settings of these names."""
+
+    model_config = CHECKED | {"frozen": True}
+
+    LR: Annotated[float, Field(gt=0)] | None = None
+    BATCH_SIZE: Count | None = None
+    MAX_UPDATES: Count | None = None
+    EVAL_EACH: Count | None = None
+
+
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class TrainingPlan:
     """An epoch has every caption once, and a clip's last group is filled with repeats. Validation uses beam search."""
 
     init_model: UserPath | None = option(
         None, "A model's folder, or `bundled`, to [start from](quality.md#fine-tuning)"
+    )
+    new_language: NewLanguage | None = option(
+        None, "The `LR`, `BATCH_SIZE`, `MAX_UPDATES` or `EVAL_EACH` for captions in another language than that model's"
     )
     objective: Annotated[Literal["cross_entropy", "self_critical"], ANY_CASE] = option(
         "cross_entropy", "[Self-critical training](quality.md#self-critical-training) fine-tunes on CIDEr-D"
