@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from abivirnet._messages import AbivirnetError
 
@@ -56,6 +56,17 @@ def one_of(table: Collection[str]) -> AfterValidator:
     return AfterValidator(spell)
 
 
+def with_keys_of(model: type[BaseModel], written: object) -> dict[str, Any]:
+    """A mapping of that model's fields, in any letter case."""
+    names = ", ".join(model.model_fields)
+    if not isinstance(written, dict):
+        raise ValueError(f"Write {{KEY: value}} in its place, which takes only {names}")
+    keys = {str(key).upper(): value for key, value in written.items()}
+    if unknown := keys.keys() - model.model_fields.keys():
+        raise ValueError(f"It has {min(unknown)}, and takes only {names}")
+    return keys
+
+
 def given(keywords: Mapping[str, Any], **defaults: Any) -> dict[str, Any]:
     """A keyword or a flag that is None was not given."""
     return defaults | {name: value for name, value in keywords.items() if value is not None}
@@ -68,7 +79,9 @@ def checked(group: Callable[..., Group], values: Mapping[str, Any]) -> Group:
     except ValidationError as error:
         lines: dict[str, str] = {}
         for fault in error.errors():
-            name = "".join(map(str, fault["loc"][:1]))
+            place = list(map(str, fault["loc"]))
+            is_inner_setting = place and place[-1].isupper()  # as in EXTRA_DATA.photos.WEIGHT
+            name = ".".join(place if is_inner_setting else place[:1])
             reason = fault["msg"].removeprefix("Value error, ")
             lines.setdefault(name, f"{name} cannot be {reprlib.repr(fault['input'])}. {reason}." if name else reason)
         raise AbivirnetError("\n".join(lines.values())) from None

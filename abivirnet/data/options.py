@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.dataclasses import dataclass
 
-from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Count, Share, UserPath, Whole, option
+from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Count, Share, UserPath, Whole, option, with_keys_of
 
 Paths = Annotated[
     tuple[UserPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value)
@@ -31,11 +31,9 @@ class ExtraSource(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _in_any_case(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        keys = {str(key).upper(): value for key, value in given.items()}
-        if keys.keys() - cls.model_fields.keys() or "CAPTIONS" not in keys:
-            raise ValueError(f"A source needs CAPTIONS, and takes only {', '.join(cls.model_fields)}")
+        keys = with_keys_of(cls, given)
+        if "CAPTIONS" not in keys:
+            raise ValueError("A source needs CAPTIONS")
         return keys
 
 

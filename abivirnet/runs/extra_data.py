@@ -44,6 +44,8 @@ def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -
     captions = annotations.captions
     if (source.VIDEOS or source.FEATURE_FILES) and not any(map(sources.has, captions)):
         raise AbivirnetError(f"EXTRA_DATA's {name}: {no_match(captions, sources)}")
+    if not (source.VIDEOS or source.FEATURE_FILES):
+        _warn_of_words_as_ids(name, captions)
     held_out = {clip for clip, split in corpus.split_of.items() if split != "train"}
     held_out_spans: dict[Path, list[Span]] = {}
     for clip in held_out:
@@ -74,6 +76,15 @@ def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -
     if dropped.issuperset(kept):
         raise AbivirnetError(f"EXTRA_DATA's {name} has no clip to train on. Add some, or remove it.")
     return MatchedSource(own, sources, {clip: captions[clip] for clip in kept if clip not in dropped})
+
+
+def _warn_of_words_as_ids(name: str, captions: Mapping[str, list[str]]) -> None:
+    """With no files to match, nothing else would show that bare sentences had lost their first words."""
+    if all(map(str.isalpha, captions)):
+        log.warning(
+            f"The clip ids of {name} are all words: {some_of(list(captions))}. "
+            "If those begin its sentences, start each line with a number and a tab."
+        )
 
 
 def read_source(name: str, matched: MatchedSource, streams: Sequence[Stream]) -> ExtraClips:

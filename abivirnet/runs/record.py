@@ -135,6 +135,8 @@ def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any
     if not (changed or searches) or "PRESET" in changed or not can_be_used_again(folder, settings):
         return changed, {}
     never_given = _inherited(folder, saved) - settings.model_fields_set
+    if any(value and name in settings.model_fields_set for name, value in (saved["NEW_LANGUAGE"] or {}).items()):
+        never_given -= {"NEW_LANGUAGE"}  # it would overrule what the user now asks for
     kept = {name: saved[name] for name in (*changed, *searches) if name in never_given}
     return [name for name in changed if name not in kept], kept
 

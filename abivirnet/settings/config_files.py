@@ -28,7 +28,8 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
 
     The preset is `PRESET`. Without one it is `recommended`, or `demo` where no data is named.
     """
-    given = (read_config(Path(config)) if config is not None else {}) | _known(overrides, "")
+    overrides = _known(overrides, "")
+    given = (read_config(Path(config)) if config is not None else {}) | overrides
     given |= _original_layout(given)
     names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
     preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
@@ -40,17 +41,20 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
         log.info(f"EVAL_EACH counts updates in the {preset} preset. Set EVAL_EACH_EPOCHS=True to count epochs.")
     if str(values.get("OBJECTIVE")).lower() == "self_critical":
         values["REHEARSAL"] = 0  # unless it is given, which is refused
+        values["NEW_LANGUAGE"] = None
     if "MAX_EPOCH" in given:
         given.setdefault("MAX_UPDATES", None)  # the user's length of training, in place of the preset's
-    if values.get("NEW_LANGUAGE") and "NEW_LANGUAGE" not in given:  # what the user chose holds in any language
-        chosen = given.keys() | _tuned(values)
-        values["NEW_LANGUAGE"] = {name: value for name, value in values["NEW_LANGUAGE"].items() if name not in chosen}
-    return resolved_settings(values | given | {"PRESET": preset}, set(given))
+    values |= given | {"PRESET": preset}
+    if isinstance(values.get("NEW_LANGUAGE"), dict):
+        later = {} if "NEW_LANGUAGE" in overrides else overrides if "NEW_LANGUAGE" in given else given
+        values["NEW_LANGUAGE"] = _without_chosen(values["NEW_LANGUAGE"], later, values.get("TUNE_SPACE"))
+    return resolved_settings(values, set(given))
 
 
-def _tuned(values: Mapping[str, Any]) -> set[str]:
-    space = values.get("TUNE_SPACE")
-    return {str(name).upper() for name in space} if isinstance(space, dict) else set()
+def _without_chosen(new_language: dict[Any, Any], given_later: Iterable[str], tune_space: object) -> dict[Any, Any]:
+    """A value that the user chose afterwards, or that `tune` draws, holds in any language."""
+    chosen = {str(name).upper() for name in (*given_later, *(tune_space if isinstance(tune_space, dict) else ()))}
+    return {name: value for name, value in new_language.items() if str(name).upper() not in chosen}
 
 
 def resolved_settings(values: Mapping[str, Any], given: set[str] | None = None) -> Settings:

@@ -1,11 +1,24 @@
 """How to train a captioner, and how to train the motion network."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 from pydantic.dataclasses import dataclass
 
-from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Amount, Count, Seed, Share, UserPath, Whole, one_of, option
+from abivirnet._options import (
+    ANY_CASE,
+    CHECKED,
+    COMMAS,
+    Amount,
+    Count,
+    Seed,
+    Share,
+    UserPath,
+    Whole,
+    one_of,
+    option,
+    with_keys_of,
+)
 from abivirnet.metrics.table import METRICS
 
 MetricName = Annotated[str, one_of(METRICS)]
@@ -21,6 +34,11 @@ class NewLanguage(BaseModel):
     MAX_UPDATES: Count | None = None
     EVAL_EACH: Count | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return with_keys_of(cls, given)
+
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class TrainingPlan:
@@ -30,7 +48,7 @@ class TrainingPlan:
         None, "A model's folder, or `bundled`, to [start from](quality.md#fine-tuning)"
     )
     new_language: NewLanguage | None = option(
-        None, "The `LR`, `BATCH_SIZE`, `MAX_UPDATES` or `EVAL_EACH` for captions in another language than that model's"
+        None, "`LR`, `BATCH_SIZE`, `MAX_UPDATES` or `EVAL_EACH` for teaching the bundled model another language"
     )
     objective: Annotated[Literal["cross_entropy", "self_critical"], ANY_CASE] = option(
         "cross_entropy", "[Self-critical training](quality.md#self-critical-training) fine-tunes on CIDEr-D"

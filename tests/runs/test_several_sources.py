@@ -8,9 +8,13 @@ import pytest
 import abivirnet
 from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.data import BatchShape
+from abivirnet.data.corpus import match_corpus
 from abivirnet.data.features.text_only import bags_of_words
 from abivirnet.models import Captioner
 from abivirnet.models.rehearsal import RehearsalSet
+from abivirnet.runs.extra_data import match_source
+from abivirnet.runs.features import find_sources
+from abivirnet.runs.record import changed_settings
 from abivirnet.search import START, SearchOptions
 from abivirnet.training.history import read_history
 from tests.support import run_python, toy_dataset, write_toy_corpus, write_video
@@ -87,13 +91,25 @@ def test_videos_and_feature_files_mix_if_they_are_alike():
     ("source", "message"),
     [
         ({"CAPTIONS": "c.json"}, "Nothing gives the x features of EXTRA_DATA's more"),
-        ({"CAPTIONS": "c.json", "WIEGHT": 2}, "takes only CAPTIONS"),
+        ({"CAPTIONS": "c.json", "WIEGHT": 2}, "has WIEGHT, and takes only CAPTIONS"),
+        ({"CAPTIONS": "c.json", "WEIGHT": -1}, "EXTRA_DATA.more.WEIGHT cannot be -1"),
         ({"CAPTIONS": "c.json", "FEATURE_FILES": {"y": "f.npz"}}, "y features, which FEATURE_NAMES lacks"),
     ],
 )
 def test_a_faulty_source_is_named(source, message):
     with pytest.raises(AbivirnetError, match=message):
         load_settings(**write_toy_corpus(), EXTRA_DATA={"more": source})
+
+
+@pytest.mark.parametrize(("lines", "warns"), [("A dog runs\nTwo cats sit\n", True), ("1\tA dog runs\n", False)])
+def test_bare_sentences_do_not_lose_their_first_words_in_silence(lines, warns, caplog):
+    Path("more.txt").write_text(lines)
+    given = write_toy_corpus()
+    given["FEATURE_FILES"] = {"siglip": given["FEATURE_FILES"]["x"]}
+    settings = load_settings(**given, EXTRA_DATA={"more": {"CAPTIONS": "more.txt", "TEXT_ONLY_CLIPS": True}})
+    sources = find_sources(settings)
+    match_source("more", settings, sources, match_corpus(sources, False))
+    assert ("ids of more are all words: A, Two" in caplog.text) == warns
 
 
 def test_a_bag_of_words_weighs_each_by_its_rarity():
@@ -168,9 +184,13 @@ def test_only_another_language_is_trained_harder(general, caption, rate):
     given = write_source("new", [caption] * 12, [3] * 12) | {"LR_SCHEDULE": "constant", "WARMUP_UPDATES": 0}
     folder = abivirnet.train(load_settings(**given, PRESET="finetune", INIT_MODEL=general, MAX_UPDATES=1))
     assert read_history(folder.parent)[-1]["lr"] == pytest.approx(rate)
+    as_the_preset = load_settings(**given, PRESET="finetune", INIT_MODEL=general, MAX_UPDATES=1, LR=0.001)
+    assert changed_settings(folder.parent, as_the_preset) == ["NEW_LANGUAGE"]
 
 
 @pytest.mark.parametrize("chosen", [{"LR": 0.1}, {"TUNE_SPACE": {"lr": [0.1, 0.2]}}])
 def test_what_the_user_chose_holds_in_any_language(chosen):
     harder = load_settings(PRESET="finetune", **write_toy_corpus(), **chosen).NEW_LANGUAGE
     assert (harder.LR, harder.BATCH_SIZE) == (None, 240)
+    Path("saved.yaml").write_text("NEW_LANGUAGE: {lr: 0.004, BATCH_SIZE: 240}")
+    assert harder.model_copy(update={"EVAL_EACH": None}) == load_settings("saved.yaml", **chosen).NEW_LANGUAGE
