@@ -34,6 +34,8 @@ def print_results(command: Callable[[], Iterable[str]]) -> int:
             sys.stdout.flush()
     except AbivirnetError as error:
         log.error(str(error))
+    except UnicodeEncodeError as error:
+        log.error(f"{error.object!a} cannot be written as {error.encoding}. Set PYTHONUTF8=1, and run it again.")
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

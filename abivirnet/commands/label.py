@@ -31,6 +31,8 @@ def label(
     path = Path(output)
     if path.suffix.lower() != ".jsonl":
         raise AbivirnetError(f"Cannot write {path}. End its name with .jsonl.")
+    if not Path(folder).is_dir():
+        raise AbivirnetError(f"{folder} is not a folder. Name the folder that holds the videos.")
     videos = VideoIndex(Path(folder))
     known = read_captions(as_list(captions))
     captioned = [known.spans[clip][0] if clip in known.spans else clip for clip in known.captions]

@@ -27,7 +27,7 @@ def steered(decoder: Any, options: SearchOptions) -> Decoder:
     tokens = [word for word in getattr(vocabulary, "words", ()) if word.startswith(_STYLE_MARK)]
     if options.style and style_token(options.style) not in tokens:
         others = ", ".join(token.removeprefix(_STYLE_MARK) for token in tokens)
-        fix = f"Use {others}, or none for its usual one." if others else "It has only its usual one, so name none."
+        fix = f"Use {others}, or leave the style out." if others else "It has only its usual one, so leave that out."
         raise AbivirnetError(f"The model has no style {options.style!r}. {fix}")
     if options.guidance:
         decoder = Guided(decoder, needed(model, "average_frame"), options.guidance)

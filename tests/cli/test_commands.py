@@ -1,6 +1,7 @@
 """The demo through `python main.py`, and then each command on what it made."""
 
 import csv
+import io
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ import pytest
 
 from abivirnet import load_settings
 from abivirnet.cli import main
+from abivirnet.cli.console import print_results
 from abivirnet.data.captions import read_captions
 from tests.support import ROOT, run_python
 
@@ -96,3 +98,9 @@ def test_init_writes_a_config_that_works_and_never_replaces_one(capsys):
     assert load_settings(config, VIDEOS="v") == load_settings(VIDEOS="v")
     assert main(["init", "project"]) == 1
     assert "already exists" in capsys.readouterr().err and config.read_text() == edited
+
+
+def test_a_result_that_the_output_cannot_encode_names_the_fix(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert print_results(lambda: ["Ein M\u00e4dchen"]) == 1
+    assert "PYTHONUTF8=1" in capsys.readouterr().err
