@@ -75,6 +75,12 @@ class Frequencies:
     def word_counts(self, words: np.ndarray) -> np.ndarray:
         return self._lookup(_ngrams([words.ravel()])[2][: words.size]).reshape(words.shape)
 
+    def counts_along(self, sentence: Sentence) -> list[np.ndarray]:
+        """The counts of its words in order, then of its pairs, and so on."""
+        _, orders, keys = _ngrams([sentence])
+        counts = self._lookup(keys)
+        return [counts[orders == order] for order in range(_ORDERS)]
+
     def _lookup(self, keys: np.ndarray) -> np.ndarray:
         if not len(self.keys):
             return np.ones(len(keys))

@@ -12,6 +12,8 @@ from abivirnet.search.interface import END, Hypothesis
 
 _VOTE_SHARPNESS = 0.4  # at 1, the likeliest caption, which is short and vague, outvotes the rest
 _FURTHEST_BEHIND = 4.0  # in log-probability
+_KEPT_PER_ODDITY = 0.8  # of a caption's score
+_WELL_KNOWN = 20  # train clips with a word, from which on it says something that a phrase with it is missing
 _WORD_RARELY_LAST = 0.05
 _PHRASE_RARELY_LAST = 0.1
 
@@ -38,7 +40,9 @@ def rank_beam_by_consensus(found: Sequence[Hypothesis], frequencies: Frequencies
     log_probabilities = np.array([one.log_probability for one in found])
     votes = np.exp(_VOTE_SHARPNESS * (log_probabilities - log_probabilities.max()))
     vectors = frequencies.vectors([one.words for one in found])
-    ranked = _ranked(found, pairwise_cider(vectors, vectors) @ (votes / votes.sum()), frequencies)
+    agreement = pairwise_cider(vectors, vectors) @ (votes / votes.sum())
+    oddities = np.array([_oddities(one.words, frequencies) for one in found])
+    ranked = _ranked(found, agreement * _KEPT_PER_ODDITY**oddities, frequencies)
     # Where the model is sure, the rest of the beam is junk, which a rare word could carry to the top.
     return sorted(ranked, key=lambda one: one.log_probability < log_probabilities.max() - _FURTHEST_BEHIND)
 
@@ -47,6 +51,12 @@ def _ranked(candidates: Sequence[Hypothesis], scores: np.ndarray, frequencies: F
     scored = [replace(one, score=float(score)) for one, score in zip(candidates, scores, strict=True)]
     dangles = {ending: _dangles(ending, frequencies) for ending in {one.words[-3:] for one in candidates}}
     return sorted(scored, key=lambda one: (dangles[one.words[-3:]] or _repeats(one.words), -one.score))
+
+
+def _oddities(words: tuple[int, ...], frequencies: Frequencies) -> int:
+    """Runs of three well-known words that no two train clips have, such as "driving a river"."""
+    singles, _, triples, _ = frequencies.counts_along([*words, END])
+    return sum(int(count == 1 and singles[at : at + 3].min() >= _WELL_KNOWN) for at, count in enumerate(triples))
 
 
 def _dangles(ending: tuple[int, ...], frequencies: Frequencies) -> bool:

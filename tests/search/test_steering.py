@@ -81,6 +81,17 @@ def test_the_beams_consensus_is_the_weighted_cider_of_pycocoevalcap():
         assert one.score == pytest.approx(np.average([cider(one.words, x.words) for x in found], weights=votes), 1e-4)
 
 
+@pytest.mark.parametrize(("clips", "kept"), [(20, 0.8), (2, 1)])
+def test_an_object_that_its_verb_never_takes_costs_a_fifth_once_the_words_are_well_known(clips, kept):
+    driving, crossing, a, car, river = range(10, 15)
+    frequencies = Frequencies.of([[(driving, a, car, END)], [(crossing, a, river, END)]] * clips)
+    # Alone, a caption of three words agrees with itself in three of CIDEr's four orders.
+    odd, usual = (
+        rank_beam_by_consensus([Hypothesis((verb, a, river), -1.0, 0)], frequencies)[0] for verb in (driving, crossing)
+    )
+    assert (odd.score, usual.score) == pytest.approx((7.5 * kept, 7.5))
+
+
 def test_the_signals_of_confidence_are_sums_over_each_captions_own_tokens():
     decoder, frames = bigram_decoder(1), np.random.default_rng(0).normal(size=(1, 2, SIZE))
     captions = [(A, DOG, CAT), (CAT,)]
