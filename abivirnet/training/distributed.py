@@ -17,7 +17,9 @@ from abivirnet.training.objective import Objective
 Batches = Callable[[int], Iterator[Batch]]  # the global batches, from this update on
 
 
-def fit_distributed(cluster: Cluster, mirrored: Objective, batches: Batches, loop: TrainingLoop | None) -> None:
+def fit_distributed(
+    cluster: Cluster, mirrored: Objective, batches: Batches, loop: TrainingLoop | None, jit: bool
+) -> None:
     """Trains `mirrored`, which was made under the cluster's strategy.
 
     Only the chief has a `loop`, over an ordinary copy of the objective. That copy is brought up to date after each
@@ -29,7 +31,7 @@ def fit_distributed(cluster: Cluster, mirrored: Objective, batches: Batches, loo
         variable.assign(cluster.from_chief(np.asarray(source.numpy())))
     first = cluster.tell(loop and loop.state.update)
     shares = iter(_shares(cluster, lambda: batches(first)))
-    update = _compile_update(cluster, mirrored)
+    update = _compile_update(cluster, mirrored, jit)
 
     def losses() -> Iterator[float]:
         while count := cluster.tell(loop and min(loop.budget.interval, loop.updates_left)):
@@ -66,10 +68,10 @@ def _shares(cluster: Cluster, batches: Callable[[], Iterator[Batch]]) -> Any:
     )
 
 
-def _compile_update(cluster: Cluster, objective: Objective) -> Callable[[Any], Any]:
+def _compile_update(cluster: Cluster, objective: Objective, jit: bool) -> Callable[[Any], Any]:
     weights = objective.trainable_weights
 
-    @tf.function(jit_compile=objective.jit_compile, autograph=False)
+    @tf.function(jit_compile=jit, autograph=False)  # it stops short of the devices' exchange, which XLA cannot compile
     def loss_and_gradients(share: Batch) -> list[Any]:
         with tf.GradientTape() as tape:
             loss = objective(share, training=True)  # over the global batch's words, so the shares add up

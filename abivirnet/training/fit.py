@@ -52,7 +52,8 @@ def compile_objective(
     update_densely(optimizer, objective.trainable_weights, fuse)
     if fuse:
         fuse_loops(captioner.network)
-    objective.compile(optimizer, jit_compile=captioner.needs_fixed_shapes)
+    # Keras refuses XLA on several devices, so `fit_distributed` compiles for itself.
+    objective.compile(optimizer, jit_compile=captioner.needs_fixed_shapes and not is_shared)
     return objective
 
 
@@ -132,9 +133,8 @@ def fit(
         with cluster.strategy.scope():
             twin = Captioner(captioner.description, captioner.frequencies, captioner.dtype, captioner.jit)
             mirrored = compile_objective(twin, dataset, plan, shape, updates, is_shared=True)
-        fit_distributed(
-            cluster, mirrored, partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1), loop
-        )
+        batches = partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1)
+        fit_distributed(cluster, mirrored, batches, loop, captioner.jit)
 
     if cluster and not cluster.is_chief:
         return fit_together(cluster, None)
