@@ -13,6 +13,7 @@ from .commands.caption import caption as caption, caption_all as caption_all, ex
 from .commands.compare import compare as compare
 from .commands.describe import describe as describe
 from .commands.evaluate import evaluate as evaluate
+from .commands.export import export as export
 from .commands.extract import extract as extract, load_dataset as load_dataset
 from .commands.label import label as label
 from .commands.pretrain_motion import pretrain_motion as pretrain_motion

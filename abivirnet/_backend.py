@@ -1,10 +1,16 @@
 """The few things that Keras leaves to each backend: compiling functions, and finding a GPU."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 import keras
 import numpy as np
+
+_converting = ContextVar("converting", default=False)
+_may_fuse = True
 
 
 def gpu_generation() -> int | None:
@@ -22,6 +28,36 @@ def gpu_generation() -> int | None:
     import torch
 
     return torch.cuda.get_device_capability()[0] if torch.cuda.is_available() else None
+
+
+@cache
+def has_xla() -> bool:
+    """TensorFlow's plug-ins, such as Apple's, bring GPUs that XLA cannot compile for."""
+    if keras.backend.backend() != "tensorflow" or gpu_generation() != 0:
+        return True
+    import tensorflow as tf
+
+    return tf.test.is_built_with_rocm()
+
+
+def allow_fusing(allowed: bool) -> None:
+    """For the whole process, since `fused` functions are made as their modules load."""
+    global _may_fuse
+    _may_fuse = allowed
+
+
+@contextmanager
+def converting() -> Iterator[None]:
+    """What is traced in here takes the forms that LiteRT has fast, built-in operations for."""
+    token = _converting.set(True)
+    try:
+        yield
+    finally:
+        _converting.reset(token)
+
+
+def is_converting() -> bool:
+    return _converting.get()
 
 
 def needs_fixed_shapes(jit: bool) -> bool:
@@ -52,7 +88,12 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
         return function
     import tensorflow as tf
 
-    return tf.function(function, jit_compile=True, autograph=False)
+    compiled = tf.function(function, jit_compile=True, autograph=False)
+
+    def call(*arguments: Any) -> Any:
+        return (compiled if _may_fuse and has_xla() and not is_converting() else function)(*arguments)
+
+    return call
 
 
 def compile_model(model: keras.Model, jit: bool) -> Callable[[np.ndarray], Any]:

@@ -13,7 +13,7 @@ from abivirnet._runtime import configure_tensorflow
 class Member:
     """A subclass that is defined outside this package, and has a `name`, adds itself to its family's table."""
 
-    name = ""
+    name: str = ""
     _table = ""  # as "module:NAME", since that module imports the built-in members
 
     def __init_subclass__(cls) -> None:

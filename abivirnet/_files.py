@@ -29,6 +29,12 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+def file_key(path: Path) -> list[object]:
+    """What changes whenever the file does."""
+    status = path.stat()
+    return [str(path.resolve()), status.st_size, status.st_mtime_ns]
+
+
 def read_text(path: PathLike) -> str:
     """The text of a UTF-8 file, with or without a byte-order mark, with every line end as a newline."""
     try:

@@ -2,8 +2,10 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
+from logging.handlers import BufferingHandler
 from typing import Any
 
 from tqdm import tqdm
@@ -27,6 +29,18 @@ def some_of(names: Iterable[str], count: int = 3) -> str:
     return ", ".join(shown[:count]) + (", ..." if len(shown) > count else "")
 
 
+@contextmanager
+def kept_warnings() -> Iterator[list[logging.LogRecord]]:
+    """Yields a list that the block's warnings and errors are added to, for a user who is elsewhere."""
+    handler = BufferingHandler(capacity=1 << 30)
+    handler.setLevel(logging.WARNING)
+    log.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        log.removeHandler(handler)
+
+
 class _LoggedBar(tqdm):
     """For a file or a pipe, where a bar cannot be redrawn: a plain line now and then."""
 
@@ -34,7 +48,7 @@ class _LoggedBar(tqdm):
 
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         elapsed = self.format_dict["elapsed"]
-        if msg is None and elapsed >= self._logged + _LOG_INTERVAL:
+        if msg is None and self.n and elapsed >= self._logged + _LOG_INTERVAL:
             self._logged = elapsed
             log.info(str(self))
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from rows import ROWS, Row
 
-from abivirnet._runtime import cpu_has_bfloat16
+from abivirnet._hardware import cpu_has_bfloat16
 
 HERE = Path(__file__).parent
 

@@ -17,6 +17,21 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """One for all the test processes."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session", autouse=True)
+def int8_cache(shared_folder):
+    """So that each model is converted once, and not in the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ABIVIRNET_INT8_CACHE", os.environ.get("ABIVIRNET_INT8_CACHE", str(shared_folder / "int8")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     """Runs, caches and downloaded weights land in the test's own folder."""
@@ -25,10 +40,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def demo_run(tmp_path_factory):
+def demo_run(shared_folder):
     """The folder in which `python main.py` ran the demo, and what it printed. The test processes share one."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    folder = shared_folder / "demo"
     folder.mkdir(exist_ok=True)
     with FileLock(folder / ".lock"):
         if not (folder / "result.json").exists():

@@ -14,7 +14,8 @@ import pytest
 import abivirnet
 from tests.support import ROOT, run_python
 
-ORDER = "layers video metrics search backbones data models training report settings inference runs commands cli".split()  # noqa: SIM905
+ORDER = ["layers", "video", "metrics", "search", "lite", "backbones", "data", "models", "training", "report"]
+ORDER += ["settings", "inference", "server", "runs", "commands", "cli"]
 PACKAGE = ROOT / "abivirnet"
 MODULES = [module.name for module in pkgutil.walk_packages(abivirnet.__path__, "abivirnet.")]
 

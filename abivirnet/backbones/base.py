@@ -37,7 +37,7 @@ class Backbone(Member):
         jit: Whether compiling with XLA is worth it here.
     """
 
-    width = 0
+    width: int = 0
     version = 1
 
     # For the built-in backbones.

@@ -7,9 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
-import requests
-
 from abivirnet._files import atomic_write
 from abivirnet._messages import AbivirnetError, log
 
@@ -28,6 +25,8 @@ class Published:
 
 
 def weights_folder() -> Path:
+    import pooch  # here, since it is slow to load and captioning seldom needs it
+
     return Path(pooch.create(pooch.os_cache("abivirnet"), "", env="ABIVIRNET_WEIGHTS").abspath)
 
 
@@ -36,6 +35,9 @@ def fetch(source: Published, check: Callable[[Path], object]) -> Path:
     target = weights_folder() / source.file_name
     if target.exists():
         return target
+    import pooch
+    import requests
+
     log.info(f"Downloading {source.url}")
     pooch.get_logger().setLevel(logging.WARNING)
     try:

@@ -1,12 +1,27 @@
 """Every backbone by name."""
 
+from abivirnet._files import PathLike
+from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.base import Backbone
 from abivirnet.backbones.googlenet.backbone import GoogLeNetObjects, GoogLeNetScenes, GoogLeNetScenes365
 from abivirnet.backbones.motion.backbone import Motion, PooledMotion
 from abivirnet.backbones.pixels import Pixels
 from abivirnet.backbones.siglip.backbone import SigLIPFrames
+from abivirnet.lite.child import falling_back
 
 BACKBONES: dict[str, type[Backbone]] = {
     backbone.name: backbone
     for backbone in (SigLIPFrames, GoogLeNetObjects, GoogLeNetScenes, GoogLeNetScenes365, Pixels, Motion, PooledMotion)
 }
+
+
+def make_backbone(name: str, weights: PathLike | None, precision: str, jit: bool | str | None = None) -> Backbone:
+    """Keras is started only for one that will run on it."""
+    kind = BACKBONES[name]
+    if kind is Pixels:
+        return kind(weights)
+    if precision == "int8" and vars(kind).get("gains_from_int8"):  # a user's subclass cannot be sent to the converter
+        with falling_back():
+            return kind(weights, "int8")
+    runtime = choose_runtime(precision, jit)
+    return kind(weights, runtime.inference_dtype, runtime.jit)

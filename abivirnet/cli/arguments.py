@@ -56,22 +56,26 @@ def model_argument(default: str) -> Argument:
     return argument("--model", action="append", metavar="DIR", help=summary)
 
 
+def precision_argument(*choices: str) -> Argument:
+    return argument("--precision", choices=choices, default=choices[0], help=f"default: {choices[0]}, the fastest")
+
+
 def captioner_arguments(without: str = "") -> list[Argument]:
-    """Those of `VideoCaptioner`, and where it runs."""
+    """Those of `VideoCaptioner`."""
     return [
         model_argument("bundled"),
-        argument("--weights", type=named_path, action="append", metavar="NAME=PATH", help="a backbone's weights"),
-        PRECISION,
+        WEIGHTS,
+        precision_argument("auto", "int8", "float32", "bfloat16"),
         argument("--backbone", type=Path, action="append", metavar="FILE", help="defines a backbone of your own"),
-        argument("--encoder", type=Path, action="append", metavar="FILE", help="defines an encoder of your own"),
-        argument("--min-confidence", type=float, metavar="N", help="mark captions under it, from 0 to 1, as doubtful"),
-        SCHEDULER,
+        ENCODER,
         *flags_of(SearchOptions, without, default="the model's"),
     ]
 
 
-PRECISION = argument(
-    "--precision", choices=("auto", "float32", "bfloat16"), default="auto", help="default: auto, the fastest"
+WEIGHTS = argument("--weights", type=named_path, action="append", metavar="NAME=PATH", help="a backbone's weights")
+ENCODER = argument("--encoder", type=Path, action="append", metavar="FILE", help="defines an encoder of your own")
+MIN_CONFIDENCE = argument(
+    "--min-confidence", type=float, metavar="N", help="mark captions under it, from 0 to 1, as doubtful"
 )
 SCHEDULER = argument("--scheduler", metavar="ADDRESS", help="spread the files over a Dask scheduler's workers")
 SPLIT = argument("--split", choices=("train", "val", "test"), help="default: test")

@@ -7,10 +7,12 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from abivirnet.cli.arguments import (
+    ENCODER,
     JSON,
-    PRECISION,
+    MIN_CONFIDENCE,
     SCHEDULER,
     SPLIT,
+    WEIGHTS,
     Argument,
     add_settings,
     argument,
@@ -18,8 +20,9 @@ from abivirnet.cli.arguments import (
     flags_of,
     model_argument,
     named_path,
+    precision_argument,
 )
-from abivirnet.report.caption_formats import CAPTION_FORMATS
+from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS
 from abivirnet.report.description_formats import DESCRIPTION_FORMATS
 from abivirnet.report.score_tables import accuracy_lines, comparison_lines, score_lines
 from abivirnet.training.plan import MotionPlan
@@ -45,9 +48,16 @@ COMMANDS = {
             argument(
                 "videos", nargs="+", metavar="VIDEO", help="videos, pictures, folders of frames, or folders of those"
             ),
-            argument("--format", choices=CAPTION_FORMATS, help="default: text, a video and its caption a line"),
+            argument(
+                "--format",
+                choices=[*CAPTION_FORMATS, BESIDE_VIDEOS],
+                help="default: text, a video and its caption a line. txt writes NAME.txt beside each video",
+            ),
+            argument("-o", "--output", type=Path, metavar="FILE", help="the file to write, or to go on with"),
             argument("--references", metavar="FILE", help="name each video by its id in this caption file"),
             argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
+            MIN_CONFIDENCE,
+            SCHEDULER,
             *captioner_arguments(),
         ],
     ),
@@ -61,7 +71,33 @@ COMMANDS = {
             argument("--format", choices=DESCRIPTION_FORMATS, help="for standard output, or for a folder"),
             argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at"),
             argument("--cache", metavar="DIR", help="remembers a collection's finished videos (default: cache)"),
+            MIN_CONFIDENCE,
+            SCHEDULER,
             *captioner_arguments(without="n_best"),
+        ],
+    ),
+    "serve": Command(
+        "caption and describe uploads over HTTP",
+        "serve:serve",
+        iter,
+        [
+            argument("--host", help="default: 127.0.0.1, which only this machine can reach"),
+            argument("--port", type=int, metavar="N", help="default: 8000"),
+            argument("--max-upload-mb", type=float, metavar="N", help="larger uploads get 413 (default: 200)"),
+            argument("--max-queue", type=int, metavar="N", help="uploads that may wait; more get 503 (default: 16)"),
+            *captioner_arguments(without="n_best"),
+        ],
+    ),
+    "export": Command(
+        "write a model as LiteRT files",
+        "export:export",
+        lambda path: [str(path)],
+        [
+            argument("model", metavar="MODEL", help="a model's folder, or `bundled`"),
+            argument("folder", metavar="FOLDER", help="a new or empty one"),
+            precision_argument("int8", "float32"),
+            WEIGHTS,
+            ENCODER,
         ],
     ),
     "label": Command(
@@ -74,7 +110,7 @@ COMMANDS = {
             argument("--captions", action="append", metavar="FILE", help="skip the videos that this file describes"),
             argument("--teacher", metavar="MODEL", help="a Hugging Face name, or a folder (default: SmolVLM2-256M)"),
             argument("--prompt", metavar="TEXT", help="what the teacher is asked"),
-            PRECISION,
+            precision_argument("auto", "float32", "bfloat16"),
         ],
     ),
     "init": Command(

@@ -17,13 +17,11 @@ from abivirnet.inference.clip_caption import check_min_confidence
 from abivirnet.inference.description_cache import cache_file, describer_identity, read_cues, write_cues
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
-from abivirnet.inference.whole_video import Incomplete, describe_videos
+from abivirnet.inference.whole_video import Incomplete, default_frames_per_second, describe_videos
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.cues import Cue, Described
 from abivirnet.report.description_formats import description_format, save_descriptions
 from abivirnet.video.container import VIDEO_EXTENSIONS
-
-BUNDLED_FRAMES_PER_SECOND = 0.6  # it was trained on 2 to 6 frames of clips of 10 to 30 seconds
 
 
 @keywords_from(CaptionerKeywords)
@@ -105,7 +103,7 @@ def _describe_all(
     options: Mapping[str, Any],
 ) -> Described:
     """Yields in order. A collection's videos are each stored as soon as they are done, and not done again."""
-    rate = BUNDLED_FRAMES_PER_SECOND if as_list(model) == [BUNDLED] else None
+    rate = default_frames_per_second(model)
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
     load = captioner_loader(model, options)

@@ -5,8 +5,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from nltk.tokenize import wordpunct_tokenize
-
 from abivirnet.search import END, UNKNOWN
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<unk>", "<end>")  # the tokenizer never yields these
@@ -24,6 +22,8 @@ _SPACE_AT_PUNCTUATION = re.compile(r" (?=[.,;:!?%)\]\u0964\u060c\u061f])|(?<=[(\
 
 def tokenize(text: str, lowercase: bool = True) -> list[str]:
     """NLTK's wordpunct: runs of letters and digits, and runs of punctuation."""
+    from nltk.tokenize import wordpunct_tokenize  # it takes a second to load, and captioning never needs it
+
     return wordpunct_tokenize(unicodedata.normalize("NFC", text.lower() if lowercase else text))
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from abivirnet._hardware import cpu_has_bfloat16
 from abivirnet._messages import AbivirnetError
-from abivirnet._runtime import cpu_has_bfloat16
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import VIDEO_EXTENSIONS, open_video
 from abivirnet.video.frames import map_frames

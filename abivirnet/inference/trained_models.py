@@ -4,22 +4,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from abivirnet._families import run_program
 from abivirnet._files import PathLike, as_list
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import checked
-from abivirnet._runtime import choose_runtime
+from abivirnet._runtime import check_precision, choose_runtime, is_on_cpu
 from abivirnet.backbones.base import Backbone
-from abivirnet.backbones.table import BACKBONES
+from abivirnet.backbones.table import BACKBONES, make_backbone
 from abivirnet.data.features.streams import Stream
+from abivirnet.lite.child import falling_back, missing_package
+from abivirnet.models.description import Description, read_description
+from abivirnet.models.lite.captioner import LiteCaptioner, suits_int8
+from abivirnet.models.searcher import Searcher
 from abivirnet.search import SearchOptions
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
 
 Models = PathLike | Sequence[PathLike]  # several make an ensemble
+Member = TypeVar("Member", bound=Searcher)
 
 BUNDLED = "bundled"
 BUNDLED_FOLDER = Path(__file__).parent.parent / "bundled"
@@ -44,13 +49,41 @@ def define_classes(*files: PathLike | Iterable[PathLike]) -> None:
         run_program(file)
 
 
-def load_captioner(models: Models, precision: str = "auto", jit: bool | str = "auto") -> "Captioner":
+def captioning_precision(precision: str) -> str:
+    """For captioning raw video, `auto` is int8 on a CPU."""
+    check_precision(precision)
+    return "int8" if precision == "auto" and not missing_package() and is_on_cpu() else precision
+
+
+def load_captioner(models: Models, precision: str = "auto", jit: bool | str | None = None) -> "Captioner":
+    """With its Keras network. In int8, only its search runs on LiteRT."""
     folders = model_folders(models)
     runtime = choose_runtime(precision, jit)
     from abivirnet.models import Captioner
 
-    first, *others = (Captioner.load(folder, runtime.inference_dtype, runtime.jit) for folder in folders)
-    return first.ensemble_with(others) if others else first
+    members = [Captioner.load(folder, runtime.inference_dtype, runtime.jit) for folder in folders]
+    for member, lite in zip(members, _in_int8(folders) if precision == "int8" else (), strict=False):
+        member.step_with(lite)
+    return _together(members)
+
+
+def load_searcher(models: Models, precision: str) -> Searcher:
+    """All that captioning needs. In int8, that is without Keras."""
+    if precision == "int8" and (members := _in_int8(model_folders(models))):
+        return _together(members)
+    return load_captioner(models, "auto" if precision == "int8" else precision)
+
+
+def _in_int8(folders: Sequence[Path]) -> list[LiteCaptioner]:
+    """Every one, or none."""
+    if all(suits_int8(read_description(folder)) for folder in folders):
+        with falling_back():
+            return list(map(LiteCaptioner, folders))
+    return []
+
+
+def _together(members: Sequence[Member]) -> Member:
+    return members[0].ensemble_with(members[1:]) if members[1:] else members[0]
 
 
 def check_streams(trained: Sequence[Stream], given: Sequence[Stream]) -> None:
@@ -74,14 +107,23 @@ def load_backbone(stream: Stream, weights: PathLike | None, precision: str) -> B
             f"This model was trained on precomputed {stream.name!r} features, which cannot be made from a video. "
             f"If one of {', '.join(BACKBONES)} made them, train with that name as the key in FEATURE_FILES."
         )
-    if weights is None and stream.weights and not Path(stream.weights).exists():
-        log.warning(f"{stream.weights} is gone, so the published {stream.name} weights are tried. See --weights.")
-    elif weights is None:
-        weights = stream.weights
-    runtime = choose_runtime(precision)
-    backbone = BACKBONES[stream.name](weights, runtime.inference_dtype, runtime.jit)
+    backbone = make_backbone(stream.name, weights_for(stream, weights), precision)
     stream.check_weights(backbone.fingerprint)
     return backbone
+
+
+def weights_for(stream: Stream, given: PathLike | None) -> PathLike | None:
+    """Those given, or those that training had. None is the published ones."""
+    if given is None and stream.weights and not Path(stream.weights).exists():
+        log.warning(f"{stream.weights} is gone, so the published {stream.name} weights are tried. See --weights.")
+        return None
+    return stream.weights if given is None else given
+
+
+def check_backbone_names(description: Description, given: Iterable[str]) -> None:
+    names = [stream.name for stream in description.streams]
+    if unused := set(given) - set(names):
+        raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
 
 
 def search_with(saved: SearchOptions, changes: Mapping[str, object]) -> SearchOptions:

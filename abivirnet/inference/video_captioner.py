@@ -1,7 +1,7 @@
 """From video files to sentences, with a trained model."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,9 +18,11 @@ from abivirnet.inference.clip_caption import ClipCaption, RatedCaption
 from abivirnet.inference.trained_models import (
     BUNDLED,
     Models,
+    captioning_precision,
+    check_backbone_names,
     define_classes,
     load_backbone,
-    load_captioner,
+    load_searcher,
     search_with,
 )
 from abivirnet.inference.workers import in_order, spread
@@ -28,6 +30,7 @@ from abivirnet.report.attention import Explanation, check_picture, save_explanat
 from abivirnet.search import SearchOptions
 from abivirnet.search.steering import steered
 from abivirnet.video.clip import Clip
+from abivirnet.video.in_memory import Video, as_clip, name_of
 
 _CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
 
@@ -47,7 +50,7 @@ class VideoCaptioner:
     Args:
         model: A model's folder, or its run's. Several make an ensemble.
         weights: Backbone name to a weights path, where they are no longer where the model was trained.
-        precision: `"auto"`, `"float32"` or `"bfloat16"`.
+        precision: `"auto"`, which is [int8](speed.md#int8) on a CPU; or `"int8"`, `"float32"` or `"bfloat16"`.
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
         encoder: Likewise for its encoder.
         search: Fields of `SearchOptions`, to use in place of the model's own. `beam_size` alone chooses beam search,
@@ -66,28 +69,27 @@ class VideoCaptioner:
         **search: Unpack[SearchKeywords],
     ) -> None:
         define_classes(backbone, encoder)
-        self._captioner = load_captioner(model, precision)
+        precision = captioning_precision(precision)
+        self._captioner = load_searcher(model, precision)
         description = self._captioner.description
         self._options = search_with(description.search, given(search))
         steered(self._captioner, self._options)  # refuses a style that the model lacks, before any video is read
-        names = [stream.name for stream in description.streams]
-        if unused := set(weights or ()) - set(names):
-            raise AbivirnetError(f"The model has no backbone {min(unused)}. It uses {', '.join(names)}.")
+        check_backbone_names(description, weights or ())
         self.num_frames = description.num_frames
         weights = {**self._captioner.weights_copies, **(weights or {})}
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
 
-    def caption(self, video: PathLike) -> str:
-        """The caption of one video file."""
+    def caption(self, video: Video) -> str:
+        """The caption of one video: a path, bytes, a binary file object, or uint8 RGB `(frames, height, width, 3)`."""
         return self._only(video, explained=False).captions[0]
 
-    def rate(self, video: PathLike) -> RatedCaption:
+    def rate(self, video: Video) -> RatedCaption:
         """The caption of one video, with its confidence."""
         return self._only(video, explained=False).rated[0]
 
-    def explain(self, video: PathLike) -> Explanation:
+    def explain(self, video: Video) -> Explanation:
         """The caption of one video, with the attention that each word paid to each frame."""
-        return self._only(video, explained=True).explanation(os.fspath(video))
+        return self._only(video, explained=True).explanation(name_of(video))
 
     def caption_all(self, videos: PathLike | Iterable[PathLike]) -> Iterator[tuple[str, str]]:
         """Yields `(video, caption)` for these files and the videos in these folders, `n_best` times each.
@@ -101,7 +103,7 @@ class VideoCaptioner:
     ) -> Iterator[ClipCaption | AbivirnetError]:
         """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
         embedded = embed_videos(Job(clip, self._backbones, frames, explained) for clip, frames in clips)
-        while batch := list(islice(embedded, _CLIPS_PER_SEARCH)):
+        while batch := list(islice(embedded, 1 if self._captioner.suits_single_clips else _CLIPS_PER_SEARCH)):
             clips_read = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
             searched = zip(clips_read, self._captioner.search(clips_read, self._options, explained), strict=True)
             for one in batch:
@@ -112,10 +114,11 @@ class VideoCaptioner:
                 else:
                     yield one
 
-    def _only(self, video: PathLike, explained: bool) -> ClipCaption:
-        (result,) = self.caption_clips([(Clip(Path(video)), self.num_frames)], explained)
-        if isinstance(result, AbivirnetError):
-            raise result
+    def _only(self, video: Video, explained: bool) -> ClipCaption:
+        with as_clip(video) as clip:
+            (result,) = self.caption_clips([(clip, self.num_frames)], explained)
+            if isinstance(result, AbivirnetError):
+                raise result
         return result
 
 
@@ -133,20 +136,27 @@ def caption_videos(
     explain: PathLike | None = None,
 ) -> Iterator[tuple[str, RatedCaption]]:
     """Yields each video and its caption in order, from the captioner that `load` gives here or on each worker."""
-    files = _expand(videos)
+    for video, captions in caption_files(load, find_clips(videos), scheduler, explain):
+        yield from ((video, rated) for rated in captions)
+
+
+def caption_files(
+    load: Callable[[], VideoCaptioner], files: Sequence[str], scheduler: str | None, explain: PathLike | None
+) -> Iterator[tuple[str, list[RatedCaption]]]:
+    """The same for what `find_clips` gave, with a video's captions together."""
     if explain:
         check_picture(Path(explain), len(files))
 
-    def caption_files(captioner: VideoCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
+    def caption_some(captioner: VideoCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
         return captioner.caption_clips([(Clip(Path(file)), captioner.num_frames) for file in files], bool(explain))
 
-    results = in_order(spread(load, caption_files, files, scheduler, _CLIPS_PER_SEARCH))
+    results = in_order(spread(load, caption_some, files, scheduler, _CLIPS_PER_SEARCH))
     explanations = []
     for video, found in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
         if isinstance(found, AbivirnetError):
             log.error(f"{found} Skipped.")
             continue
-        yield from ((video, rated) for rated in found.rated)
+        yield video, found.rated
         if explain:
             explanations.append(found.explanation(video))
     if explain and explanations:
@@ -154,10 +164,12 @@ def caption_videos(
         log.info(f"Drew the attention in {explain}.")
 
 
-def _expand(videos: PathLike | Iterable[PathLike]) -> list[str]:
+def find_clips(videos: PathLike | Iterable[PathLike]) -> list[str]:
     """These files, and the clips in these folders."""
     files: list[PathLike] = []
     for video in as_list(videos):
+        if not isinstance(video, (str, os.PathLike)):
+            raise AbivirnetError("Several videos must be given as paths. `caption` takes one that is in memory.")
         try:
             files += list_clips(Path(video)) if Path(video).is_dir() else [video]
         except AbivirnetError as error:

@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from abivirnet._files import as_list
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.inference.clip_caption import ClipCaption
+from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.report.cues import Cue, as_sentence
 from abivirnet.report.pages import data_url
 from abivirnet.video.clip import Clip
 from abivirnet.video.shots import SHORTEST_BLANK, Piece, Shot, cut_into_pieces, find_shots
 
+_BUNDLED_FRAMES_PER_SECOND = 0.6  # it was trained on 2 to 6 frames of clips of 10 to 30 seconds
 _TRIM = 0.1  # seconds off each end of a piece: a cut is only known to within a frame or two
 _LONGEST_CLIP = 30  # seconds: a video of one shot gets one sentence, up to this length
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "some"})
@@ -21,6 +24,10 @@ _FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "some"})
 
 class Incomplete(list[Cue]):
     """The cues of a video of which some part could not be read."""
+
+
+def default_frames_per_second(model: Models) -> float | None:
+    return _BUNDLED_FRAMES_PER_SECOND if as_list(model) == [BUNDLED] else None
 
 
 def describe_videos(

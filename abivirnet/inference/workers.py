@@ -1,7 +1,6 @@
 """Runs one kind of work over many files: in this process, or on the workers of a Dask scheduler."""
 
 import copyreg
-import logging
 import threading
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -10,12 +9,11 @@ from contextlib import chdir
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeVar
 
 from abivirnet import __version__
-from abivirnet._messages import AbivirnetError, log
+from abivirnet._messages import AbivirnetError, kept_warnings, log
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.models.encoders.table import ENCODERS
 
@@ -157,11 +155,5 @@ class _Shipment:
 
 def _do(shipment: _Shipment, task: _Task) -> tuple[list[Any], list[tuple[int, str]]]:
     """Runs on a worker. Returns the results, and the warnings for the user."""
-    warnings = BufferingHandler(capacity=1 << 30)
-    warnings.setLevel(logging.WARNING)
-    with _one_at_a_time:
-        log.addHandler(warnings)
-        try:
-            return shipment.do(task.items), [(record.levelno, record.getMessage()) for record in warnings.buffer]
-        finally:
-            log.removeHandler(warnings)
+    with _one_at_a_time, kept_warnings() as warnings:
+        return shipment.do(task.items), [(record.levelno, record.getMessage()) for record in warnings]

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._backend import fused
+from abivirnet._backend import fused, is_converting
 from abivirnet._ops import Shape, Tensor, Tensors
 from abivirnet.layers.base import TrainableLayer, afresh, check_rate
 
@@ -76,6 +76,8 @@ def scan(
 
     On TensorFlow, Keras's own states no bound for its loop, so XLA cannot compile its gradient.
     """
+    if is_converting():
+        return _unrolled(step, state, sequence)
     if keras.backend.backend() != "tensorflow":
         return ops.scan(step, tuple(state), tuple(sequence))
     import tensorflow as tf
@@ -92,3 +94,14 @@ def scan(
     _, state, written = tf.while_loop(lambda time, *_: time < length, body, start, maximum_iterations=length)
     stacked = [part.stack() for part in written]
     return state, [tf.ensure_shape(part, (sequence[0].shape[0], *part.shape[1:])) for part in stacked]
+
+
+def _unrolled(
+    step: Callable[[Tensors, Tensors], tuple[Tensors, Tensors]], state: Tensors, sequence: Tensors
+) -> tuple[Tensors, Tensors]:
+    """LiteRT has no built-in operations for the lists that a loop writes to."""
+    written = []
+    for inputs in zip(*map(ops.unstack, sequence), strict=True):
+        state, results = step(state, inputs)
+        written.append(results)
+    return state, [ops.stack(part) for part in zip(*written, strict=True)]

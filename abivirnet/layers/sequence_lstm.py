@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor, Tensors, project
+from abivirnet._ops import Shape, Tensor, Tensors, project, project_each
 from abivirnet.layers.base import check_positive
 from abivirnet.layers.cells import LSTM
 from abivirnet.layers.recurrent import RecurrentLayer, scan
@@ -82,11 +82,11 @@ class SequenceLSTM(RecurrentLayer):
         scale = self._state_scale(start[0], training)
 
         def advance(state: Tensors, step: Tensors) -> tuple[Tensors, Tensors]:
-            from_state = ops.matmul(state[0] if scale is None else state[0] * scale, recurrent_kernel)
+            from_state = project_each(state[0] if scale is None else state[0] * scale, recurrent_kernel)
             state = self._fuse(_masked_update)(step[0], from_state, state, step[1])
             return state, state[:1]
 
-        real_by_direction = ops.stack(_in_reading_order([real] * self._directions), axis=1)
+        real_by_direction = ops.concatenate(_in_reading_order([real[:, None]] * self._directions), axis=1)
         last, (states,) = scan(advance, start, [gates, real_by_direction], 1)
         states = ops.concatenate(_in_reading_order(ops.unstack(states, self._directions, axis=1)), axis=-1)
         states = ops.transpose(ops.where(real, states, zero), (1, 0, 2))

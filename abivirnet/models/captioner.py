@@ -1,8 +1,6 @@
 """A network together with what is needed to use it."""
 
-import copy
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,28 +11,20 @@ import numpy as np
 from abivirnet._backend import needs_fixed_shapes
 from abivirnet._files import PathLike, atomic_write, reading
 from abivirnet._keywords import NetworkKeywords
-from abivirnet._messages import AbivirnetError
 from abivirnet._options import given, keywords_from
-from abivirnet.backbones.table import BACKBONES
-from abivirnet.data import Dataset, Vocabulary
-from abivirnet.data.features.streams import stack_streams
+from abivirnet.data import Dataset
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.architecture import Architecture, NetworkOptions
-from abivirnet.models.confidence import signals
 from abivirnet.models.description import Description, read_description, write_description
 from abivirnet.models.network import build_network, outline
 from abivirnet.models.rehearsal import REHEARSAL_FILE, RehearsalSet
+from abivirnet.models.searcher import NETWORK_FILE, NGRAMS_FILE, Searcher, read_ngrams
 from abivirnet.models.seen_clips import clip_hashes
 from abivirnet.models.stepper import Stepper
-from abivirnet.search import Decoder, Ensemble, Hypothesis, SearchOptions
-from abivirnet.search.batched import pad_frames, search_clips
-from abivirnet.search.steering import steered
-
-_NETWORK_FILE = "model.keras"
-_NGRAMS_FILE = "ngrams.npz"
+from abivirnet.search import Decoder, SearchOptions
 
 
-class Captioner:
+class Captioner(Searcher):
     """Captions clips from their features. Make one with `create` or `load`. It is a `search.Decoder`.
 
     Attributes:
@@ -44,16 +34,11 @@ class Captioner:
     def __init__(
         self, description: Description, frequencies: Frequencies, dtype: str = "float32", jit: bool = False
     ) -> None:
-        self.description = description
-        self.frequencies = frequencies
+        super().__init__(description, frequencies)
         self.dtype = dtype
         self.jit = jit
-        self.is_ensemble = False
-        self.weights_copies: dict[str, Path] = {}  # backbone name to where the model's copy of its weights is from
         self._copied_files: dict[Path, bytes] = {}
-        self.train_clips: np.ndarray | None = None  # `clip_hashes` of what it was trained on, where that is known
         self._network = build_network(description.architecture, dtype)
-        self.vocabulary = Vocabulary(description.words, description.lowercase)
 
     @classmethod
     @keywords_from(NetworkOptions)
@@ -86,9 +71,7 @@ class Captioner:
     def load(cls, folder: PathLike, dtype: str = "float32", jit: bool = False) -> "Captioner":
         """Reads a model folder. Only numbers are taken from its `.keras` file, so no code in it can run."""
         description = read_description(Path(folder))
-        with reading(path := Path(folder, _NGRAMS_FILE)), np.load(path, allow_pickle=False) as stored:
-            frequencies = Frequencies(stored["keys"], stored["counts"], int(stored["clips"]))
-            train_clips = stored.get("train_clips")
+        frequencies, train_clips = read_ngrams(Path(folder))
         captioner = cls(description, frequencies, dtype, jit)
         captioner.train_clips = train_clips
         captioner.load_weights(folder)
@@ -98,7 +81,7 @@ class Captioner:
         return captioner
 
     def load_weights(self, folder: PathLike) -> None:
-        with reading(path := Path(folder, _NETWORK_FILE)):
+        with reading(path := Path(folder, NETWORK_FILE)):
             self._plain_network().load_weights(path)
 
     def _plain_network(self) -> keras.Model:
@@ -109,10 +92,10 @@ class Captioner:
         """Writes the model's files, each whole or not at all, and `model.json` last."""
         if self.is_ensemble:
             raise ValueError("An ensemble is saved as its members.")
-        with atomic_write(Path(folder, _NETWORK_FILE)) as scratch:
+        with atomic_write(Path(folder, NETWORK_FILE)) as scratch:
             self._plain_network().save(scratch)
         known: dict[str, Any] = {} if self.train_clips is None else {"train_clips": self.train_clips}
-        with atomic_write(Path(folder, _NGRAMS_FILE)) as scratch:
+        with atomic_write(Path(folder, NGRAMS_FILE)) as scratch:
             np.savez_compressed(scratch, **vars(self.frequencies), **known)
         for name, content in self._copied_files.items():
             with atomic_write(folder / name) as scratch:
@@ -149,73 +132,19 @@ class Captioner:
             self._copied_files[REHEARSAL_FILE] = general.to_bytes()
 
     def _copy_weights(self, weights: Mapping[str, Path]) -> None:
-        """Takes in the backbones' weights that could not be downloaded again, such as the user's motion network."""
-        for name in weights.keys() & BACKBONES.keys():
-            for file in BACKBONES[name].unpublished_files(weights[name]):
-                self.weights_copies[name] = file.parent.absolute()
-                self._copied_files[Path(name, file.name)] = file.read_bytes()
-
-    def ensemble_with(self, others: Sequence["Captioner"]) -> "Captioner":
-        """A captioner that searches with the mean word probabilities of this one and the others."""
-
-        def inputs(captioner: Captioner) -> object:
-            streams = [(stream.name, stream.width) for stream in captioner.description.streams]
-            return captioner.vocabulary.words, streams, captioner.description.num_frames
-
-        for other in others:
-            if inputs(other) != inputs(self):
-                raise AbivirnetError("An ensemble's models need the same vocabulary, FEATURE_NAMES and NUM_FRAMES.")
-            for ours, theirs in zip(self.description.streams, other.description.streams, strict=True):
-                ours.check_weights(theirs.fingerprint)
-        ensemble = copy.copy(self)
-        ensemble._stepper = Ensemble([self, *others])
-        ensemble.is_ensemble = True
-        for other in others:
-            ensemble.add_train_clips(other)
-        return ensemble
-
-    def add_train_clips(self, other: "Captioner") -> None:
-        """Counts what another model was trained on, since this one holds what it learned."""
-        known = [one.train_clips for one in (self, other) if one.train_clips is not None]
-        self.train_clips = np.unique(np.concatenate(known)) if known else None
-
-    def search(
-        self, clips: Sequence[np.ndarray], options: SearchOptions | None = None, return_attention: bool = False
-    ) -> list[list[Hypothesis]]:
-        """The captions of each `(frames, features)` array, as ids. `options` default to those saved with the model."""
-        num_frames = self.description.num_frames
-        thinned = (stack_streams([clip], num_frames) for clip in clips)
-        return list(search_clips(self, thinned, num_frames, options or self.description.search, return_attention))
-
-    def caption(self, clips: Sequence[np.ndarray], options: SearchOptions | None = None) -> list[str]:
-        """The best caption of each `(frames, features)` array."""
-        return [self.vocabulary.decode(found[0].words) for found in self.search(clips, options)]
-
-    def confidences(self, clip: np.ndarray, found: Sequence[Hypothesis], style: str | None = None) -> list[float]:
-        """The chance that each of a clip's captions is right. With no calibration, its tokens' mean probability."""
-        if self.description.calibration is None:
-            return [math.exp(one.log_probability / (len(one.words) + 1)) for one in found]
-        return self.description.calibration(self.confidence_signals(clip, found, style)).tolist()
-
-    def confidence_signals(self, clip: np.ndarray, found: Sequence[Hypothesis], style: str | None = None) -> np.ndarray:
-        num_frames = self.description.num_frames
-        frames, mask = pad_frames([stack_streams([clip], num_frames)], frames=num_frames)
-        decoder = steered(self, SearchOptions(style=style))
-        return signals(decoder, frames, mask, self.average_frame, [one.words for one in found])
+        for name, file in self._find_copies(weights):
+            self._copied_files[Path(name, file.name)] = file.read_bytes()
 
     @property
     def average_frame(self) -> np.ndarray:
-        """That of the train split, which tells the decoder nothing. Zeros where features are not normalised."""
         architecture = self.description.architecture
         if not architecture.normalize_features:
             return np.zeros(sum(architecture.feature_widths), "float32")
         return np.array(self.network.get_layer("normalization").centre.numpy(), "float32")
 
-    def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
-        return self._stepper.start(frames, mask)
-
-    def step(self, state: Any, words: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
-        return self._stepper.step(state, words, parents)
+    def step_with(self, decoder: Decoder) -> None:
+        """Has search use a conversion of the network's present weights."""
+        self._stepper = decoder
 
     @cached_property
     def _stepper(self) -> Decoder:

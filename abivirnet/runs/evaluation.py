@@ -1,5 +1,6 @@
 """Captions and scores one split, and saves the results and the run's report."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from abivirnet.metrics.demo_facts import DemoFacts
 from abivirnet.metrics.diversity import diversity
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.metrics.table import needs_java
-from abivirnet.report.caption_formats import CAPTION_FORMATS, Captions
+from abivirnet.report.caption_formats import CAPTION_FORMATS, Row
 from abivirnet.report.run import Example, run_report
 from abivirnet.runs.dataset import CorpusDataset
 from abivirnet.runs.folder import REPORT_FILE
@@ -65,8 +66,8 @@ def report_validation(settings: Settings, captioner: "Captioner", dataset: Corpu
     _write_report(settings, dataset, results, folder)
 
 
-def write_captions(path: Path, captions: Captions, format: str = "text") -> None:
-    write_text(path, "".join(f"{line}\n" for line in CAPTION_FORMATS[format](captions)))
+def write_captions(path: Path, captions: Iterable[Row], format: str = "text") -> None:
+    write_text(path, "".join(f"{line}\n" for line in CAPTION_FORMATS[format].lines(captions)))
 
 
 def _measure(

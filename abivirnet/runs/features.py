@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from abivirnet._messages import AbivirnetError
-from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.base import Backbone
-from abivirnet.backbones.table import BACKBONES
+from abivirnet.backbones.table import BACKBONES, make_backbone
 from abivirnet.data.corpora.demo import draw_demo
 from abivirnet.data.features.extraction import Embedded, Job, Missing, embed_videos, extract_features
 from abivirnet.data.features.precomputed import check_precomputed
@@ -49,7 +48,8 @@ def clip_features(settings: Settings, sources: Sources, clips: Sequence[str]) ->
             per_task=_CLIPS_A_TASK,
         )
         videos = {clip: sources.video(clip) for clip in clips}
-        files |= extract_features(videos, backbones.values(), settings.NUM_FRAMES, store, embed)
+        any_float = settings.PRECISION == "auto"  # so that a run goes on, on another machine, with the same features
+        files |= extract_features(videos, backbones.values(), settings.NUM_FRAMES, store, embed, any_float)
     names = settings.FEATURE_NAMES
     whole = {
         clip: [files[name][clip] for name in names] for clip in clips if all(clip in one for one in files.values())
@@ -58,9 +58,8 @@ def clip_features(settings: Settings, sources: Sources, clips: Sequence[str]) ->
 
 
 def _load_backbones(weights: Mapping[str, Path | None], precision: str, jit: bool | str) -> dict[str, Backbone]:
-    runtime = choose_runtime(precision, jit)
     names = sorted(weights, key=lambda name: BACKBONES[name].has_published_weights)  # fail before any download
-    return {name: BACKBONES[name](weights[name], runtime.inference_dtype, runtime.jit) for name in names}
+    return {name: make_backbone(name, weights[name], precision, jit) for name in names}
 
 
 def _embed(

@@ -20,11 +20,15 @@ def style_token(style: str) -> str:
     return _STYLE_MARK + style.lower()
 
 
+def is_style_token(word: str) -> bool:
+    return word.startswith(_STYLE_MARK)
+
+
 def steered(decoder: Any, options: SearchOptions) -> Decoder:
     """The decoder as the options would have it. They need a `Captioner`, or what it has."""
     model = decoder
     vocabulary = getattr(model, "vocabulary", None)
-    tokens = [word for word in getattr(vocabulary, "words", ()) if word.startswith(_STYLE_MARK)]
+    tokens = list(filter(is_style_token, getattr(vocabulary, "words", ())))
     if options.style and style_token(options.style) not in tokens:
         others = ", ".join(token.removeprefix(_STYLE_MARK) for token in tokens)
         fix = f"Use {others}, or leave the style out." if others else "It has only its usual one, so leave that out."

@@ -22,9 +22,11 @@ class RunOptions:
     overwrite: bool = option(False, "Replace the model that is there")
     cache_path: UserPath = option(Path("cache"), "The feature store and the demo's clips. Safe to delete")
     precision: Annotated[Precision, ANY_CASE] = option(
-        "auto", "`auto` takes bfloat16 where the hardware has instructions for it"
+        "auto", "`auto` takes bfloat16 where it is faster. [`int8`](speed.md#int8) is for extraction and search only"
     )
-    jit_compile: bool | Literal["auto"] = option("auto", "Compile with XLA. `auto` does so on a GPU")
+    jit_compile: bool | Literal["auto"] = option(
+        "auto", "Compile with XLA. `auto` does so on a GPU, and in part on a CPU"
+    )
     distribute: Annotated[Literal["mirrored", "multi_worker"] | None, ANY_CASE] = option(
         None, "`mirrored` or `multi_worker`, to [train on several devices](scaling.md)"
     )

@@ -3,11 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 Span = tuple[float, float]  # seconds from the start of a video
 
 
 class Clip(NamedTuple):
-    """A video file, a picture or a folder of frames; or, with `span`, a part of a video file."""
+    """A video file, a picture or a folder of frames; or, with `span`, a part of a video file.
+
+    With `frames`, it is those, and `path` is only its name in messages.
+    """
 
     path: Path
     span: Span | None = None
+    frames: np.ndarray | None = None

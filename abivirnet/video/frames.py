@@ -52,12 +52,16 @@ def map_first_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Pre
 
 
 def _is_pictures(clip: Clip) -> bool:
+    if clip.frames is not None:
+        return True
     return clip.path.is_dir() or (clip.path.suffix.lower() in PICTURE_EXTENSIONS and clip.path.exists())
 
 
 def _read_pictures(
     clip: Clip, choose: Callable[[int], Iterable[int]], prepare: Callable[[np.ndarray], Prepared]
 ) -> list[Prepared]:
+    if clip.frames is not None:
+        return [prepare(clip.frames[index]) for index in choose(len(clip.frames))]
     files = pictures_in(clip.path) if clip.path.is_dir() else [clip.path]
     if not files:
         raise AbivirnetError(f"{clip.path} is a folder with no pictures. Name a video file or a folder of frames.")

@@ -29,6 +29,17 @@ def are_frames(pictures: list[Path]) -> bool:
     return len(patterns) == 1 and "\0" in patterns.pop()
 
 
+def is_still_picture(path: Path) -> bool:
+    """By its first bytes, for a file that has no extension."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS):
+            return True
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError, SyntaxError):
+        return False
+
+
 def read_picture(path: Path, size: tuple[int, int] | None = None) -> np.ndarray:
     """Upright uint8 RGB, resized to `(height, width)` if that is given."""
     try:

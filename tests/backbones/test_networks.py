@@ -33,3 +33,15 @@ def test_siglip(rgb):
     np.testing.assert_allclose(SigLIP()(rgb / 127.5 - 1), expected, atol=1e-3)
     backbone = BACKBONES["siglip"](dtype="bfloat16")
     assert cosines(backbone.embed(np.stack([backbone.prepare(frame) for frame in rgb])), expected).min() > 0.999
+    int8 = BACKBONES["siglip"](dtype="int8")
+    assert int8.fingerprint == backbone.fingerprint
+    features = int8.embed(rgb[[0, 0, 1, 0]])
+    assert cosines(features, expected[[0, 0, 1, 0]]).min() > 0.99
+    assert np.array_equal(features[2], int8.embed(rgb[1:])[0])
+
+
+def test_a_frame_that_is_the_same_as_the_last_is_not_embedded_again():
+    backbone, seen = BACKBONES["googlenet_objects"](CAFFEMODEL), []
+    backbone._network = lambda images: seen.extend(images) or images[:, 0, 0]
+    frames = np.array([5, 5, 5, 9, 5, 5], "uint8")[:, None, None, None] * np.ones((2, 2, 3), "uint8")
+    assert np.array_equal(backbone.embed(frames), backbone.preprocessing.scale(frames)[:, 0, 0]) and len(seen) == 3

@@ -26,14 +26,14 @@ class Counting(Pixels):
         return super().embed(prepared)
 
 
-def extracted(videos, backbone=None, frames=4):
+def extracted(videos, backbone=None, frames=4, any_float=False):
     backbone = backbone or Counting()
 
     def embed(wanted):
         return enumerate(embed_videos(Job(missing.clip, [backbone], frames) for missing in wanted))
 
     files = extract_features(
-        {clip: Clip(path) for clip, path in videos.items()}, [backbone], frames, Path("cache"), embed
+        {clip: Clip(path) for clip, path in videos.items()}, [backbone], frames, Path("cache"), embed, any_float
     )
     return backbone.calls, files["pixels"]
 
@@ -50,6 +50,17 @@ def test_extraction_resumes_and_never_uses_stale_features():
     calls, files = extracted(videos)
     assert calls == 1 and read_features(files["b"]).shape == (2, 192)
     assert isinstance(read_features(files["a"]), np.memmap)
+
+
+def test_features_of_each_precision_are_kept_apart_and_auto_takes_either_float():
+    def calls(precision, any_float=False):
+        backbone = Counting()
+        backbone.dtype = precision
+        return extracted(videos, backbone, any_float=any_float)[0]
+
+    videos = {"a": write_video("a.mp4", 6)}
+    assert [calls("int8"), calls("int8"), calls("bfloat16", any_float=True)] == [1, 0, 1]
+    assert [calls("float32", any_float=True), calls("float32"), calls("float32")] == [0, 1, 0]
 
 
 def test_a_broken_video_is_named_and_the_rest_is_done(caplog):

@@ -1,12 +1,19 @@
 """GoogLeNet as backbones: one for each set of published weights."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from abivirnet.backbones.googlenet.weights import VARIANTS, read_googlenet_weights
+from abivirnet._files import PathLike
+from abivirnet.backbones.googlenet.weights import VARIANTS, googlenet_file, read_googlenet_weights
 from abivirnet.backbones.image_network import ImageNetwork
+from abivirnet.backbones.preprocessing import Preprocessing
+
+
+def _as_caffe_does(variant: str) -> Preprocessing:
+    """It squashes to 256x256, keeps the middle 224x224, and has blue first."""
+    return Preprocessing(224, "BILINEAR", 1, VARIANTS[variant].bgr_mean, margin=1 / 16, channels=(2, 1, 0))
 
 
 class GoogLeNetObjects(ImageNetwork):
@@ -14,30 +21,29 @@ class GoogLeNetObjects(ImageNetwork):
     width = 1024
     batch_size = 16
     variant = "imagenet"
+    preprocessing = _as_caffe_does(variant)
 
-    def prepare(self, frame: np.ndarray) -> np.ndarray:
-        """Caffe's way: squash to 256x256 and keep the middle 224x224."""
-        height, width = frame.shape[:2]
-        box = (width / 16, height / 16, width * 15 / 16, height * 15 / 16)
-        return np.asarray(Image.fromarray(frame).resize((224, 224), Image.Resampling.BILINEAR, box))
+    @classmethod
+    def weights_file(cls, weights: PathLike | None) -> Path:
+        return googlenet_file(weights or cls.variant)
 
-    def read_weights(self) -> dict[str, np.ndarray]:
-        return read_googlenet_weights(self.weights or self.variant)
+    @staticmethod
+    def read_weights(file: Path) -> dict[str, np.ndarray]:
+        return read_googlenet_weights(file)
 
     def build(self, tensors: dict[str, np.ndarray]) -> Any:
         from abivirnet.backbones.googlenet.network import build_googlenet
 
         return build_googlenet(tensors, self.dtype)
 
-    def scale(self, frames: np.ndarray) -> np.ndarray:
-        return frames.astype("float32")[..., ::-1] - np.array(VARIANTS[self.variant].bgr_mean, "float32")
-
 
 class GoogLeNetScenes(GoogLeNetObjects):
     name = "googlenet_scenes"
     variant = "places205"
+    preprocessing = _as_caffe_does(variant)
 
 
 class GoogLeNetScenes365(GoogLeNetObjects):
     name = "googlenet_scenes365"
     variant = "places365"
+    preprocessing = _as_caffe_does(variant)

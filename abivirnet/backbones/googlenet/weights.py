@@ -67,11 +67,16 @@ def convolutions() -> Iterator[tuple[str, int, int, int]]:
         channels = one + three + five + pooled
 
 
+def googlenet_file(weights: PathLike) -> Path:
+    """The path as it is, or a variant's file from its publisher."""
+    if isinstance(weights, str) and weights in VARIANTS:
+        return fetch(VARIANTS[weights].source, check=read_googlenet_weights)
+    return Path(weights)
+
+
 def read_googlenet_weights(weights: PathLike) -> dict[str, np.ndarray]:
     """`<layer>/kernel` in Keras's layout and `<layer>/bias`, from a file or from a variant's publisher."""
-    if isinstance(weights, str) and weights in VARIANTS:
-        weights = fetch(VARIANTS[weights].source, check=read_googlenet_weights)
-    blobs = read_caffemodel(Path(weights))
+    blobs = read_caffemodel(googlenet_file(weights))
     tensors = {}
     for name, size, channels, filters in convolutions():
         if [blob.size for blob in blobs.get(name, [])] != [filters * channels * size * size, filters]:

@@ -1,29 +1,38 @@
 """SigLIP's image tower as a backbone."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
+from abivirnet._files import PathLike
 from abivirnet.backbones.image_network import ImageNetwork
-from abivirnet.backbones.siglip.weights import read_siglip_weights
+from abivirnet.backbones.preprocessing import Preprocessing
+from abivirnet.backbones.siglip.weights import WEIGHTS_FILE, read_siglip_weights, siglip_file
 
 
 class SigLIPFrames(ImageNetwork):
     name = "siglip"
     width = 768
     batch_size = 8
+    preprocessing = Preprocessing(224, "BICUBIC", 127.5, (1.0, 1.0, 1.0))
+    gains_from_int8 = True
 
-    def prepare(self, frame: np.ndarray) -> np.ndarray:
-        return np.asarray(Image.fromarray(frame).resize((224, 224), Image.Resampling.BICUBIC))
+    @classmethod
+    def weights_file(cls, weights: PathLike | None) -> Path:
+        return siglip_file(WEIGHTS_FILE, weights)
 
-    def read_weights(self) -> dict[str, np.ndarray]:
-        return read_siglip_weights(self.weights)
+    @staticmethod
+    def read_weights(file: Path) -> dict[str, np.ndarray]:
+        return read_siglip_weights(file)
 
     def build(self, tensors: dict[str, np.ndarray]) -> Any:
         from abivirnet.backbones.siglip.network import build_siglip
 
         return build_siglip(tensors, self.dtype)
 
-    def scale(self, frames: np.ndarray) -> np.ndarray:
-        return frames.astype("float32") / 127.5 - 1
+    def stages(self, tensors: dict[str, np.ndarray]) -> Iterator[Any]:
+        from abivirnet.backbones.siglip.network import siglip_stages
+
+        return siglip_stages(tensors)

@@ -1,6 +1,6 @@
 """The image tower of SigLIP (Zhai et al., 2023): a vision transformer with attention pooling."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import keras
@@ -17,6 +17,8 @@ IMAGE_SIZE = 224
 PATCH_SIZE = 16
 HEAD_SIZE = 64
 
+Prefix = str | tuple[str, ...]  # how the names of a layer's tensors begin
+
 
 def SigLIP(weights: PathLike | None = None, dtype: str = "float32") -> keras.Model:
     """Maps RGB images `(n, 224, 224, 3)`, scaled to -1..1, to their 768-wide pooled embeddings.
@@ -29,27 +31,43 @@ def SigLIP(weights: PathLike | None = None, dtype: str = "float32") -> keras.Mod
 
 
 def build_siglip(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
-    if len(tensors["embeddings.position_embedding.weight"]) != (IMAGE_SIZE // PATCH_SIZE) ** 2:
-        raise AbivirnetError(f"These SigLIP weights are for another image or patch size. Use those of {REPOSITORY}.")
-    images = keras.Input((IMAGE_SIZE, IMAGE_SIZE, 3), name="images")
-    x = _apply(PatchEmbedding, tensors, "embeddings.", dtype, images)
-    x = _apply(AttentionPooling, tensors, ("head.", "post_layernorm."), dtype, _blocks(tensors, dtype, x))
+    x = images = keras.Input((IMAGE_SIZE, IMAGE_SIZE, 3), name="images")
+    for kind, prefix in _image_layers(tensors):
+        x = _apply(kind, tensors, prefix, dtype, x)
     return keras.Model(images, x, name="siglip")
+
+
+def siglip_stages(tensors: dict[str, np.ndarray]) -> Iterator[keras.Model]:
+    """A float32 model for each layer. It takes the tensors out as it goes, so that none is in memory twice."""
+    shape = IMAGE_SIZE, IMAGE_SIZE, 3
+    for kind, prefix in _image_layers(tensors):
+        own = {name: tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}
+        inputs = keras.Input(shape)
+        stage = keras.Model(inputs, _apply(kind, own, prefix, "float32", inputs))
+        shape = stage.output.shape[1:]
+        yield stage
 
 
 def build_text_encoder(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
     """The text tower between its embeddings and its head."""
-    tokens = keras.Input(tensors["embeddings.position_embedding.weight"].shape)
-    return keras.Model(tokens, _apply(LastToken, tensors, "final_layer_", dtype, _blocks(tensors, dtype, tokens)))
+    x = tokens = keras.Input(tensors["embeddings.position_embedding.weight"].shape)
+    for kind, prefix in [*_blocks(tensors), (LastToken, "final_layer_")]:
+        x = _apply(kind, tensors, prefix, dtype, x)
+    return keras.Model(tokens, x)
 
 
-def _blocks(tensors: Mapping[str, np.ndarray], dtype: str, x: Tensor) -> Tensor:
-    for depth in range(sum(name.endswith("layer_norm1.bias") for name in tensors)):
-        x = _apply(TransformerBlock, tensors, f"encoder.layers.{depth}.", dtype, x)
-    return x
+def _image_layers(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:
+    if len(tensors["embeddings.position_embedding.weight"]) != (IMAGE_SIZE // PATCH_SIZE) ** 2:
+        raise AbivirnetError(f"These SigLIP weights are for another image or patch size. Use those of {REPOSITORY}.")
+    return [(PatchEmbedding, "embeddings."), *_blocks(tensors), (AttentionPooling, ("head.", "post_layernorm."))]
 
 
-def _apply(kind: type, tensors: Mapping[str, np.ndarray], prefix: str | tuple[str, ...], dtype: str, x: Tensor) -> Any:
+def _blocks(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:
+    count = sum(name.endswith("layer_norm1.bias") for name in tensors)
+    return [(TransformerBlock, f"encoder.layers.{depth}.") for depth in range(count)]
+
+
+def _apply(kind: type, tensors: Mapping[str, np.ndarray], prefix: Prefix, dtype: str, x: Tensor) -> Any:
     """Makes a layer that holds the tensors under `prefix`, and calls it on `x`."""
     strip = prefix if isinstance(prefix, str) else ""
     # PyTorch stores a dense kernel as (outputs, inputs).

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
@@ -14,8 +14,9 @@ import numpy as np
 
 from abivirnet._files import atomic_write
 from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet._options import given
 from abivirnet.backbones.base import Backbone, ClipReader
-from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, write_features
+from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, file_name, source_key, write_features
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
 from abivirnet.video.thumbnails import thumbnail
@@ -45,6 +46,7 @@ class Missing(NamedTuple):
 class Embedded(NamedTuple):
     features: list[np.ndarray]  # from each backbone, in float16 as they are stored
     thumbnails: Sequence[np.ndarray]
+    precisions: list[str]  # of each backbone, which a worker chooses for its own hardware
 
 
 def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
@@ -60,7 +62,8 @@ def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
             except AbivirnetError as error:
                 yield error
             else:
-                yield Embedded(list(map(_embed, job.backbones, prepared)), thumbnails)
+                features = list(map(_embed, job.backbones, prepared))
+                yield Embedded(features, thumbnails, [backbone.dtype for backbone in job.backbones])
 
 
 def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[np.ndarray]]:
@@ -104,20 +107,29 @@ def _embed(backbone: Backbone, prepared: np.ndarray) -> np.ndarray:
 
 def extract_features(
     videos: Mapping[str, Clip],
-    backbones: Iterable[Backbone],
+    backbones: Collection[Backbone],
     num_frames: int,
     cache: Path,
     embed: Callable[[list[Missing]], Iterable[tuple[int, Embedded | AbivirnetError]]],
+    any_float: bool = False,
 ) -> dict[str, dict[str, Path]]:
-    """Stores what `embed` gives, in any order, for what is not cached.
+    """Stores what `embed` gives, in any order, for what is not cached. With `any_float`, either float precision is.
 
     Returns backbone name to clip id to file, less the videos that could not be read.
     """
     fingerprints = {backbone.name: backbone.fingerprint for backbone in backbones}
+
+    def folder(name: str, precision: str | None) -> Path:
+        identity = {"weights": fingerprints[name], "frames": num_frames, "preprocessing": PREPROCESSING_VERSION}
+        return FeatureStore(cache, name, **identity, **given({"precision": precision})).folder
+
+    file_names = {clip: file_name([*source_key(video.path), video.span or ""]) for clip, video in videos.items()}
     files = {}
-    for name, fingerprint in fingerprints.items():
-        store = FeatureStore(cache, name, weights=fingerprint, frames=num_frames, preprocessing=PREPROCESSING_VERSION)
-        files[name] = {clip: store.path(video.path, video.span or "") for clip, video in videos.items()}
+    for backbone in backbones:
+        # Release d9a357f stored its features under no precision.
+        precisions = [backbone.dtype, None, *(("float32", "bfloat16") if any_float else ())]
+        folders = [folder(backbone.name, precision) for precision in precisions]
+        files[backbone.name] = {clip: _first_found(folders, name) for clip, name in file_names.items()}
     wanted = {
         clip: Missing(video, lacking)
         for clip, video in videos.items()
@@ -131,6 +143,15 @@ def extract_features(
             for stream in files.values():
                 del stream[clips[index]]
         else:
-            for name, features in zip(wanted[clips[index]].fingerprints, result.features, strict=True):
-                write_features(files[name][clips[index]], features)
+            clip = clips[index]
+            for name, features, precision in zip(
+                wanted[clip].fingerprints, result.features, result.precisions, strict=True
+            ):
+                files[name][clip] = folder(name, precision) / file_names[clip]
+                write_features(files[name][clip], features)
     return files
+
+
+def _first_found(folders: Sequence[Path], name: str) -> Path:
+    paths = [folder / name for folder in folders]
+    return next(filter(Path.exists, paths), paths[0])

@@ -5,7 +5,7 @@ from tokenize import TokenError
 
 import numpy as np
 
-from abivirnet._files import atomic_write, digest
+from abivirnet._files import atomic_write, digest, file_key
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.pictures import pictures_in
 
@@ -31,15 +31,18 @@ class FeatureStore:
         return self.path_of([*source_key(source), part])
 
     def path_of(self, key: object) -> Path:
-        return self.folder / f"{digest(key)[:32]}.npy"
+        return self.folder / file_name(key)
+
+
+def file_name(key: object) -> str:
+    return f"{digest(key)[:32]}.npy"
 
 
 def source_key(source: Path) -> list[object]:
     """What changes whenever a file, or a picture in a folder of frames, does."""
     if source.is_dir():
         return [source_key(picture) for picture in pictures_in(source)]
-    status = source.stat()
-    return [str(source.resolve()), status.st_size, status.st_mtime_ns]
+    return file_key(source)
 
 
 def write_features(path: Path, features: np.ndarray) -> None:

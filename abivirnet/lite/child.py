@@ -1,0 +1,77 @@
+"""Converts in a process of its own, so that the caller needs neither TensorFlow nor the converter's memory."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from abivirnet._messages import AbivirnetError, log
+from abivirnet._runtime import configure_tensorflow
+
+_USERS_FAULT = 3  # an exit status
+
+
+class CannotConvert(AbivirnetError):
+    """The Keras network may serve instead."""
+
+    @classmethod
+    def for_want_of(cls, package: str) -> "CannotConvert":
+        return cls(f"LiteRT graphs need {package}, which is not installed. Install it with pip.")
+
+
+@contextmanager
+def falling_back() -> Iterator[None]:
+    """Leaves the block with a warning where it cannot convert, for the code after it to use Keras."""
+    try:
+        yield
+    except CannotConvert as error:
+        log.warning(f"{error} Until then, Keras serves, more slowly.")
+
+
+def missing_package() -> str | None:
+    packages = {"ai_edge_litert": "ai-edge-litert", "tensorflow": "tensorflow"}
+    return next((package for module, package in packages.items() if not find_spec(module)), None)
+
+
+def convert_in_child(maker: str, folder: Path, **arguments: Any) -> dict[str, Any]:
+    """Calls `maker`, a `module:function` that writes graphs in `folder`, and returns the facts that it returns."""
+    if package := missing_package():
+        raise CannotConvert.for_want_of(package)
+    environment = {"KERAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__],
+        input=json.dumps([maker, folder, arguments], default=os.fspath),
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if child.returncode not in (0, _USERS_FAULT):
+        last_line = child.stderr.strip().rpartition("\n")[2][:300]
+        reason = "it was killed, perhaps for want of memory" if child.returncode < 0 else last_line
+        raise CannotConvert(f"The conversion to LiteRT failed ({reason}). Remove that cause, and try again.")
+    answer = json.loads(child.stdout.splitlines()[-1])
+    if child.returncode:
+        raise AbivirnetError(answer)
+    return answer
+
+
+def _main() -> int:
+    maker, folder, arguments = json.load(sys.stdin)
+    configure_tensorflow()
+    try:
+        print("\n" + json.dumps(resolve_name(maker)(Path(folder), **arguments)))
+    except AbivirnetError as error:
+        print("\n" + json.dumps(str(error)))
+        return _USERS_FAULT
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main())

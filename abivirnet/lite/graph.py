@@ -1,0 +1,73 @@
+"""Runs one LiteRT file."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from queue import LifoQueue
+from typing import Any
+
+import numpy as np
+
+from abivirnet._runtime import standard_error_held_back
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Graph:
+    """One single-threaded interpreter, for one caller at a time. Two such beat one that has two threads."""
+
+    _has_announced_itself = False  # LiteRT writes a line to standard error as it starts its first graph
+
+    def __init__(self, path: Path) -> None:
+        with nullcontext() if Graph._has_announced_itself else standard_error_held_back():
+            self._interpreter = _interpreter_class()(model_path=str(path), num_threads=1)
+            self._interpreter.allocate_tensors()
+        Graph._has_announced_itself = True
+        signature = self._interpreter.get_signature_runner()
+        inputs = signature.get_input_details()
+        self._inputs = {name: details["index"] for name, details in inputs.items()}
+        self._shapes = {name: tuple(details["shape"]) for name, details in inputs.items()}
+        self._outputs = {name: details["index"] for name, details in signature.get_output_details().items()}
+        self._held: Arrays = {}
+
+    def __call__(self, inputs: Arrays, constants: Arrays | None = None) -> dict[str, np.ndarray]:
+        """The outputs by name. `constants` are further inputs, which are not copied in again while they stay."""
+        everything = {**inputs, **(constants or {})}
+        resized = [name for name, array in everything.items() if array.shape != self._shapes[name]]
+        for name in resized:
+            self._interpreter.resize_tensor_input(self._inputs[name], everything[name].shape)
+            self._shapes[name] = everything[name].shape
+        if resized:
+            self._interpreter.allocate_tensors()
+        for name, array in (everything if resized or constants is not self._held else inputs).items():
+            self._interpreter.set_tensor(self._inputs[name], array)
+        self._held = constants or {}
+        self._interpreter.invoke()
+        return {name: self._interpreter.get_tensor(index) for name, index in self._outputs.items()}
+
+
+class GraphPool:
+    """Up to `copies` interpreters of one file. Each holds the weights, so one is made only when the rest are busy."""
+
+    def __init__(self, path: Path, copies: int) -> None:
+        self._path = path
+        self._idle = LifoQueue[Graph | None]()
+        for graph in [*[None] * (copies - 1), Graph(path)]:
+            self._idle.put(graph)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Graph]:
+        graph = self._idle.get()
+        try:
+            graph = graph or Graph(self._path)
+            yield graph
+        finally:
+            self._idle.put(graph)
+
+
+@cache
+def _interpreter_class() -> Any:
+    from ai_edge_litert.interpreter import Interpreter
+
+    return Interpreter

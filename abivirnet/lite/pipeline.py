@@ -1,0 +1,37 @@
+"""Runs a network that was converted in stages, on all cores."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from abivirnet._hardware import usable_cores
+from abivirnet.lite.graph import GraphPool
+
+
+def stage_file(folder: Path, number: int) -> Path:
+    return folder / f"stage-{number:02}.tflite"
+
+
+def stage_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("stage-*.tflite"))
+
+
+class Pipeline:
+    """Each thread takes an item through all the stages, one behind another, so the weights are in memory once."""
+
+    def __init__(self, folder: Path) -> None:
+        files = stage_files(folder)
+        self._stages = [GraphPool(file, math.ceil(usable_cores() / len(files))) for file in files]
+        self._threads = ThreadPoolExecutor(usable_cores())
+
+    def __call__(self, items: np.ndarray) -> np.ndarray:
+        return np.concatenate(list(self._threads.map(self._through_stages, items)))
+
+    def _through_stages(self, item: np.ndarray) -> np.ndarray:
+        values = np.ascontiguousarray(item[None], "float32")
+        for stage in self._stages:
+            with stage.borrowed() as graph:
+                values = graph({"inputs": values})["outputs"]
+        return values

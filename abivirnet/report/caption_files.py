@@ -1,0 +1,117 @@
+"""Captions into files as they come, so that the same command after a kill has only the rest to do."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from abivirnet._files import locked, write_text
+from abivirnet._messages import AbivirnetError, log
+from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Row
+
+_ENCODING = "utf-8", "surrogateescape"  # a file's name need not be text
+_PLACEHOLDER = "\ue000"  # for a caption, to show how a video's line begins
+
+
+def file_beside(video: str) -> Path:
+    path = Path(video)
+    return path.absolute().with_name(f"{path.resolve().name}.txt") if path.is_dir() else path.with_suffix(".txt")
+
+
+def write_beside(video: str, captions: Sequence[str]) -> Path | None:
+    """Returns the file, unless one was already there."""
+    path = file_beside(video)
+    if os.path.lexists(path):
+        log.warning(f"{path} is already there, so the caption of {video} was not written: {captions[0]}")
+        return None
+    try:
+        write_text(path, "".join(f"{caption}\n" for caption in captions))
+    except OSError as error:
+        log.error(f"Cannot write {path}: {error.strerror}. Skipped.")
+        return None
+    return path
+
+
+def format_of(path: Path) -> str:
+    for name, format in CAPTION_FORMATS.items():
+        if path.suffix.lower() in format.extensions:
+            return name
+    raise AbivirnetError(f"The name {path} does not tell its format. End it with .tsv, .jsonl, .csv or .json.")
+
+
+class CaptionFile:
+    """One that is only ever added to. `names` are of the videos that this command may add."""
+
+    def __init__(self, path: Path, format: CaptionFormat, columns: int, names: Iterable[object]) -> None:
+        self._path = path
+        self._format = format
+        self._columns = columns
+        text = path.read_bytes().decode(*_ENCODING) if path.exists() else ""
+        self._kept = self._without_ending(text, names)
+        self._written = {row[0] for row in self._rows()}
+
+    def __contains__(self, name: object) -> bool:
+        (row,) = self._format.read(self._line_of(name))
+        return row[0] in self._written
+
+    def add(self, videos: Iterable[Sequence[Row]]) -> None:
+        """Each video's rows go in one write."""
+        is_later = bool(self._written)
+        with self._path.open("ab", buffering=0) as file:
+
+            def write(lines: Iterable[str]) -> None:
+                remaining = "".join(f"{line}\n" for line in lines).encode(*_ENCODING)
+                while remaining:  # a full disk takes a part, and refuses only the next write
+                    remaining = remaining[file.write(remaining) :]
+
+            file.truncate(len(self._kept.encode(*_ENCODING)))
+            write([] if self._kept else self._format.head(self._columns))
+            for rows in videos:
+                leads = [self._format.leads[is_later or number > 0] for number in range(len(rows))]
+                write(lead + self._format.line(row) for lead, row in zip(leads, rows, strict=True))
+                is_later = True
+            write(self._format.foot)
+
+    def _line_of(self, name: object) -> str:
+        return self._format.line([name, _PLACEHOLDER, 0.0, False][: self._columns])
+
+    def _without_ending(self, text: str, names: Iterable[object]) -> str:
+        """Less its foot, or the line that a kill cut short."""
+        for foot in self._format.foot:
+            if text.rstrip().endswith(f"\n{foot}"):
+                return text.rstrip().removesuffix(foot)
+        whole, line_end, rest = text.rpartition("\n")
+        starts = (self._line_of(name).replace(ascii(_PLACEHOLDER)[1:-1], _PLACEHOLDER) for name in names)
+        starts = (lead + start.partition(_PLACEHOLDER)[0] for start in starts for lead in self._format.leads)
+        known = [*self._format.head(self._columns), *starts] if rest else []
+        if rest and not any(rest.startswith(start) or start.startswith(rest) for start in known):
+            raise self._not_ours()
+        if rest:
+            log.warning(f"The last line of {self._path} has no end, so it is written again. It was: {rest}")
+        return whole + line_end
+
+    def _rows(self) -> list[Row]:
+        body = self._kept.removeprefix("\ufeff")
+        for head in self._format.head(self._columns) if body else ():
+            first, _, body = body.partition("\n")
+            if first.strip() != head:
+                raise self._not_ours()
+        try:
+            rows = list(self._format.read(body))
+        except (ValueError, RecursionError):
+            raise self._not_ours() from None
+        if any(len(row) != self._columns or not isinstance(row[0], (int, str)) for row in rows):
+            raise self._not_ours()
+        return rows
+
+    def _not_ours(self) -> AbivirnetError:
+        return AbivirnetError(f"{self._path} is not as this command writes it. Delete it, or choose another --output.")
+
+
+@contextmanager
+def caption_file(path: Path, format: str, columns: int, names: Iterable[object]) -> Iterator[CaptionFile]:
+    if path.exists() and not path.is_file():
+        raise AbivirnetError(f"{path} is not a plain file. Name one, such as captions.csv.")
+    refusal = f"Another process is writing {path}. Wait, or choose another --output."
+    with locked(path.with_name(f".{path.name}.lock"), refusal):
+        yield CaptionFile(path, CAPTION_FORMATS[format], columns, names)

@@ -1,0 +1,1 @@
+"""The web server of `abivirnet serve`. It needs the `serve` extra."""

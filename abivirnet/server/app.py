@@ -1,0 +1,105 @@
+"""The routes. A video comes only as an upload, and never as a path or a URL."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Any, TypeVar
+
+from fastapi import FastAPI, File, Request, UploadFile
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from pydantic import BaseModel
+
+from abivirnet import __version__
+from abivirnet._messages import AbivirnetError, kept_warnings
+from abivirnet.inference.video_captioner import VideoCaptioner
+from abivirnet.inference.whole_video import describe_videos
+from abivirnet.server.limits import Limits, too_large
+from abivirnet.video.clip import Clip
+from abivirnet.video.in_memory import as_clip
+
+Result = TypeVar("Result")
+Upload = Annotated[UploadFile, File(description="A video, or a picture")]
+
+
+class Fault(BaseModel):
+    detail: str
+
+
+class Captioned(BaseModel):
+    caption: str
+    confidence: float
+    warnings: list[str]
+
+
+class TimedCaption(BaseModel):
+    start: float
+    end: float
+    text: str
+    confidence: float
+
+
+class Described(BaseModel):
+    cues: list[TimedCaption]
+    warnings: list[str]
+
+
+def make_app(captioner: VideoCaptioner, frames_per_second: float | None, max_bytes: int, max_queue: int) -> FastAPI:
+    app = FastAPI(title="ABiViRNet", summary="Describes video in sentences.", version=__version__, redoc_url=None)
+    app.add_middleware(Limits, max_bytes=max_bytes, max_queue=max_queue)
+    worker = ThreadPoolExecutor(1)  # one video already keeps all the cores busy
+    reasons = {
+        408: "The upload stalled",
+        413: f"The upload is over {max_bytes / 1e6:g} MB",
+        422: "There is no video, or it cannot be read",
+        503: f"{max_queue} videos are already waiting",
+    }
+    faults: dict[int | str, Any] = {code: {"model": Fault, "description": why} for code, why in reasons.items()}
+
+    async def in_turn(video: UploadFile, work: Callable[[Clip], Result]) -> tuple[Result, list[str]]:
+        if (video.size or 0) > max_bytes:
+            raise too_large(max_bytes)
+
+        def do() -> tuple[Result, list[str]]:
+            with kept_warnings() as warnings, as_clip(video.file, "The upload") as clip:
+                return work(clip), [record.getMessage() for record in warnings]
+
+        return await asyncio.get_running_loop().run_in_executor(worker, do)
+
+    @app.post("/caption", responses=faults)
+    async def caption(video: Upload) -> Captioned:
+        """One sentence for the whole clip, and the chance that it is right."""
+        rated, warnings = await in_turn(video, lambda clip: captioner.rate(clip.path))
+        return Captioned(**rated._asdict(), warnings=warnings)
+
+    @app.post("/describe", responses=faults)
+    async def describe(video: Upload) -> Described:
+        """A sentence for each shot, with its times in seconds."""
+
+        def cues_of(clip: Clip) -> list[TimedCaption]:
+            (cues,) = describe_videos(captioner, [clip.path], None, frames_per_second)
+            if isinstance(cues, AbivirnetError):
+                raise cues
+            return [TimedCaption.model_validate(cue, from_attributes=True) for cue in cues]
+
+        cues, warnings = await in_turn(video, cues_of)
+        return Described(cues=cues, warnings=warnings)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        """It answers once the model has loaded, however long the queue is."""
+        return {"status": "ok", "version": __version__}
+
+    @app.get("/", include_in_schema=False)
+    async def front() -> RedirectResponse:
+        return RedirectResponse("docs")
+
+    @app.exception_handler(AbivirnetError)
+    async def unreadable(request: Request, error: AbivirnetError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 422)
+
+    @app.exception_handler(RequestValidationError)
+    async def no_upload(request: Request, error: RequestValidationError) -> JSONResponse:
+        return JSONResponse({"detail": "Upload a file as the form's field `video`: curl -F video=@clip.mp4"}, 422)
+
+    return app

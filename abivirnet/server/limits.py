@@ -1,0 +1,62 @@
+"""Refuses an upload that is too large, too slow or one too many, before it has been stored."""
+
+import asyncio
+
+from fastapi import HTTPException
+from fastapi.responses import JSONResponse
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LONGEST_PAUSE = 30  # seconds. A client that stops sending would otherwise keep its place in the queue
+
+_FORM_BYTES = 16_384  # allowed besides the video, for the form around it
+
+
+def too_large(max_bytes: int) -> HTTPException:
+    return HTTPException(413, f"The upload is over the limit of {max_bytes / 1e6:g} MB. Send a smaller video.")
+
+
+class Limits:
+    def __init__(self, app: ASGIApp, max_bytes: int, max_queue: int) -> None:
+        self._app = app
+        self._max_bytes = max_bytes
+        self._max_queue = max_queue
+        self._in_hand = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] != "POST":
+            return await self._app(scope, receive, send)
+        if refusal := self._refusal(scope):
+            return await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
+                scope, receive, send
+            )
+        self._in_hand += 1
+        try:
+            await self._app(scope, self._limited(receive), send)
+        finally:
+            self._in_hand -= 1
+
+    def _refusal(self, scope: Scope) -> HTTPException | None:
+        if int(Headers(scope=scope).get("content-length", 0)) > self._max_bytes + _FORM_BYTES:
+            return too_large(self._max_bytes)
+        if self._in_hand > self._max_queue:  # one of them is not waiting, but being worked on
+            detail = f"The queue is full, at {self._max_queue} video(s). Try again shortly."
+            return HTTPException(503, detail, {"Retry-After": "1"})
+        return None
+
+    def _limited(self, receive: Receive) -> Receive:
+        """A client need not state its length."""
+        received = 0
+
+        async def limited() -> Message:
+            nonlocal received
+            try:
+                message = await asyncio.wait_for(receive(), LONGEST_PAUSE)
+            except TimeoutError:
+                raise HTTPException(408, f"The upload paused for {LONGEST_PAUSE} seconds. Send it again.") from None
+            received += len(message.get("body", b""))
+            if received > self._max_bytes + _FORM_BYTES:
+                raise too_large(self._max_bytes)
+            return message
+
+        return limited

@@ -1,0 +1,79 @@
+"""Video that is not in a file of its own: bytes, an open file, or frames."""
+
+import io
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import numpy as np
+
+from abivirnet._files import PathLike
+from abivirnet._messages import AbivirnetError, log
+from abivirnet.video.clip import Clip
+from abivirnet.video.container import check_size
+from abivirnet.video.pictures import is_still_picture
+
+Video = PathLike | bytes | bytearray | memoryview | IO[bytes] | np.ndarray
+
+_NO_NAME = "The video"
+
+
+def name_of(video: Video) -> str:
+    name = video if isinstance(video, (str, os.PathLike)) else getattr(video, "name", None)
+    return os.fspath(name) if isinstance(name, (str, os.PathLike)) else _NO_NAME
+
+
+@contextmanager
+def as_clip(video: Video, name: str | None = None) -> Iterator[Clip]:
+    """Bytes go to a temporary file for the block, since a clip is read several times. Messages call it `name`."""
+    name = name or name_of(video)
+    if isinstance(video, (str, os.PathLike)):
+        yield Clip(Path(video))
+    elif isinstance(video, (bytes, bytearray, memoryview)) or hasattr(video, "read"):
+        with TemporaryDirectory(prefix="abivirnet-") as folder:
+            path = _copied(video, Path(folder))
+            with _renamed(str(path), name):
+                yield Clip(path)
+    else:
+        yield Clip(Path(name), frames=_checked_frames(video))
+
+
+def _copied(video: Any, folder: Path) -> Path:
+    source = io.BytesIO(video) if isinstance(video, (bytes, bytearray, memoryview)) else video
+    if not isinstance(source.read(0), bytes):
+        raise AbivirnetError('The video is open as text. Open it with "rb".')
+    with (path := folder / "video").open("wb") as file:
+        shutil.copyfileobj(source, file)
+    return path.rename(path.with_suffix(".png")) if is_still_picture(path) else path  # any picture's extension serves
+
+
+@contextmanager
+def _renamed(path: str, name: str) -> Iterator[None]:
+    def rename(record: logging.LogRecord) -> bool:
+        record.msg = str(record.msg).replace(path, name)
+        return True
+
+    log.addFilter(rename)
+    try:
+        yield
+    except AbivirnetError as error:
+        raise AbivirnetError(str(error).replace(path, name)) from None
+    finally:
+        log.removeFilter(rename)
+
+
+def _checked_frames(video: object) -> np.ndarray:
+    fix = "Give a path, bytes, a file object, or uint8 RGB frames of shape (frames, height, width, 3)."
+    try:
+        frames = np.asarray(video)
+    except ValueError:
+        raise AbivirnetError(f"These frames differ in size. {fix}") from None
+    if frames.dtype != "uint8" or frames.ndim != 4 or frames.shape[-1] != 3 or not frames.size:
+        raise AbivirnetError(f"The video is a {type(video).__name__} of {frames.dtype}, shaped {frames.shape}. {fix}")
+    check_size(Path(_NO_NAME), frames.shape[2], frames.shape[1])
+    return frames

@@ -1,0 +1,106 @@
+"""`abivirnet serve` in a process of its own, on loopback, with the demo's model."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from types import SimpleNamespace
+
+import pytest
+import requests
+
+import abivirnet
+from abivirnet.cli import main
+from tests.support import ROOT, write_video
+
+QUEUE = 7
+
+
+@pytest.fixture(scope="module")
+def server(demo_run, tmp_path_factory):
+    model, uploads = demo_run[0] / "runs/demo", tmp_path_factory.mktemp("uploads")
+    command = [sys.executable, "-m", "abivirnet", "serve", "--model", model, "--port", "0"]
+    command += ["--max-upload-mb", "0.1", "--max-queue", str(QUEUE)]
+    environment = os.environ | {"TMPDIR": str(uploads), "PYTHONPATH": str(ROOT)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            found = next(filter(None, (re.search(r"http://(127\.0\.0\.1):(\d+)", line) for line in process.stderr)))
+            videos = sorted((demo_run[0] / "cache/demo/videos").iterdir())[:6]
+            yield SimpleNamespace(url=found[0], address=found.groups(), model=model, uploads=uploads, videos=videos)
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
+
+
+def ask(server, route, method="POST", **options):
+    with requests.Session() as session:
+        session.trust_env = False  # no proxy
+        return session.request(method, server.url + route, timeout=60, **options)
+
+
+def test_eight_clients_get_the_commands_captions_or_the_cause_and_nothing_is_kept(server):
+    captioner = abivirnet.VideoCaptioner(server.model)
+    cases = [(video.read_bytes(), 200, captioner.rate(video)._asdict() | {"warnings": []}) for video in server.videos]
+    cases.append((b"", 422, {"detail": "The upload is empty (0 bytes). Copy or download it again."}))
+    before = set(server.uploads.rglob("*"))
+    with ThreadPoolExecutor(8) as clients:
+        answers = clients.map(lambda case: ask(server, "/caption", files={"video": ("../x.mp4", case[0])}), cases * 5)
+        assert [(answer.status_code, answer.json()) for answer in answers] == [case[1:] for case in cases * 5]
+    assert set(server.uploads.rglob("*")) == before
+
+
+def test_describe_gives_the_commands_cues(server):
+    (cues,) = abivirnet.describe(server.videos[0], model=server.model).values()
+    answer = ask(server, "/describe", files={"video": server.videos[0].read_bytes()}).json()
+    assert answer["cues"] == [{key: vars(cue)[key] for key in ("start", "end", "text", "confidence")} for cue in cues]
+    assert "cannot be read" in ask(server, "/describe", files={"video": b"no video"}).json()["detail"]
+
+
+def test_a_video_that_is_cut_short_comes_back_with_the_warning(server):
+    whole = write_video("long.mkv", 200).read_bytes()
+    answer = ask(server, "/caption", files={"video": whole[: len(whole) // 2]}).json()
+    assert answer["warnings"][0].startswith("The upload is damaged or cut short")
+
+
+@pytest.mark.parametrize("way", ["data", "json", "params"])
+def test_a_path_is_not_taken(server, way):
+    answer = ask(server, "/caption", **{way: {"video": str(server.videos[0])}})
+    assert answer.status_code == 422 and "curl -F" in answer.json()["detail"]
+
+
+FORM = {"Content-Type": "multipart/form-data; boundary=b"}
+FORM_START = b'--b\r\nContent-Disposition: form-data; name="video"; filename="a"\r\n\r\n'
+
+
+def test_an_upload_past_the_limit_is_refused_with_or_without_a_stated_length(server):
+    sizes = [ask(server, "/caption", files={"video": bytes(size)}).status_code for size in (100_000, 100_001, 200_000)]
+    assert sizes == [422, 413, 413]
+    assert ask(server, "/caption", data=iter([FORM_START, bytes(200_000)]), headers=FORM).status_code == 413
+
+
+def test_a_full_queue_is_refused_until_it_drains_and_health_still_answers(server):
+    def comes_to(status):
+        return any(ask(server, "/caption").status_code == status or time.sleep(0.05) for _ in range(200))
+
+    stalled = [HTTPConnection(*server.address) for _ in range(QUEUE + 1)]
+    for connection in stalled:
+        connection.request("POST", "/caption", FORM_START, FORM | {"Content-Length": "9999"})
+    assert comes_to(503) and ask(server, "/health", "GET").json()["status"] == "ok"
+    for connection in stalled:
+        connection.close()
+    assert comes_to(422)
+
+
+def test_the_routes_are_listed(server):
+    assert set(ask(server, "/openapi.json", "GET").json()["paths"]) == {"/caption", "/describe", "/health"}
+    assert ask(server, "/", "GET").url.endswith("/docs")
+
+
+def test_a_port_in_use_and_a_missing_extra_are_named(server, monkeypatch, capsys):
+    assert main(["serve", "--port", server.address[1]]) == 1 and "Change --host or --port" in capsys.readouterr().err
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert main(["serve"]) == 1 and ".[serve]" in capsys.readouterr().err

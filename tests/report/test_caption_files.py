@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given, strategies as st
+
+from abivirnet import AbivirnetError
+from abivirnet.report.caption_files import caption_file
+from abivirnet.report.caption_formats import CAPTION_FORMATS
+
+NAMES = st.lists(
+    st.text('ab/ ,"\t\n=\u00e9\u2028', min_size=1, max_size=4).map("{}.mp4".format), max_size=4, unique=True
+)
+CAPTIONS = st.text("ab ,\"'-\u00df", max_size=6)
+
+
+def run(path, format, rows):
+    with caption_file(path, format, len(rows[0]) if rows else 2, [row[0] for row in rows]) as file:
+        to_do = [row for row in rows if row[0] not in file]
+        file.add([row] for row in to_do)
+    return len(to_do)
+
+
+@given(st.sampled_from(list(CAPTION_FORMATS)), NAMES, CAPTIONS, st.sampled_from([2, 4]), st.data())
+def test_cut_off_at_any_byte_it_ends_up_the_same(format, names, caption, columns, data):
+    # A CSV cell that is cut off after a line break cannot be told from damage, and is refused.
+    rows = [(name, caption, 0.5, True)[:columns] for name in names if format != "csv" or "\n" not in name]
+    (path := Path("out")).unlink(missing_ok=True)
+    run(path, format, rows)
+    whole = path.read_bytes()
+    assert run(path, format, rows) == 0 and path.read_bytes() == whole
+    path.write_bytes(whole[: data.draw(st.integers(0, len(whole)))])
+    run(path, format, rows)
+    assert path.read_bytes() == whole
+
+
+@pytest.mark.parametrize("format", CAPTION_FORMATS)
+@pytest.mark.parametrize("content", ["my notes", "my notes\n", '{"a": 1, "b": 2}\n', "a\tb\tc\n", "[\n1\n]\n"])
+def test_another_file_is_left_as_it_is(format, content):
+    Path("out").write_text(content)
+    with pytest.raises(AbivirnetError, match="not as this command writes it"):
+        run(Path("out"), format, [("a.mp4", "a cat")])
+    assert Path("out").read_text() == content
+
+
+def test_each_caption_is_there_before_the_next_is_made_and_a_second_writer_is_refused():
+    def videos():
+        yield [("a.mp4", "a cat")]
+        assert Path("out").read_text() == "a.mp4\ta cat\n"
+        with pytest.raises(AbivirnetError, match="Another process"):
+            run(Path("out"), "text", [])
+        yield [("b.mp4", "a dog")]
+
+    with caption_file(Path("out"), "text", 2, []) as file:
+        file.add(videos())
+    assert Path("out").read_text().endswith("a dog\n")
