@@ -1,17 +1,13 @@
-"""Measures `abivirnet describe`: its cues on five real clips joined together, and its time and memory on long video."""
+"""Measures where `abivirnet describe` puts its cues, on five real clips joined together."""
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import av
+from commands import run
 from rows import CLIPS
-from workloads import long_video
 
 HERE = Path(__file__).parent
 RATE = 25
@@ -36,16 +32,6 @@ def join(clips: list[Path], path: Path) -> list[float]:
     return ends[:-1]
 
 
-def describe(video: Path) -> tuple[list[dict], dict[str, float]]:
-    command = [sys.executable, "-m", "abivirnet", "describe", video, "--format", "jsonl"]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        cues = [json.loads(line) for line in process.stdout]
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss
-    return cues, {"seconds": round(time.perf_counter() - started, 1), "peak_mb": round(peak / 1024)}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=HERE.parent.parent / "shared", help=f"holds {CLIPS}")
@@ -53,12 +39,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for first in range(len(clips) // 5):
             joins = join(clips[first :: len(clips) // 5][:5], Path(scratch, "joined.mp4"))
-            cues, _ = describe(Path(scratch, "joined.mp4"))
+            printed = run("describe", "joined.mp4", "--format", "jsonl", folder=Path(scratch)).output
+            cues = list(map(json.loads, printed.splitlines()))
             errors = [min(abs(cue[edge] - at) for cue in cues for edge in ("start", "end")) for at in joins]
             print(json.dumps({"cues": len(cues), "seconds_from_each_join": [round(e, 2) for e in errors]}), flush=True)
-        for minutes in (1, 10):
-            _, figures = describe(long_video(Path(scratch), minutes))
-            print(json.dumps({"minutes": minutes, **figures}), flush=True)
 
 
 if __name__ == "__main__":

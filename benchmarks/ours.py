@@ -1,6 +1,7 @@
 """Each job as a run does it, with the precision and compilation that it chooses."""
 
 import itertools
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,18 @@ from rows import (
     VOCABULARY,
     Sample,
 )
-from workloads import long_video, pictures, timed
+from workloads import long_video, pictures, some_clips, timed
 
-from abivirnet import Settings
-from abivirnet._runtime import choose_runtime
+from abivirnet import Settings, VideoCaptioner
+from abivirnet._runtime import choose_runtime, start_keras
 from abivirnet.backbones.googlenet.weights import convolutions
 from abivirnet.backbones.motion.descriptors import read_descriptors
-from abivirnet.backbones.table import BACKBONES
+from abivirnet.backbones.table import make_backbone
 from abivirnet.data import Dataset, Vocabulary
 from abivirnet.data.captions import read_captions
 from abivirnet.data.features.store import write_features
 from abivirnet.data.features.streams import StoredFeatures
+from abivirnet.inference.trained_models import captioning_precision, load_searcher
 from abivirnet.search import beam_search
 from abivirnet.video import read_frames
 from abivirnet.video.clip import Clip
@@ -117,11 +119,14 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
     return sample
 
 
-def beam(shared: Path, scratch: Path) -> Sample:
-    runtime = choose_runtime()
+def beam(shared: Path, scratch: Path, precision: str) -> Sample:
+    start_keras()
     from abivirnet.models import Captioner
 
-    captioner = Captioner.create(msvd_shaped(shared, scratch), None, runtime.inference_dtype, runtime.jit, **SIZES)
+    Captioner.create(msvd_shaped(shared, scratch), **SIZES).save(folder := scratch / f"model-{precision}")
+    os.environ["ABIVIRNET_INT8_CACHE"] = str(scratch / "int8")
+    precision = captioning_precision(precision)
+    captioner = load_searcher(folder, precision)
     frames = np.random.default_rng(0).standard_normal((64, FRAMES, FEATURES), "float32")
     mask = np.ones((64, FRAMES), bool)
 
@@ -131,10 +136,15 @@ def beam(shared: Path, scratch: Path) -> Sample:
     return timed(work, len(frames), _CLIP + (1 + 9 * 5) * _WORD, repeats=6)
 
 
-def _backbone(name: str, weights: Path | None, count: int, gflop: float, repeats: int) -> Sample:
-    runtime = choose_runtime()
+def caption(shared: Path, scratch: Path) -> Sample:
+    captioner = VideoCaptioner()
+    clips = some_clips(shared)
+    return timed(lambda: list(captioner.caption_all(clips)), len(clips), repeats=3)
+
+
+def _backbone(name: str, weights: Path | None, precision: str, count: int, gflop: float, repeats: int) -> Sample:
     frames = pictures(count)
-    backbone = BACKBONES[name](weights, runtime.inference_dtype, runtime.jit)
+    backbone = make_backbone(name, weights, captioning_precision(precision))
     return timed(lambda: backbone.embed(frames), count, gflop, repeats)
 
 
@@ -146,13 +156,14 @@ def googlenet(shared: Path, scratch: Path) -> Sample:
         for prefix, side in sides.items()
         if name.startswith(prefix)
     )
-    return _backbone("googlenet_objects", shared / CAFFEMODEL, FRAMES, gflop, 12)
+    return _backbone("googlenet_objects", shared / CAFFEMODEL, "auto", FRAMES, gflop, 12)
 
 
-def siglip(shared: Path, scratch: Path) -> Sample:
+def siglip(shared: Path, scratch: Path, precision: str) -> Sample:
     tokens = 196
     width = 768
-    return _backbone("siglip", None, 8, 2e-9 * tokens * width * (12 * (12 * width + 2 * tokens) + 3 * width), 4)
+    gflop = 2e-9 * tokens * width * (12 * (12 * width + 2 * tokens) + 3 * width)
+    return _backbone("siglip", None, precision, 8, gflop, 4)
 
 
 def decode_long(shared: Path, scratch: Path) -> Sample:

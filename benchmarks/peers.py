@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
-from workloads import long_video, pictures, timed
+from workloads import long_video, pictures, some_clips, timed
 
 
 def baseline(shared: Path, scratch: Path, precision: str) -> Sample:
@@ -53,6 +53,16 @@ def siglip(shared: Path, scratch: Path, precision: str) -> Sample:
             model(pixel_values=pixels).pooler_output.cpu()
 
     return timed(work, len(frames), repeats=4)
+
+
+def caption(shared: Path, scratch: Path, precision: str) -> Sample:
+    """SmolVLM2 on three frames. It stops at the end of its first sentence."""
+    from abivirnet.inference.teacher import Teacher
+
+    teacher = Teacher(precision=precision)
+    clips = some_clips(shared)
+    teacher.caption(clips[0], most_frames=3)
+    return timed(lambda: [teacher.caption(clip, most_frames=3) for clip in clips], len(clips), warm=False)
 
 
 def _wanted(total: int) -> set[int]:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import platform
 import statistics
 import subprocess
@@ -16,7 +15,7 @@ from typing import Any
 
 from rows import ROWS, Row
 
-from abivirnet._hardware import cpu_has_bfloat16
+from abivirnet._hardware import cpu_has_bfloat16, usable_cores
 
 HERE = Path(__file__).parent
 
@@ -44,6 +43,11 @@ class Worker:
     def median(self, name: str = "rate") -> float:
         return statistics.median(sample[name] for sample in self.samples)
 
+    def figures(self, label: str, name: str = "rate") -> dict[str, Any]:
+        samples = [sample[name] for sample in self.samples]
+        peak_mb = max(sample["peak_mb"] for sample in self.samples)
+        return {label: self.median(name), f"{label}_samples": samples, f"{label}_peak_mb": peak_mb}
+
     def close(self) -> None:
         self._process.communicate()
 
@@ -63,17 +67,17 @@ def measure(sides: list[str], shared: Path, scratch: str, rounds: int) -> dict[s
 
 def summarise(row: Row, workers: dict[str, Worker], peak_gflops: float) -> dict[str, Any]:
     ours = workers[row.ours]
-    peer = max(
-        (workers[side] for side in row.peers if side in workers), key=lambda worker: worker.median(row.peer_figure)
-    )
-    result = {"unit": row.unit, "ratio": ours.median() / peer.median(row.peer_figure), "peer_name": peer.side}
-    for name, worker, figure in (("ours", ours, "rate"), ("peer", peer, row.peer_figure)):
-        result |= {name: worker.median(figure), f"{name}_samples": [sample[figure] for sample in worker.samples]}
-        result[f"{name}_peak_mb"] = worker.samples[-1]["peak_mb"]
+    result = {"unit": row.unit} | ours.figures("ours")
+    if ratios := {side: ours.median() / workers[side].median(row.peer_figure) for side in row.peers if side in workers}:
+        best = min(ratios, key=ratios.__getitem__)
+        result |= {"ratio": ratios[best], "peer_name": best, "ratios": ratios}
+        result |= workers[best].figures("peer", row.peer_figure)
     if "gflops" in ours.samples[0]:
         result["share_of_matmul_rate"] = ours.median("gflops") / peak_gflops
     if "input_share" in ours.samples[0]:
         result["input_share"] = ours.median("input_share")
+    if "mb_by_quarter" in ours.samples[0]:
+        result["mb_by_quarter"] = ours.samples[0]["mb_by_quarter"]
     return result
 
 
@@ -91,22 +95,31 @@ def describe_machine(matmul: Worker) -> dict[str, Any]:
     description = Path("/proc/cpuinfo")
     lines = description.read_text().splitlines() if description.exists() else []
     cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.processor())
-    wanted = {"tensorflow", "jax", "keras", "torch", "transformers", "opencv-python-headless", "av"}
+    wanted = {"tensorflow", "jax", "keras", "torch", "transformers", "opencv-python-headless", "av", "ai-edge-litert"}
     versions = {package.name: package.version for package in metadata.distributions() if package.name in wanted}
     runtime = {name: matmul.samples[0][name] for name in ("backend", "gpu", "dtype")}
-    return {"cpu": cpu, "cores": os.cpu_count(), **runtime, "matmul_gflops": matmul.median(), "versions": versions}
+    processor = {"cpu": cpu, "cores": usable_cores(), "has_bfloat16": cpu_has_bfloat16()}
+    processor |= {
+        name: line.partition(": ")[2]
+        for name in ("cpu family", "model")
+        for line in lines
+        if line.startswith(f"{name}\t")
+    }
+    return processor | runtime | {"matmul_gflops": matmul.median(), "versions": versions}
 
 
 def table(results: dict[str, Any]) -> str:
     lines = [
         json.dumps(results["machine"]),
-        f"{'row':13}{'ours':>9}{'peer':>9}{'ratio':>7}{'MB':>7}{'peer MB':>8}  matmul",
+        f"{'row':15}{'ours':>9}{'peer':>9}{'ratio':>7}{'MB':>7}{'peer MB':>8}  matmul",
     ]
     for key, result in ((key, results[key]) for key in ROWS if key in results):
         columns = {"ours": "9.2f", "peer": "9.2f", "ratio": "7.2f", "ours_peak_mb": "7.0f", "peer_peak_mb": "8.0f"}
         columns["share_of_matmul_rate"] = "8.0%"
         cells = (format(result[name], spec) if name in result else " " * int(spec[0]) for name, spec in columns.items())
-        lines.append(f"{key:13}{''.join(cells)}  {result['unit']}")
+        lines.append(f"{key:15}{''.join(cells)}  {result['unit']}")
+        if "mb_by_quarter" in result:
+            lines.append(f"{'':15}MB in each quarter of the requests: {result['mb_by_quarter']}")
     return "\n".join(lines + [f"{key}: skipped, for want of {why}" for key, why in results["skipped"].items()])
 
 
@@ -119,13 +132,15 @@ def main() -> None:
     arguments = parser.parse_args()
     shared = arguments.shared.resolve()
     skipped = {key: ", ".join(lack) for key in arguments.rows if (lack := missing(ROWS[key], shared))}
-    groups: dict[tuple[str, ...], list[str]] = {}  # rows with the same peers share their runs
+    groups: dict[str, list[str]] = {}  # rows with the same kind of peer share its runs
     for key in (key for key in arguments.rows if key not in skipped):
-        groups.setdefault(ROWS[key].peers, []).append(key)
+        peers = ROWS[key].peers
+        groups.setdefault(peers[0].partition(":")[0] if peers else key, []).append(key)
     with tempfile.TemporaryDirectory() as scratch:
         machine = describe_machine(measure(["ours.matmul"], shared, scratch, arguments.rounds)["ours.matmul"])
         results = {"machine": machine, "skipped": skipped}
-        for peers, keys in groups.items():
+        for keys in groups.values():
+            peers = dict.fromkeys(peer for key in keys for peer in ROWS[key].peers)
             sides = [ROWS[key].ours for key in keys] + [peer for peer in peers if can_run(peer, machine["gpu"])]
             workers = measure(sides, shared, scratch, arguments.rounds)
             results |= {key: summarise(ROWS[key], workers, machine["matmul_gflops"]) for key in keys}

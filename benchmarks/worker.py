@@ -18,7 +18,7 @@ def main(side: str, shared: str, scratch: str) -> None:
     for _ in sys.stdin:
         result = sample()
         peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        print(json.dumps(result | {"peak_mb": peak / (2**20 if sys.platform == "darwin" else 2**10)}), file=replies)
+        print(json.dumps({"peak_mb": peak / (2**20 if sys.platform == "darwin" else 2**10)} | result), file=replies)
 
 
 if __name__ == "__main__":

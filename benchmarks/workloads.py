@@ -6,7 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from rows import Sample
+from rows import CLIPS, Sample
 
 
 def timed(work: Callable[[], object], items: int, gflop: float = 0, repeats: int = 1, warm: bool = True) -> Sample:
@@ -26,6 +26,20 @@ def timed(work: Callable[[], object], items: int, gflop: float = 0, repeats: int
 
 def pictures(count: int) -> np.ndarray:
     return np.random.default_rng(0).integers(0, 256, (count, 224, 224, 3), "uint8")
+
+
+def some_clips(shared: Path) -> list[Path]:
+    return sorted((shared / CLIPS).iterdir())[::4]
+
+
+def ten_second_clip(shared: Path) -> Path:
+    """The real clip that is nearest that length."""
+
+    def seconds(clip: Path) -> float:
+        with av.open(clip, metadata_errors="ignore") as container:
+            return (container.duration or 0) / 1e6
+
+    return min(sorted((shared / CLIPS).iterdir()), key=lambda clip: abs(seconds(clip) - 10))
 
 
 def long_video(scratch: Path, minutes: int = 10) -> Path:

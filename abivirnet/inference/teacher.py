@@ -52,10 +52,10 @@ class Teacher:
             ) from None
         self._network = network.to(device)
 
-    def caption(self, video: Path) -> str:
-        """From a frame a second, which is what SmolVLM was trained on, up to `MOST_FRAMES`."""
+    def caption(self, video: Path, most_frames: int = MOST_FRAMES) -> str:
+        """From a frame a second, which is what SmolVLM was trained on."""
         seconds = _seconds(video)
-        frames = map_frames(Clip(video), min(math.ceil(seconds), MOST_FRAMES), _not_huge)
+        frames = map_frames(Clip(video), min(math.ceil(seconds), most_frames), _not_huge)
         count = len(frames)
         timing = {
             "total_num_frames": count,
