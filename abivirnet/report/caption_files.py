@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from abivirnet._files import locked, write_text
@@ -47,8 +48,8 @@ class CaptionFile:
         self._format = format
         self._columns = columns
         text = path.read_bytes().decode(*_ENCODING) if path.exists() else ""
-        self._kept = self._without_ending(text, names)
-        self._written = {row[0] for row in self._rows()}
+        self._kept, self._unended = self._split(text, names)
+        self._written = {row[0] for row in self._rows(self._kept)}
 
     def __contains__(self, name: object) -> bool:
         (row,) = self._format.read(self._line_of(name))
@@ -56,6 +57,14 @@ class CaptionFile:
 
     def add(self, videos: Iterable[Sequence[Row]]) -> None:
         """Each video's rows go in one write."""
+        videos = iter(videos)
+        first = list(islice(videos, 1))  # so that a model which fails to load leaves the file as it was
+        is_corrected = self._ends_in_a_correction(first[0][0] if first else None)
+        if is_corrected:
+            self._kept += self._unended
+            self._written = {row[0] for row in self._rows(self._kept)}
+        elif self._unended:
+            log.warning(f"The last line of {self._path} was cut short, and is dropped. It was: {self._unended}")
         is_later = bool(self._written)
         with self._path.open("ab", buffering=0) as file:
 
@@ -65,33 +74,42 @@ class CaptionFile:
                     remaining = remaining[file.write(remaining) :]
 
             file.truncate(len(self._kept.encode(*_ENCODING)))
+            if is_corrected:
+                write([""])
             write([] if self._kept else self._format.head(self._columns))
-            for rows in videos:
+            for rows in (rows for rows in chain(first, videos) if rows[0][0] not in self):
                 leads = [self._format.leads[is_later or number > 0] for number in range(len(rows))]
                 write(lead + self._format.line(row) for lead, row in zip(leads, rows, strict=True))
                 is_later = True
             write(self._format.foot)
 
+    def _ends_in_a_correction(self, next_row: Row | None) -> bool:
+        """Some editors leave off the last line end. A line that was cut short is the start of the next one."""
+        try:
+            is_a_row = len(self._rows(self._kept + self._unended)) > len(self._rows(self._kept))
+        except AbivirnetError:
+            return False
+        next_line = self._format.leads[bool(self._written)] + self._format.line(next_row) if next_row else ""
+        return is_a_row and not next_line.startswith(self._unended)
+
     def _line_of(self, name: object) -> str:
         return self._format.line([name, _PLACEHOLDER, 0.0, False][: self._columns])
 
-    def _without_ending(self, text: str, names: Iterable[object]) -> str:
-        """Less its foot, or the line that a kill cut short."""
+    def _split(self, text: str, names: Iterable[object]) -> tuple[str, str]:
+        """Its whole lines, less any foot, and a last one that has no end."""
         for foot in self._format.foot:
             if text.rstrip().endswith(f"\n{foot}"):
-                return text.rstrip().removesuffix(foot)
+                return text.rstrip().removesuffix(foot), ""
         whole, line_end, rest = text.rpartition("\n")
         starts = (self._line_of(name).replace(ascii(_PLACEHOLDER)[1:-1], _PLACEHOLDER) for name in names)
         starts = (lead + start.partition(_PLACEHOLDER)[0] for start in starts for lead in self._format.leads)
         known = [*self._format.head(self._columns), *starts] if rest else []
         if rest and not any(rest.startswith(start) or start.startswith(rest) for start in known):
-            raise self._not_ours()
-        if rest:
-            log.warning(f"The last line of {self._path} has no end, so it is written again. It was: {rest}")
-        return whole + line_end
+            self._rows(text)  # raises, unless it is a row of some other video
+        return whole + line_end, rest
 
-    def _rows(self) -> list[Row]:
-        body = self._kept.removeprefix("\ufeff")
+    def _rows(self, text: str) -> list[Row]:
+        body = text.removeprefix("\ufeff")
         for head in self._format.head(self._columns) if body else ():
             first, _, body = body.partition("\n")
             if first.strip() != head:
@@ -113,5 +131,9 @@ def caption_file(path: Path, format: str, columns: int, names: Iterable[object])
     if path.exists() and not path.is_file():
         raise AbivirnetError(f"{path} is not a plain file. Name one, such as captions.csv.")
     refusal = f"Another process is writing {path}. Wait, or choose another --output."
-    with locked(path.with_name(f".{path.name}.lock"), refusal):
-        yield CaptionFile(path, CAPTION_FORMATS[format], columns, names)
+    with locked(lock := path.with_name(f".{path.name}.lock"), refusal):
+        try:
+            yield CaptionFile(path, CAPTION_FORMATS[format], columns, names)
+        finally:
+            with suppress(OSError):  # Windows does not delete an open file
+                lock.unlink()

@@ -53,3 +53,22 @@ def test_each_caption_is_there_before_the_next_is_made_and_a_second_writer_is_re
     with caption_file(Path("out"), "text", 2, []) as file:
         file.add(videos())
     assert Path("out").read_text().endswith("a dog\n")
+
+
+@pytest.mark.parametrize("format", ["text", "csv", "jsonl"])
+@pytest.mark.parametrize("again", [["a.mp4", "b.mp4", "c.mp4"], ["c.mp4"]])
+def test_a_correction_is_kept_though_the_editor_left_off_the_last_line_end(format, again):
+    run(Path("out"), format, [("a.mp4", "a cat"), ("b.mp4", "a dog")])
+    Path("out").write_text(Path("out").read_text().replace("a dog", "a wolf").rstrip())
+    run(Path("out"), format, [(name, "a cat") for name in again])
+    rows = [("a.mp4", "a cat"), ("b.mp4", "a wolf"), ("c.mp4", "a cat")]
+    assert Path("out").read_text().splitlines() == list(CAPTION_FORMATS[format].lines(rows))
+    assert [path.name for path in Path().iterdir()] == ["out"]
+
+
+def test_a_model_that_fails_to_load_leaves_a_finished_file_whole():
+    run(Path("out"), "coco", [("a.mp4", "a cat")])
+    whole = Path("out").read_text()
+    with pytest.raises(ZeroDivisionError), caption_file(Path("out"), "coco", 2, []) as file:
+        file.add(1 / 0 for _ in range(1))
+    assert Path("out").read_text() == whole
