@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, TypeVar
 
-from fastapi import FastAPI, File, Request, UploadFile
+from fastapi import FastAPI, File, HTTPException, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel
@@ -44,10 +44,11 @@ class Described(BaseModel):
     warnings: list[str]
 
 
-def make_app(captioner: VideoCaptioner, frames_per_second: float | None, max_bytes: int, max_queue: int) -> FastAPI:
+def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: int, max_queue: int) -> FastAPI:
     app = FastAPI(title="ABiViRNet", summary="Describes video in sentences.", version=__version__, redoc_url=None)
     app.add_middleware(Limits, max_bytes=max_bytes, max_queue=max_queue)
     worker = ThreadPoolExecutor(1)  # one video already keeps all the cores busy
+    turn = asyncio.Lock()
     reasons = {
         408: "The upload stalled",
         413: f"The upload is over {max_bytes / 1e6:g} MB",
@@ -56,7 +57,7 @@ def make_app(captioner: VideoCaptioner, frames_per_second: float | None, max_byt
     }
     faults: dict[int | str, Any] = {code: {"model": Fault, "description": why} for code, why in reasons.items()}
 
-    async def in_turn(video: UploadFile, work: Callable[[Clip], Result]) -> tuple[Result, list[str]]:
+    async def in_turn(request: Request, video: UploadFile, work: Callable[[Clip], Result]) -> tuple[Result, list[str]]:
         if (video.size or 0) > max_bytes:
             raise too_large(max_bytes)
 
@@ -64,25 +65,28 @@ def make_app(captioner: VideoCaptioner, frames_per_second: float | None, max_byt
             with kept_warnings() as warnings, as_clip(video.file, "The upload") as clip:
                 return work(clip), [record.getMessage() for record in warnings]
 
-        return await asyncio.get_running_loop().run_in_executor(worker, do)
+        async with turn:
+            if await request.is_disconnected():
+                raise HTTPException(408, "The client has gone.")
+            return await asyncio.get_running_loop().run_in_executor(worker, do)
 
     @app.post("/caption", responses=faults)
-    async def caption(video: Upload) -> Captioned:
+    async def caption(request: Request, video: Upload) -> Captioned:
         """One sentence for the whole clip, and the chance that it is right."""
-        rated, warnings = await in_turn(video, lambda clip: captioner.rate(clip.path))
+        rated, warnings = await in_turn(request, video, lambda clip: captioner.rate(clip.path))
         return Captioned(**rated._asdict(), warnings=warnings)
 
     @app.post("/describe", responses=faults)
-    async def describe(video: Upload) -> Described:
+    async def describe(request: Request, video: Upload) -> Described:
         """A sentence for each shot, with its times in seconds."""
 
         def cues_of(clip: Clip) -> list[TimedCaption]:
-            (cues,) = describe_videos(captioner, [clip.path], None, frames_per_second)
+            (cues,) = describe_videos(captioner, [clip.path], None, default_rate)
             if isinstance(cues, AbivirnetError):
                 raise cues
             return [TimedCaption.model_validate(cue, from_attributes=True) for cue in cues]
 
-        cues, warnings = await in_turn(video, cues_of)
+        cues, warnings = await in_turn(request, video, cues_of)
         return Described(cues=cues, warnings=warnings)
 
     @app.get("/health")

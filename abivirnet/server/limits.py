@@ -1,13 +1,16 @@
 """Refuses an upload that is too large, too slow or one too many, before it has been stored."""
 
 import asyncio
+import time
 
 from fastapi import HTTPException
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LONGEST_PAUSE = 30  # seconds. A client that stops sending would otherwise keep its place in the queue
+# A client that stops sending, or trickles, would otherwise keep its place in the queue.
+_LONGEST_PAUSE = 30  # seconds
+_SLOWEST_RATE = 50_000  # bytes a second, on average, after that pause
 
 _FORM_BYTES = 16_384  # allowed besides the video, for the form around it
 
@@ -47,13 +50,19 @@ class Limits:
     def _limited(self, receive: Receive) -> Receive:
         """A client need not state its length."""
         received = 0
+        has_more = True
+        started = time.monotonic()
 
         async def limited() -> Message:
-            nonlocal received
+            nonlocal received, has_more
+            if not has_more:
+                return await receive()
+            behind = max(0, time.monotonic() - started - received / _SLOWEST_RATE)
             try:
-                message = await asyncio.wait_for(receive(), LONGEST_PAUSE)
+                message = await asyncio.wait_for(receive(), _LONGEST_PAUSE - behind)
             except TimeoutError:
-                raise HTTPException(408, f"The upload paused for {LONGEST_PAUSE} seconds. Send it again.") from None
+                raise HTTPException(408, "The upload stalled, or is too slow. Send it again.") from None
+            has_more = message.get("more_body", False)
             received += len(message.get("body", b""))
             if received > self._max_bytes + _FORM_BYTES:
                 raise too_large(self._max_bytes)

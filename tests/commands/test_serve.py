@@ -1,5 +1,6 @@
 """`abivirnet serve` in a process of its own, on loopback, with the demo's model."""
 
+import asyncio
 import os
 import re
 import signal
@@ -12,9 +13,11 @@ from types import SimpleNamespace
 
 import pytest
 import requests
+from fastapi import HTTPException
 
 import abivirnet
 from abivirnet.cli import main
+from abivirnet.server import limits
 from tests.support import ROOT, write_video
 
 QUEUE = 7
@@ -93,6 +96,22 @@ def test_a_full_queue_is_refused_until_it_drains_and_health_still_answers(server
     for connection in stalled:
         connection.close()
     assert comes_to(422)
+
+
+def test_an_upload_that_trickles_is_refused(monkeypatch):
+    async def a_byte():
+        await asyncio.sleep(0.01)
+        return {"type": "http.request", "body": b"x", "more_body": True}
+
+    async def reads_a_hundred(scope, receive, send):
+        for _ in range(100):
+            await receive()
+
+    monkeypatch.setattr(limits, "_LONGEST_PAUSE", 0.2)
+    with pytest.raises(HTTPException, match="408"):
+        asyncio.run(
+            limits.Limits(reads_a_hundred, 1000, 1)({"type": "http", "method": "POST", "headers": []}, a_byte, None)
+        )
 
 
 def test_the_routes_are_listed(server):
