@@ -18,7 +18,7 @@ from abivirnet.runs.calibration import calibrate
 from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
 from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.general_skill import report_general_skill
-from abivirnet.runs.record import CaptionRecord, starts_from_bundled, with_saved_values
+from abivirnet.runs.record import CaptionRecord, run_settings, starts_from_bundled, with_saved_values
 from abivirnet.runs.selection import check_store_path, earlier_runs, training_folder
 from abivirnet.runs.start import load_start, starting_captioner, training_plan, word_vectors
 from abivirnet.settings import Settings
@@ -101,9 +101,10 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
     """This very run, if it has begun, as it began: an upgrade may have changed its preset or the bundled model."""
     for folder in earlier_runs(settings):
         saved = with_saved_values(folder, settings)
-        as_read = saved
+        # The features that it began with, since those of another precision would count as other data.
+        as_read = saved.model_copy(update={"PRECISION": run_settings(folder).get("PRECISION", saved.PRECISION)})
         if saved.INIT_MODEL and not saved.LOWERCASE:  # release d9a357f kept the starting model's case all the same
-            as_read = saved.model_copy(update={"LOWERCASE": read_description(folder / "model").lowercase})
+            as_read = as_read.model_copy(update={"LOWERCASE": read_description(folder / "model").lowercase})
         # Its own model has the bundled one's sizes and words as they were, and the checkpoint has the weights.
         job = read(as_read, folder if starts_from_bundled(saved) else saved.INIT_MODEL)
         job = job._replace(settings=saved, record=CaptionRecord(saved, job.dataset))

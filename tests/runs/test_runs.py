@@ -6,6 +6,7 @@ import pytest
 
 import abivirnet
 from abivirnet import AbivirnetError, load_settings
+from abivirnet.backbones.table import BACKBONES
 from abivirnet.runs.selection import find_run, results_folder
 from abivirnet.runs.training import train_run
 from tests.support import write_video
@@ -28,6 +29,21 @@ def pretend_to_train(settings):
         mock.patch("abivirnet.runs.training._finish"),
     ):
         return train_run(settings)[0].name, not fit.called
+
+
+def test_another_precision_gives_other_features_and_the_same_run(settings, monkeypatch):
+    class Rounding(BACKBONES["pixels"]):
+        def embed(self, frames):
+            return super().embed(frames) + len(self.dtype)
+
+    monkeypatch.setitem(BACKBONES, "pixels", Rounding)
+    for number in range(5):
+        write_video(f"videos/c{number}.mp4", 2)
+    raw = {"FEATURE_FILES": {}, "VIDEOS": "videos"}
+    assert pretend_to_train(settings(PRECISION="float32", **raw)) == ("mine", False)
+    assert pretend_to_train(settings(PRECISION="bfloat16", **raw)) == ("mine", True)
+    kinds = [abivirnet.load_dataset(settings(PRECISION=one, **raw)) for one in ("float32", "bfloat16")]
+    assert not np.array_equal(*(dataset.features("c0") for dataset in kinds))
 
 
 def test_each_set_of_settings_and_data_gets_its_own_run(settings):
@@ -80,10 +96,10 @@ def test_a_named_run_is_never_overwritten_unasked(settings):
 
 def test_declared_features_caption_raw_video_and_others_say_why_not(settings):
     video = write_video("clip.mp4", 4)
-    assert abivirnet.caption(video, abivirnet.train(settings()))
+    assert abivirnet.caption(video, abivirnet.train(settings()), precision="float32")
     unknown = settings(FEATURE_FILES={"vgg": "features.npz"})
     with pytest.raises(AbivirnetError, match="cannot be made from a video"):
-        abivirnet.caption(video, abivirnet.train(unknown))
+        abivirnet.caption(video, abivirnet.train(unknown), precision="float32")
     with pytest.raises(AbivirnetError, match=r"FEATURE_NAMES = \['pixels'\]"):
         abivirnet.evaluate(unknown, model="runs/mine")
 

@@ -113,4 +113,4 @@ def test_features_that_this_release_cannot_make_are_refused(file, part):
     path = Path(shutil.copytree(STORED / "runs/captions/model", "model"), file)
     path.write_text(json.dumps(json.loads(path.read_text())).replace(f'"{part}": 1', f'"{part}": 2'))
     with pytest.raises(AbivirnetError, match=f"{part} 2.*Upgrade"):
-        abivirnet.caption(STORED / "videos/left/1.mp4", "model")
+        abivirnet.caption(STORED / "videos/left/1.mp4", "model", precision="float32")
