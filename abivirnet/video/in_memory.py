@@ -5,17 +5,19 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+import av
 import numpy as np
 
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import check_size
+from abivirnet.video.container import check_size, open_video
 from abivirnet.video.pictures import is_still_picture
 
 Video = PathLike | bytes | bytearray | memoryview | IO[bytes] | np.ndarray
@@ -45,11 +47,28 @@ def as_clip(video: Video, name: str | None = None) -> Iterator[Clip]:
 
 def _copied(video: Any, folder: Path) -> Path:
     source = io.BytesIO(video) if isinstance(video, (bytes, bytearray, memoryview)) else video
-    if not isinstance(source.read(0), bytes):
+    try:
+        first = source.read(1)
+    except (OSError, ValueError) as error:
+        raise AbivirnetError(f'The video cannot be read from its file ({error}). Open it with "rb".') from None
+    if not isinstance(first, bytes):
         raise AbivirnetError('The video is open as text. Open it with "rb".')
+    if not first and getattr(source, "seekable", bool)() and source.tell():
+        raise AbivirnetError("The video's file has already been read to its end. Call its seek(0) first.")
     with (path := folder / "video").open("wb") as file:
+        file.write(first)
         shutil.copyfileobj(source, file)
-    return path.rename(path.with_suffix(".png")) if is_still_picture(path) else path  # any picture's extension serves
+    if is_still_picture(path) and not _has_several_frames(path):
+        return path.rename(path.with_suffix(".png"))  # any picture's extension serves
+    return path
+
+
+def _has_several_frames(path: Path) -> bool:
+    """Raw MJPEG and animated PNG begin as a picture does. A photo may hold a second picture, but a smaller one."""
+    with suppress(AbivirnetError, av.FFmpegError), open_video(path) as stream:
+        sizes = [(frame.width, frame.height) for frame in islice(stream.container.decode(stream), 2)]
+        return len(sizes) == 2 and sizes[0] == sizes[1]
+    return False
 
 
 @contextmanager
