@@ -35,7 +35,8 @@ with av.open(video, metadata_errors="ignore") as container:
     total = sum(1 for _ in container.decode(video=0))
 wanted = {index * (total - 1) // max(about["num_frames"] - 1, 1) for index in range(about["num_frames"])}
 with av.open(video, metadata_errors="ignore") as container:
-    pictures = [frame.to_image() for index, frame in enumerate(container.decode(video=0)) if index in wanted]
+    chosen = (frame for index, frame in enumerate(container.decode(video=0)) if index in wanted)
+    pictures = [frame.to_image().rotate(frame.rotation, expand=True) for frame in chosen]
 
 frames = np.hstack([features(stream, pictures) for stream in about["streams"]])
 frames = np.pad(frames, ((0, about["num_frames"] - len(pictures)), (0, 0)))

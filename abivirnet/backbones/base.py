@@ -39,6 +39,7 @@ class Backbone(Member):
 
     width: int = 0
     version = 1
+    dtype = "float32"
 
     # For the built-in backbones.
     _table = "abivirnet.backbones.table:BACKBONES"

@@ -11,7 +11,7 @@ from typing import Any
 from abivirnet._files import digest, write_text
 from abivirnet._options import given
 from abivirnet.data.features.store import source_key
-from abivirnet.inference.trained_models import Models, load_backbone, model_folders, search_with
+from abivirnet.inference.trained_models import Models, captioning_precision, load_backbone, model_folders, search_with
 from abivirnet.models.description import read_description
 from abivirnet.report.cues import Cue
 
@@ -30,7 +30,9 @@ def describer_identity(model: Models, frames_per_second: float | None, options: 
         chosen["sampling"] = search.sampling
     for stream in description.streams:
         if weights := options.get("weights", {}).get(stream.name):
-            fingerprint = load_backbone(stream, weights, "float32").fingerprint
+            fingerprint = load_backbone(
+                stream, weights, captioning_precision(chosen.get("precision", "auto"))
+            ).fingerprint
             if not stream.fingerprint:  # otherwise, other weights than the model's have just been refused
                 chosen[f"{stream.name} weights"] = fingerprint
     return models, frames_per_second, sorted(chosen.items())

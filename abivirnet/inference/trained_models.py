@@ -76,9 +76,11 @@ def load_searcher(models: Models, precision: str) -> Searcher:
 
 def _in_int8(folders: Sequence[Path]) -> list[LiteCaptioner]:
     """Every one, or none."""
-    if all(suits_int8(read_description(folder)) for folder in folders):
-        with falling_back():
-            return list(map(LiteCaptioner, folders))
+    if not all(suits_int8(read_description(folder)) for folder in folders):
+        log.info("The decoder runs on Keras, since the model has its own encoder or too many frames for int8.")
+        return []
+    with falling_back():
+        return list(map(LiteCaptioner, folders))
     return []
 
 

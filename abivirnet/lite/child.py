@@ -56,7 +56,7 @@ def convert_in_child(maker: str, folder: Path, **arguments: Any) -> dict[str, An
         last_line = child.stderr.strip().rpartition("\n")[2][:300]
         reason = "it was killed, perhaps for want of memory" if child.returncode < 0 else last_line
         raise CannotConvert(f"The conversion to LiteRT failed ({reason}). Remove that cause, and try again.")
-    answer = json.loads(child.stdout.splitlines()[-1])
+    answer = json.loads(child.stdout)
     if child.returncode:
         raise AbivirnetError(answer)
     return answer
@@ -65,11 +65,13 @@ def convert_in_child(maker: str, folder: Path, **arguments: Any) -> dict[str, An
 def _main() -> int:
     maker, folder, arguments = json.load(sys.stdin)
     configure_tensorflow()
-    try:
-        print("\n" + json.dumps(resolve_name(maker)(Path(folder), **arguments)))
-    except AbivirnetError as error:
-        print("\n" + json.dumps(str(error)))
-        return _USERS_FAULT
+    with os.fdopen(os.dup(1), "w") as answer:
+        os.dup2(2, 1)  # so that what libraries print is not taken for the answer
+        try:
+            json.dump(resolve_name(maker)(Path(folder), **arguments), answer)
+        except AbivirnetError as error:
+            json.dump(str(error), answer)
+            return _USERS_FAULT
     return 0
 
 

@@ -1,6 +1,5 @@
-"""Runs a network that was converted in stages, on all cores."""
+"""Runs a network that was converted in stages, on up to a core for each."""
 
-import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -23,8 +22,8 @@ class Pipeline:
 
     def __init__(self, folder: Path) -> None:
         files = stage_files(folder)
-        self._stages = [GraphPool(file, math.ceil(usable_cores() / len(files))) for file in files]
-        self._threads = ThreadPoolExecutor(usable_cores())
+        self._stages = [GraphPool(file, 1) for file in files]
+        self._threads = ThreadPoolExecutor(min(usable_cores(), len(files)))
 
     def __call__(self, items: np.ndarray) -> np.ndarray:
         return np.concatenate(list(self._threads.map(self._through_stages, items)))

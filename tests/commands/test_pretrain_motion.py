@@ -35,7 +35,10 @@ def test_motion_tells_what_sampled_frames_cannot_and_travels_with_the_model(clip
     assert scores["Bleu_4"] > abivirnet.run(abivirnet.load_settings(**data))["Bleu_4"] + 30
     shutil.rmtree("motion")
     shutil.copytree("runs/captions/model", "moved")
-    assert abivirnet.caption(clips / "bounces up and down/0.mp4", "moved") == "a red disc bounces up and down"
+    assert (
+        abivirnet.caption(clips / "bounces up and down/0.mp4", "moved", precision="float32")
+        == "a red disc bounces up and down"
+    )
     assert abivirnet.evaluate(both) == pytest.approx(scores)
 
 

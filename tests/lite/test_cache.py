@@ -62,3 +62,11 @@ def test_the_users_fault_in_the_child_is_raised_as_it_is():
     with pytest.raises(AbivirnetError, match="gone is not a model") as raised:
         convert_in_child("abivirnet.models.description:read_description", Path("gone"))
     assert not isinstance(raised.value, CannotConvert)
+
+
+def test_what_the_child_prints_is_not_its_answer(monkeypatch):
+    Path("noisy.py").write_text(
+        "import atexit\natexit.register(print, 'bye')\nmake = lambda folder: print('hi') or [1]"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    assert convert_in_child("noisy:make", Path()) == [1]

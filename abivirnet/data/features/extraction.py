@@ -63,7 +63,7 @@ def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
                 yield error
             else:
                 features = list(map(_embed, job.backbones, prepared))
-                yield Embedded(features, thumbnails, [backbone.dtype for backbone in job.backbones])
+                yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones])
 
 
 def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[np.ndarray]]:
@@ -127,7 +127,7 @@ def extract_features(
     files = {}
     for backbone in backbones:
         # Release d9a357f stored its features under no precision.
-        precisions = [backbone.dtype, None, *(("float32", "bfloat16") if any_float else ())]
+        precisions = [str(backbone.dtype), None, *(("float32", "bfloat16") if any_float else ())]
         folders = [folder(backbone.name, precision) for precision in precisions]
         files[backbone.name] = {clip: _first_found(folders, name) for clip, name in file_names.items()}
     wanted = {

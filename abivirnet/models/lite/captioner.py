@@ -1,15 +1,15 @@
 """A saved model that captions in int8."""
 
 import hashlib
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from abivirnet._families import is_built_in
 from abivirnet._files import reading
 from abivirnet.lite.cache import Converted, cached
-from abivirnet.lite.child import convert_in_child
+from abivirnet.lite.child import CannotConvert, convert_in_child
 from abivirnet.models.description import Description, read_description
 from abivirnet.models.encoders.table import ENCODERS
 from abivirnet.models.lite.stepper import LiteStepper
@@ -28,10 +28,21 @@ def suits_int8(description: Description) -> bool:
 
 def int8_decoder(folder: Path, description: Description) -> Converted:
     """From the cache, where it is put first if need be."""
+    weights = _weights_hash(folder)
+
+    def make(scratch: Path) -> dict[str, Any]:
+        facts = convert_in_child(MAKER, scratch, model=folder, precision="int8")
+        if _weights_hash(folder) != weights:
+            raise CannotConvert(f"{folder} changed while it was converted to int8. Let its training finish.")
+        return facts
+
+    sizes = description.model_dump(mode="json", include={"architecture", "num_frames"})
+    return cached("decoder", (weights, sizes), make)
+
+
+def _weights_hash(folder: Path) -> str:
     with reading(path := folder / NETWORK_FILE), path.open("rb") as file:
-        weights = hashlib.file_digest(file, "sha256").hexdigest()
-    identity = weights, description.model_dump(mode="json", include={"architecture", "num_frames"})
-    return cached("decoder", identity, partial(convert_in_child, MAKER, model=folder, precision="int8"))
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class LiteCaptioner(Searcher):
