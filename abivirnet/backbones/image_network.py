@@ -23,7 +23,6 @@ class ImageNetwork(Backbone, ABC):
 
     batch_size: int
     preprocessing: Preprocessing
-    gains_from_int8 = False
 
     def __init__(self, weights: PathLike | None = None, dtype: str = "float32", jit: bool = False) -> None:
         super().__init__(weights, dtype, jit)

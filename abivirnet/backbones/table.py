@@ -1,9 +1,11 @@
 """Every backbone by name."""
 
+from abivirnet._families import is_built_in
 from abivirnet._files import PathLike
 from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.base import Backbone
 from abivirnet.backbones.googlenet.backbone import GoogLeNetObjects, GoogLeNetScenes, GoogLeNetScenes365
+from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.motion.backbone import Motion, PooledMotion
 from abivirnet.backbones.pixels import Pixels
 from abivirnet.backbones.siglip.backbone import SigLIPFrames
@@ -20,7 +22,7 @@ def make_backbone(name: str, weights: PathLike | None, precision: str, jit: bool
     kind = BACKBONES[name]
     if kind is Pixels:
         return kind(weights)
-    if precision == "int8" and vars(kind).get("gains_from_int8"):  # a user's subclass cannot be sent to the converter
+    if precision == "int8" and issubclass(kind, ImageNetwork) and is_built_in(kind):  # the converter lacks users' code
         with falling_back():
             return kind(weights, "int8")
     runtime = choose_runtime(precision, jit)

@@ -73,7 +73,7 @@ def _export_stream(stream: Stream, weights: PathLike | None, scratch: Path, prec
     if issubclass(kind, ImageNetwork):
         folder.mkdir()
         weights = weights_for(stream, weights)
-        if precision == "int8" and kind.gains_from_int8:
+        if precision == "int8":
             facts = _copied(*kind.int8_graphs(weights), folder)
         else:
             facts = kind.write_graphs(folder, weights, precision)

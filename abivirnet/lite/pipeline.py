@@ -1,5 +1,6 @@
-"""Runs a network that was converted in stages, on up to a core for each."""
+"""Runs a network that was converted in stages, on several cores."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from abivirnet._hardware import usable_cores
 from abivirnet.lite.graph import GraphPool
+
+_MOST_THREADS = 12  # with more threads than SigLIP has stages, its weights would be in memory twice
 
 
 def stage_file(folder: Path, number: int) -> Path:
@@ -18,12 +21,13 @@ def stage_files(folder: Path) -> list[Path]:
 
 
 class Pipeline:
-    """Each thread takes an item through all the stages, one behind another, so the weights are in memory once."""
+    """Each thread takes an item through all the stages, one behind another, so that they share the weights."""
 
     def __init__(self, folder: Path) -> None:
         files = stage_files(folder)
-        self._stages = [GraphPool(file, 1) for file in files]
-        self._threads = ThreadPoolExecutor(min(usable_cores(), len(files)))
+        threads = min(usable_cores(), _MOST_THREADS)
+        self._stages = [GraphPool(file, math.ceil(threads / len(files))) for file in files]
+        self._threads = ThreadPoolExecutor(threads)
 
     def __call__(self, items: np.ndarray) -> np.ndarray:
         return np.concatenate(list(self._threads.map(self._through_stages, items)))

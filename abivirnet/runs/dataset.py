@@ -17,6 +17,7 @@ from abivirnet.data.features.text_embeddings import embed_texts
 from abivirnet.data.features.text_only import ImaginedFeatures, bags_of_words, pack_captions
 from abivirnet.data.mixture import MixedDataset
 from abivirnet.inference.trained_models import check_streams
+from abivirnet.lite.child import falling_back
 from abivirnet.runs.extra_data import ExtraClips, match_source, read_source, rehearsed
 from abivirnet.runs.features import clip_features, find_sources
 from abivirnet.search.steering import style_token
@@ -129,9 +130,15 @@ def read_split_for(captioner: "Captioner", settings: Settings, split: str) -> Co
 
 
 def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> np.ndarray:
+    return embed_texts(texts, _text_tower(settings), settings.CACHE_PATH / "features", label)
+
+
+def _text_tower(settings: Settings) -> TextTower:
+    if settings.PRECISION == "int8":
+        with falling_back():
+            return TextTower(settings.weights_of("siglip"), "int8")
     runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
-    tower = TextTower(settings.weights_of("siglip"), runtime.inference_dtype, runtime.jit)
-    return embed_texts(texts, tower, settings.CACHE_PATH / "features", label)
+    return TextTower(settings.weights_of("siglip"), runtime.inference_dtype, runtime.jit)
 
 
 def _with_imagined(

@@ -43,6 +43,7 @@ def test_a_run_gives_features_to_train_clips_with_captions_only(monkeypatch):
 
     class Tower:  # in place of the download
         fingerprint = "stand-in"
+        dtype = "float32"
 
         def __init__(self, *arguments):
             pass

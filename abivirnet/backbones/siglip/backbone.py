@@ -17,7 +17,6 @@ class SigLIPFrames(ImageNetwork):
     width = 768
     batch_size = 8
     preprocessing = Preprocessing(224, "BICUBIC", 127.5, (1.0, 1.0, 1.0))
-    gains_from_int8 = True
 
     @classmethod
     def weights_file(cls, weights: PathLike | None) -> Path:

@@ -39,8 +39,15 @@ def build_siglip(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
 
 def siglip_stages(tensors: dict[str, np.ndarray]) -> Iterator[keras.Model]:
     """A float32 model for each layer. It takes the tensors out as it goes, so that none is in memory twice."""
-    shape = IMAGE_SIZE, IMAGE_SIZE, 3
-    for kind, prefix in _image_layers(tensors):
+    return _stages(tensors, _image_layers(tensors), (IMAGE_SIZE, IMAGE_SIZE, 3))
+
+
+def text_stages(tensors: dict[str, np.ndarray]) -> Iterator[keras.Model]:
+    return _stages(tensors, _text_layers(tensors), tensors["embeddings.position_embedding.weight"].shape)
+
+
+def _stages(tensors: dict[str, np.ndarray], layers: list[tuple[type, Prefix]], shape: Shape) -> Iterator[keras.Model]:
+    for kind, prefix in layers:
         own = {name: tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}
         inputs = keras.Input(shape)
         stage = keras.Model(inputs, _apply(kind, own, prefix, "float32", inputs))
@@ -51,7 +58,7 @@ def siglip_stages(tensors: dict[str, np.ndarray]) -> Iterator[keras.Model]:
 def build_text_encoder(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
     """The text tower between its embeddings and its head."""
     x = tokens = keras.Input(tensors["embeddings.position_embedding.weight"].shape)
-    for kind, prefix in [*_blocks(tensors), (LastToken, "final_layer_")]:
+    for kind, prefix in _text_layers(tensors):
         x = _apply(kind, tensors, prefix, dtype, x)
     return keras.Model(tokens, x)
 
@@ -60,6 +67,10 @@ def _image_layers(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]
     if len(tensors["embeddings.position_embedding.weight"]) != (IMAGE_SIZE // PATCH_SIZE) ** 2:
         raise AbivirnetError(f"These SigLIP weights are for another image or patch size. Use those of {REPOSITORY}.")
     return [(PatchEmbedding, "embeddings."), *_blocks(tensors), (AttentionPooling, ("head.", "post_layernorm."))]
+
+
+def _text_layers(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:
+    return [*_blocks(tensors), (LastToken, "final_layer_")]
 
 
 def _blocks(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:

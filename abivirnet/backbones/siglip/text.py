@@ -1,8 +1,9 @@
 """SigLIP's text tower, which puts words and sentences in the space of its image features."""
 
 import string
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.base import fingerprint
 from abivirnet.backbones.siglip.weights import REPOSITORY, TOKENIZER_FILE, read_siglip_weights, siglip_file
+from abivirnet.lite.cache import cached
+from abivirnet.lite.child import convert_in_child
+from abivirnet.lite.pipeline import Pipeline
 
 _TOKENS = 64  # it was trained on exactly this many, padded with the end token, and pools the last
 _END = 1
@@ -19,24 +23,27 @@ _END = 1
 class TextTower:
     def __init__(self, weights: PathLike | None = None, dtype: str = "float32", jit: bool = False) -> None:
         self._weights = weights
-        self._dtype = dtype
+        self.dtype = dtype
         self._jit = jit
         self._tensors = read_siglip_weights(weights, "text_model")
         self.fingerprint = fingerprint(self._tensors)
+        if dtype == "int8":
+            make = partial(convert_in_child, f"{__name__}:_convert", weights=weights)
+            self._network = Pipeline(cached("siglip_text", self.fingerprint, make).folder)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Unit-length float16 embeddings. Only the first 62 pieces of a text count."""
-        from keras import ops
+        pooled = self._network(self._tokens(texts)) @ self._tensors["head.weight"].T + self._tensors["head.bias"]
+        return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype("float16")
 
+    def _tokens(self, texts: Sequence[str]) -> np.ndarray:
         ids = np.full((len(texts), _TOKENS), _END)
         for row, text in enumerate(texts):
             plain = " ".join(text.lower().translate(str.maketrans("", "", string.punctuation)).split())
             pieces = self._tokenizer.encode(plain)[: _TOKENS - 2]
             ids[row, : len(pieces)] = pieces
         tokens = self._tensors["embeddings.token_embedding.weight"][ids]
-        pooled = ops.convert_to_numpy(self._network(tokens + self._tensors["embeddings.position_embedding.weight"]))
-        pooled = pooled @ self._tensors["head.weight"].T + self._tensors["head.bias"]
-        return (pooled / np.linalg.norm(pooled, axis=1, keepdims=True)).astype("float16")
+        return tokens + self._tensors["embeddings.position_embedding.weight"]
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -49,8 +56,21 @@ class TextTower:
             raise AbivirnetError(f"Cannot read {path}. Put spiece.model of {REPOSITORY} beside its weights.") from None
 
     @cached_property
-    def _network(self) -> Any:
+    def _network(self) -> Callable[[np.ndarray], np.ndarray]:
+        from keras import ops
+
         from abivirnet._backend import compile_model
         from abivirnet.backbones.siglip.network import build_text_encoder
 
-        return compile_model(build_text_encoder(self._tensors, self._dtype), self._jit)
+        compiled = compile_model(build_text_encoder(self._tensors, self.dtype), self._jit)
+        return lambda tokens: ops.convert_to_numpy(compiled(tokens))
+
+
+def _convert(folder: Path, weights: str | None) -> dict[str, Any]:
+    from abivirnet.backbones.siglip.network import text_stages
+    from abivirnet.lite.convert import convert_stages
+
+    tower = TextTower(weights)
+    (example,) = tower._tokens(["a dog is running"])
+    convert_stages(text_stages(tower._tensors), example, folder, "int8")
+    return {}

@@ -14,7 +14,8 @@ _TEXTS_PER_FILE = 32
 
 
 def embed_texts(texts: Sequence[str], tower: TextTower, cache: Path, label: str) -> np.ndarray:
-    store = FeatureStore(cache, "siglip_text", weights=tower.fingerprint)
+    precision = {"precision": "int8"} if tower.dtype == "int8" else {}  # the floats share release d9a357f's folder
+    store = FeatureStore(cache, "siglip_text", weights=tower.fingerprint, **precision)
     parts = []
     for batch in progress(chunks(list(texts), _TEXTS_PER_FILE), label, "batch"):
         path = store.path_of(batch)
