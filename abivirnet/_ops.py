@@ -20,6 +20,13 @@ def project(inputs: Tensor, kernel: Tensor) -> Tensor:
     return ops.reshape(flat, (*ops.shape(inputs)[:-1], kernel.shape[1]))
 
 
+def weighted_sum(inputs: Tensor, column: Tensor) -> Tensor:
+    """Over the last axis, by a kernel of one column."""
+    if is_converting():  # LiteRT's product would pad the column to dozens
+        return ops.sum(inputs * column[:, 0], axis=-1)
+    return ops.squeeze(project(inputs, column), -1)
+
+
 def project_each(inputs: Tensor, kernels: Tensor) -> Tensor:
     """A stack of matrices times a stack of kernels."""
     if is_converting():  # LiteRT's int8 is faster and finer for plain products
@@ -29,8 +36,8 @@ def project_each(inputs: Tensor, kernels: Tensor) -> Tensor:
 
 def log_softmax(logits: Tensor) -> Tensor:
     if is_converting():  # LiteRT's own has no vector instructions
-        shifted = logits - ops.max(logits, axis=-1, keepdims=True)
-        return shifted + ops.log(ops.max(ops.softmax(logits), axis=-1, keepdims=True))
+        best = ops.log(ops.max(ops.softmax(logits), axis=-1, keepdims=True))
+        return logits + (best - ops.max(logits, axis=-1, keepdims=True))
     return ops.log_softmax(logits)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor, Tensors, project
+from abivirnet._ops import Shape, Tensor, Tensors, project, weighted_sum
 from abivirnet.layers.base import check_positive
 from abivirnet.layers.cells import LSTM
 from abivirnet.layers.recurrent import RecurrentLayer, scan
@@ -214,4 +214,4 @@ class AttentionLSTM(RecurrentLayer):
 
 def _additive_energies(keys: Tensor, queries: Tensor, energy_kernel: Tensor) -> Tensor:
     """`v . tanh(W h_t-1 + U w_j + b)`, for each row and frame."""
-    return ops.squeeze(project(ops.tanh(keys[:, None] + queries[:, :, None]), energy_kernel), -1)
+    return weighted_sum(ops.tanh(keys[:, None] + queries[:, :, None]), energy_kernel)
