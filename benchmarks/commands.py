@@ -1,5 +1,6 @@
 """Whole commands, each from the start of its process to its end. The slow ones are measured once."""
 
+import compileall
 import json
 import os
 import shutil
@@ -41,7 +42,7 @@ def first_caption(shared: Path, scratch: Path, release: str | None = None) -> Sa
     if release:
         subprocess.run(["git", "archive", "--output", scratch / "release.zip", release], cwd=ROOT, check=True)
         shutil.unpack_archive(scratch / "release.zip", folder)
-        subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
+    compileall.compile_dir((folder if release else ROOT) / "abivirnet", quiet=1)  # as installing it would
     clip = ten_second_clip(shared)
 
     def sample() -> dict[str, float]:

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -11,6 +12,7 @@ from selenium import webdriver
 from abivirnet._runtime import start_keras
 from tests.support import ROOT, run_python
 
+gc.set_threshold(100_000)  # at Python's 700, collecting takes a tenth of the time that TensorFlow spends tracing
 start_keras()
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, suppress_health_check=HealthCheck)
