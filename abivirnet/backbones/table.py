@@ -11,10 +11,16 @@ from abivirnet.backbones.pixels import Pixels
 from abivirnet.backbones.siglip.backbone import SigLIPFrames
 from abivirnet.lite.child import falling_back
 
-BACKBONES: dict[str, type[Backbone]] = {
-    backbone.name: backbone
-    for backbone in (SigLIPFrames, GoogLeNetObjects, GoogLeNetScenes, GoogLeNetScenes365, Pixels, Motion, PooledMotion)
-}
+_BUILT_IN: list[type[Backbone]] = [
+    SigLIPFrames,
+    GoogLeNetObjects,
+    GoogLeNetScenes,
+    GoogLeNetScenes365,
+    Pixels,
+    Motion,
+    PooledMotion,
+]
+BACKBONES: dict[str, type[Backbone]] = {backbone.name: backbone for backbone in _BUILT_IN}
 
 
 def make_backbone(name: str, weights: PathLike | None, precision: str, jit: bool | str | None = None) -> Backbone:

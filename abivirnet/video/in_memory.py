@@ -66,6 +66,7 @@ def _copied(video: Any, folder: Path) -> Path:
 def _has_several_frames(path: Path) -> bool:
     """Raw MJPEG and animated PNG begin as a picture does. A photo may hold a second picture, but a smaller one."""
     with suppress(AbivirnetError, av.FFmpegError), open_video(path) as stream:
+        assert isinstance(stream.container, av.container.InputContainer)
         sizes = [(frame.width, frame.height) for frame in islice(stream.container.decode(stream), 2)]
         return len(sizes) == 2 and sizes[0] == sizes[1]
     return False
