@@ -1,6 +1,7 @@
 """Captions into files as they come, so that the same command after a kill has only the rest to do."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
@@ -12,6 +13,7 @@ from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Row
 
 _ENCODING = "utf-8", "surrogateescape"  # a file's name need not be text
 _PLACEHOLDER = "\ue000"  # for a caption, to show how a video's line begins
+_LONE_RETURN = re.compile("\r(?!\n)")  # how some spreadsheets on a Mac end a line
 
 
 def file_beside(video: str) -> Path:
@@ -48,7 +50,7 @@ class CaptionFile:
         self._format = format
         self._columns = columns
         text = path.read_bytes().decode(*_ENCODING) if path.exists() else ""
-        self._kept, self._unended = self._split(text, names)
+        self._kept, self._unended = self._split(_LONE_RETURN.sub("\n", text), names)
         self._written = {row[0] for row in self._rows(self._kept)}
 
     def __contains__(self, name: object) -> bool:
@@ -93,7 +95,7 @@ class CaptionFile:
         return is_a_row and not next_line.startswith(self._unended)
 
     def _line_of(self, name: object) -> str:
-        return self._format.line([name, _PLACEHOLDER, 0.0, False][: self._columns])
+        return _LONE_RETURN.sub("\n", self._format.line([name, _PLACEHOLDER, 0.0, False][: self._columns]))
 
     def _split(self, text: str, names: Iterable[object]) -> tuple[str, str]:
         """Its whole lines, less any foot, and a last one that has no end."""
@@ -111,19 +113,23 @@ class CaptionFile:
     def _rows(self, text: str) -> list[Row]:
         body = text.removeprefix("\ufeff")
         for head in self._format.head(self._columns) if body else ():
-            first, _, body = body.partition("\n")
-            if first.strip() != head:
-                raise self._not_ours()
+            first, _, body = body.lstrip().partition("\n")
+            if re.sub(r'[\s"]', "", first).lower() != head:
+                raise self._not_ours(f"its first line is {first[:80].strip()!r}, not {head!r}")
         try:
             rows = list(self._format.read(body))
         except (ValueError, RecursionError):
-            raise self._not_ours() from None
-        if any(len(row) != self._columns or not isinstance(row[0], (int, str)) for row in rows):
-            raise self._not_ours()
+            raise self._not_ours("a line has an unclosed quote, other keys or another format") from None
+        for number, row in enumerate(rows, 1):
+            if len(row) != self._columns:
+                raise self._not_ours(f"row {number} has {len(row)} columns, not {self._columns}")
+            if not isinstance(row[0], (int, str)):
+                raise self._not_ours(f"row {number} does not begin with a video's name")
         return rows
 
-    def _not_ours(self) -> AbivirnetError:
-        return AbivirnetError(f"{self._path} is not as this command writes it. Delete it, or choose another --output.")
+    def _not_ours(self, cause: str) -> AbivirnetError:
+        fix = "Mend that, or choose another --output."
+        return AbivirnetError(f"{self._path} is not as this command writes it: {cause}. {fix}")
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def _csv_line(row: Row) -> str:
 
 def _read_csv(text: str) -> list[Row]:
     try:
-        return list(filter(None, csv.reader(io.StringIO(text, newline=""), strict=True)))
+        return [row for row in csv.reader(io.StringIO(text, newline=""), strict=True) if "".join(row).strip()]
     except csv.Error as error:
         raise ValueError(error) from None
 

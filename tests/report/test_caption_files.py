@@ -8,7 +8,7 @@ from abivirnet.report.caption_files import caption_file
 from abivirnet.report.caption_formats import CAPTION_FORMATS
 
 NAMES = st.lists(
-    st.text('ab/ ,"\t\n=\u00e9\u2028', min_size=1, max_size=4).map("{}.mp4".format), max_size=4, unique=True
+    st.text('ab/ ,"\t\n\r=\u00e9\u2028', min_size=1, max_size=4).map("{}.mp4".format), max_size=4, unique=True
 )
 CAPTIONS = st.text("ab ,\"'-\u00df", max_size=6)
 
@@ -23,7 +23,7 @@ def run(path, format, rows):
 @given(st.sampled_from(list(CAPTION_FORMATS)), NAMES, CAPTIONS, st.sampled_from([2, 4]), st.data())
 def test_cut_off_at_any_byte_it_ends_up_the_same(format, names, caption, columns, data):
     # A CSV cell that is cut off after a line break cannot be told from damage, and is refused.
-    rows = [(name, caption, 0.5, True)[:columns] for name in names if format != "csv" or "\n" not in name]
+    rows = [(name, caption, 0.5, True)[:columns] for name in names if format != "csv" or not {*name} & {*"\r\n"}]
     (path := Path("out")).unlink(missing_ok=True)
     run(path, format, rows)
     whole = path.read_bytes()
@@ -72,3 +72,33 @@ def test_a_model_that_fails_to_load_leaves_a_finished_file_whole():
     with pytest.raises(ZeroDivisionError), caption_file(Path("out"), "coco", 2, []) as file:
         file.add(1 / 0 for _ in range(1))
     assert Path("out").read_text() == whole
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "video,caption\ra.mp4,a wolf\r",
+        "\ufeffvideo,caption\r\na.mp4,a wolf\r\n",
+        '"video","caption"\n"a.mp4","a wolf"\n',
+        "\nVideo, Caption\n,\n  \na.mp4,a wolf\n",
+    ],
+)
+def test_a_file_saved_by_a_spreadsheet_is_added_to(saved):
+    Path("out").write_bytes(saved.encode())
+    for left_to_do in 1, 0:
+        assert run(Path("out"), "csv", [("a.mp4", "a cat"), ("b.mp4", "a dog")]) == left_to_do
+        assert Path("out").read_bytes() == f"{saved}b.mp4,a dog\n".encode()
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        ("video;caption\na.mp4;a wolf\n", "first line is 'video;caption', not 'video,caption'"),
+        ("video,caption\na.mp4,a wolf, running\n", "row 1 has 3 columns, not 2"),
+        ('video,caption\na.mp4,"a wolf\n', "unclosed quote"),
+    ],
+)
+def test_a_refusal_names_its_cause(saved, cause):
+    Path("out").write_text(saved)
+    with pytest.raises(AbivirnetError, match=cause):
+        run(Path("out"), "csv", [("a.mp4", "a cat")])
