@@ -42,6 +42,11 @@ def format_of(path: Path) -> str:
     raise AbivirnetError(f"The name {path} does not tell its format. End it with .tsv, .jsonl, .csv or .json.")
 
 
+def _begins_with(text: str, start: str) -> bool:
+    """By bytes, since a cut may fall inside a letter."""
+    return text.encode(*_ENCODING).startswith(start.encode(*_ENCODING))
+
+
 class CaptionFile:
     """One that is only ever added to. `names` are of the videos that this command may add."""
 
@@ -92,7 +97,7 @@ class CaptionFile:
         except AbivirnetError:
             return False
         next_line = self._format.leads[bool(self._written)] + self._format.line(next_row) if next_row else ""
-        return is_a_row and not next_line.startswith(self._unended)
+        return is_a_row and not _begins_with(next_line, self._unended)
 
     def _line_of(self, name: object) -> str:
         return _LONE_RETURN.sub("\n", self._format.line([name, _PLACEHOLDER, 0.0, False][: self._columns]))
@@ -106,7 +111,7 @@ class CaptionFile:
         starts = (self._line_of(name).replace(ascii(_PLACEHOLDER)[1:-1], _PLACEHOLDER) for name in names)
         starts = (lead + start.partition(_PLACEHOLDER)[0] for start in starts for lead in self._format.leads)
         known = [*self._format.head(self._columns), *starts] if rest else []
-        if rest and not any(rest.startswith(start) or start.startswith(rest) for start in known):
+        if rest and not any(_begins_with(rest, start) or _begins_with(start, rest) for start in known):
             self._rows(text)  # raises, unless it is a row of some other video
         return whole + line_end, rest
 

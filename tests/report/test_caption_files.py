@@ -102,3 +102,14 @@ def test_a_refusal_names_its_cause(saved, cause):
     Path("out").write_text(saved)
     with pytest.raises(AbivirnetError, match=cause):
         run(Path("out"), "csv", [("a.mp4", "a cat")])
+
+
+@pytest.mark.parametrize("format", CAPTION_FORMATS)
+def test_a_cut_inside_a_letter_is_mended(format):
+    rows = [("caf\u00e9.mp4", "ein Fu\u00df")]
+    run(path := Path("out"), format, rows)
+    whole = path.read_bytes()
+    for length in range(len(whole)):
+        path.write_bytes(whole[:length])
+        run(path, format, rows)
+        assert path.read_bytes() == whole
