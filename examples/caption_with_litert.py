@@ -13,6 +13,8 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 folder, video = Path(sys.argv[1]), sys.argv[2]
 about = json.loads((folder / "export.json").read_text(encoding="utf-8"))
 

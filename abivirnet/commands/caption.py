@@ -92,7 +92,8 @@ def caption_lines(
         return CAPTION_FORMATS[format].lines((row(video, one) for video, rated in found for one in rated), columns)
     with caption_file(output, format, columns, names.values()) as written:
         to_do = [file for file, name in names.items() if name not in written]
-        log.info(f"{len(names) - len(to_do):,} video(s) are already in {output}, {len(to_do):,} to do.")
+        if done := len(names) - len(to_do):
+            log.info(f"{done:,} video(s) are already in {output}, {len(to_do):,} to do.")
         written.add([row(video, one) for one in rated] for video, rated in caption(to_do))
     return ()
 

@@ -22,7 +22,7 @@ def serve(
 ) -> tuple[()]:
     """Runs until it is interrupted."""
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
-        raise AbivirnetError('Serving needs FastAPI and uvicorn. In the checkout, run: pip install ".[serve]"')
+        raise AbivirnetError('Serving needs FastAPI and uvicorn. In the checkout, run: pip install -e ".[serve]"')
     if not (0 < max_upload_mb < math.inf and max_queue >= 0):
         raise AbivirnetError("Give --max-upload-mb a number above 0, and --max-queue one of 0 or more.")
     import uvicorn

@@ -24,7 +24,7 @@ def tune(settings: Settings) -> dict[str, Any]:
         import optuna
         from optuna.storages.journal import JournalFileBackend
     except ImportError:
-        raise AbivirnetError('Tuning needs Optuna. In the checkout, run: pip install ".[tune]"') from None
+        raise AbivirnetError('Tuning needs Optuna. In the checkout, run: pip install -e ".[tune]"') from None
     if not settings.TUNE_SPACE:
         raise AbivirnetError('TUNE_SPACE is empty. Set it, as in {"LR": {"low": 1e-4, "high": 1e-2, "log": True}}.')
     if settings.DISTRIBUTE == "multi_worker":

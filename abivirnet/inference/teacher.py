@@ -34,7 +34,7 @@ class Teacher:
             import torchvision  # noqa: F401
             import transformers
         except ImportError:
-            raise AbivirnetError('Labelling needs PyTorch. In the checkout, run: pip install ".[label]"') from None
+            raise AbivirnetError('Labelling needs PyTorch. In the checkout, run: pip install -e ".[label]"') from None
         device = "cuda" if torch.cuda.is_available() else "cpu"
         if precision == "auto":
             precision = "bfloat16" if device == "cuda" or cpu_has_bfloat16() else "float32"

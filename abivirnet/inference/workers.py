@@ -102,7 +102,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise AbivirnetError('A scheduler needs Dask. In the checkout, run: pip install ".[dask]"') from None
+        raise AbivirnetError('A scheduler needs Dask. In the checkout, run: pip install -e ".[dask]"') from None
     try:
         return Client(scheduler)  # the default one while it is open, which `wait` needs
     except (OSError, ValueError):

@@ -133,7 +133,7 @@ class CaptionFile:
         return rows
 
     def _not_ours(self, cause: str) -> AbivirnetError:
-        fix = "Mend that, or choose another --output."
+        fix = "Mend that, use the --format and --min-confidence that began it, or choose another --output."
         return AbivirnetError(f"{self._path} is not as this command writes it: {cause}. {fix}")
 
 

@@ -102,8 +102,9 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
     async def unreadable(request: Request, error: AbivirnetError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422)
 
+    @app.exception_handler(400)  # a body that does not parse as a form
     @app.exception_handler(RequestValidationError)
-    async def no_upload(request: Request, error: RequestValidationError) -> JSONResponse:
+    async def no_upload(request: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": "Upload a file as the form's field `video`: curl -F video=@clip.mp4"}, 422)
 
     return app

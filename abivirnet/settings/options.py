@@ -53,7 +53,7 @@ class Range(BaseModel):
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class TuningOptions:
-    """`abivirnet tune` needs `pip install ".[tune]"`. It trains models in `STORE_PATH` (default `runs/tune`) with
+    """`abivirnet tune` needs `pip install -e ".[tune]"`. It trains models in `STORE_PATH` (default `runs/tune`) with
     settings drawn at random, and prints the best by `STOP_METRIC` on validation. The same command resumes. Each of the
     papers' presets has its paper's search.
     """

@@ -93,6 +93,8 @@ def _checked_frames(video: object) -> np.ndarray:
         frames = np.asarray(video)
     except ValueError:
         raise AbivirnetError(f"These frames differ in size. {fix}") from None
+    if frames.dtype.kind in "OSU":  # not numbers
+        raise AbivirnetError(f"This {type(video).__name__} is not one video. {fix} For several, use `caption_all`.")
     if frames.dtype != "uint8" or frames.ndim != 4 or frames.shape[-1] != 3 or not frames.size:
         raise AbivirnetError(f"The video is a {type(video).__name__} of {frames.dtype}, shaped {frames.shape}. {fix}")
     check_size(Path(_NO_NAME), frames.shape[2], frames.shape[1])

@@ -48,6 +48,7 @@ def test_bytes_files_and_frames_give_the_caption_of_the_path(model):
         (np.zeros((2, 8, 8, 3)), "of float64"),
         (np.zeros((2, 3, 8, 8), "uint8"), r"shaped \(2, 3, 8, 8\)"),
         (np.zeros((0, 8, 8, 3), "uint8"), r"shaped \(0,"),
+        (["a.mp4", "b.mp4"], "list is not one video.*caption_all"),
         ([np.zeros((8, 8, 3), "uint8"), np.zeros((9, 8, 3), "uint8")], "differ in size"),
         (None, "NoneType"),
     ],

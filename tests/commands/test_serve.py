@@ -75,6 +75,12 @@ def test_a_path_is_not_taken(server, way):
     assert answer.status_code == 422 and "curl -F" in answer.json()["detail"]
 
 
+def test_a_bare_body_is_told_how_to_upload(server):
+    as_curl_sends_it = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = ask(server, "/caption", data=b"a&" * 2000, headers=as_curl_sends_it)
+    assert answer.status_code == 422 and "curl -F" in answer.json()["detail"]
+
+
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
 FORM_START = b'--b\r\nContent-Disposition: form-data; name="video"; filename="a"\r\n\r\n'
 
