@@ -71,7 +71,8 @@ class CaptionFile:
             self._kept += self._unended
             self._written = {row[0] for row in self._rows(self._kept)}
         elif self._unended:
-            log.warning(f"The last line of {self._path} was cut short, and is dropped. It was: {self._unended}")
+            shown = self._unended.encode(*_ENCODING).decode(errors="replace")  # it may end in half a letter
+            log.warning(f"The last line of {self._path} was cut short, and is dropped. It was: {shown}")
         is_later = bool(self._written)
         with self._path.open("ab", buffering=0) as file:
 
