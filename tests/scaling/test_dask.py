@@ -26,6 +26,8 @@ def client(tmp_path_factory):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     options |= {"local_directory": tmp_path_factory.mktemp("dask"), "memory_limit": 0}
     with (
+        # Or one test's death has the cluster close that worker 15 seconds later, if it is down again in the next.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster, set_as_default=False) as one,
     ):
