@@ -8,6 +8,7 @@ from abivirnet.metrics.table import METRICS
 from abivirnet.runs.released import inherited_settings
 from abivirnet.runs.training import train_run
 from abivirnet.settings import Settings, load_settings
+from abivirnet.settings.config_files import AS_BEFORE
 from abivirnet.settings.options import Range
 from abivirnet.training.history import read_history
 
@@ -43,7 +44,7 @@ def tune(settings: Settings) -> dict[str, Any]:
     study = optuna.create_study(storage=storage, study_name="abivirnet", direction=direction, load_if_exists=True)
     done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))
     first = study.user_attrs["settings"] if done else base
-    first = Settings().model_dump(mode="json") | first  # with any setting that is newer than the search
+    first = Settings().model_dump(mode="json") | AS_BEFORE | first  # with any setting that is newer than the search
     base |= {name: first[name] for name in inherited_settings(first) - settings.model_fields_set - {"PRESET", *_FREE}}
     if changed := [name for name in base if name not in _FREE and first[name] != base[name]]:
         raise AbivirnetError(f"{folder} holds a search with other {', '.join(changed)}. Choose another STORE_PATH.")

@@ -32,6 +32,7 @@ class AttentionLSTM(RecurrentLayer):
         return_state: Also return the last `h` and `m`.
         context_gate: Scale the context that the cell reads by `sigmoid(g . h_t-1 + c)`. The returned weights
             still sum to 1.
+        initial_state_bias: Add a learned bias inside the tanh of `h_0` and of `m_0`.
         **kwargs: As in `keras.layers.LSTM`: `kernel_initializer`, `recurrent_initializer`, `bias_initializer`, the
             three regularizers of those names, `dropout` (of words and frames), `recurrent_dropout` and `seed`.
 
@@ -55,7 +56,15 @@ class AttentionLSTM(RecurrentLayer):
     """
 
     _cell = LSTM
-    _arguments = ("units", "attention_units", "attention", "return_attention", "return_state", "context_gate")
+    _arguments = (
+        "units",
+        "attention_units",
+        "attention",
+        "return_attention",
+        "return_state",
+        "context_gate",
+        "initial_state_bias",
+    )
 
     def __init__(
         self,
@@ -65,6 +74,7 @@ class AttentionLSTM(RecurrentLayer):
         return_attention: bool = False,
         return_state: bool = False,
         context_gate: bool = False,
+        initial_state_bias: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -76,6 +86,7 @@ class AttentionLSTM(RecurrentLayer):
         self.return_attention = return_attention
         self.return_state = return_state
         self.context_gate = context_gate
+        self.initial_state_bias = initial_state_bias
 
     def build(self, input_shape: list[Any]) -> None:
         if [len(shape) if isinstance(shape, (list, tuple)) else None for shape in input_shape] not in ([3, 3], [4, 3]):
@@ -98,6 +109,8 @@ class AttentionLSTM(RecurrentLayer):
         if self.context_gate:
             self.gate_kernel = self.add_kernel("gate_kernel", (self.units, 1))  # g
             self.gate_bias = self.add_bias("gate_bias", (1,))  # c
+        if self.initial_state_bias:
+            self.initial_bias = self.add_bias("initial_bias", (self._cell.states * self.units,))
 
     def start(self, frames: Tensor, mask: Tensor = None) -> tuple[Projections, Tensors]:
         """The work done once per clip: what `step` needs of it, and the first state, each part `(clips, 1, units)`."""
@@ -108,7 +121,10 @@ class AttentionLSTM(RecurrentLayer):
 
         # h_0, m_0 = tanh(A mean(w)), tanh(B mean(w))
         uniform = ops.cast(real / ops.maximum(ops.sum(real, axis=-1, keepdims=True), 1.0), dtype)
-        state = ops.tanh(project(ops.matmul(uniform, frames), self.initial_kernel))
+        state = project(ops.matmul(uniform, frames), self.initial_kernel)
+        if self.initial_state_bias:
+            state += ops.cast(self.initial_bias, dtype)
+        state = ops.tanh(state)
 
         # The context is linear in the frames, so they are projected here and only mixed inside the loop.
         clip = {

@@ -37,6 +37,7 @@ class NetworkOptions:
     )
     attention_size: Width = option(256, "Width of its keys and queries")
     context_gate: bool = option(False, "A learned scalar gate on the context")
+    initial_state_bias: bool = option(False, "The layers that give the decoder's first state have biases")
     context_in_output: bool = option(True, "The `S z_t` term of the output layer")
     grounding_size: Annotated[int, Field(ge=0, le=768)] = option(
         0,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -21,6 +22,7 @@ from abivirnet.models.rehearsal import REHEARSAL_FILE, RehearsalSet
 from abivirnet.models.searcher import NETWORK_FILE, NGRAMS_FILE, Searcher, read_ngrams
 from abivirnet.models.seen_clips import clip_hashes
 from abivirnet.models.stepper import Stepper
+from abivirnet.models.transfer import start_output_bias
 from abivirnet.search import Decoder, SearchOptions
 
 
@@ -48,9 +50,10 @@ class Captioner(Searcher):
         options: SearchOptions | None = None,
         dtype: str = "float32",
         jit: bool = False,
+        frequency_bias: bool = True,
         **sizes: Unpack[NetworkKeywords],
     ) -> "Captioner":
-        """An untrained captioner that fits the dataset."""
+        """An untrained captioner that fits the dataset. `frequency_bias` is the setting of that name."""
         widths = tuple(stream.width for stream in dataset.streams)
         description = Description(
             architecture=Architecture(feature_widths=widths, vocabulary_size=len(dataset.vocabulary), **given(sizes)),
@@ -65,6 +68,8 @@ class Captioner(Searcher):
         captioner.train_clips = np.unique([clip_hashes(dataset, clip) for clip in dataset.splits["train"]])
         if description.architecture.normalize_features:
             captioner.network.get_layer("normalization").adapt(map(dataset.features, dataset.splits["train"]))
+        if frequency_bias:
+            start_output_bias(captioner.network, chain.from_iterable(dataset.encoded("train").values()))
         return captioner
 
     @classmethod

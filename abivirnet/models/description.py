@@ -17,7 +17,14 @@ FORMAT_VERSION = 1
 DESCRIPTION_FILE = "model.json"
 
 # These are left out where they are not in use, so that a release from before them opens the model too.
-_LATER_FIELDS = {"encoder": "lstm", "style": None, "guidance": 0, "repeat_words": True, "calibration": None}
+_LATER_FIELDS = {
+    "encoder": "lstm",
+    "initial_state_bias": False,
+    "style": None,
+    "guidance": 0,
+    "repeat_words": True,
+    "calibration": None,
+}
 
 
 class Description(BaseModel):

@@ -62,6 +62,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         architecture.attention,
         return_attention=True,
         context_gate=architecture.context_gate,
+        initial_state_bias=architecture.initial_state_bias,
         dtype=dtype,
         name="decoder_0",
     )

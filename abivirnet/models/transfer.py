@@ -1,4 +1,6 @@
-"""Gives a new network what is already known: word vectors, or a trained model's weights."""
+"""Gives a new network what is already known: word frequencies, word vectors, or a trained model's weights."""
+
+from collections.abc import Iterable
 
 import keras
 import numpy as np
@@ -29,6 +31,18 @@ def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) 
         width = min(table.shape[1], grounding.units)
         start[len(SPECIAL_TOKENS) :, :width] += projected[:, :width]
         table.assign(start)
+
+
+def start_output_bias(network: keras.Model, captions: Iterable[np.ndarray]) -> None:
+    """Sets the softmax's bias to the words' log-frequencies.
+
+    From zero, a bias takes thousands of updates to get there. The network is quicker to say the same by holding the
+    tanh before the softmax at -1 or 1, and then little gradient passes through it.
+    """
+    bias = network.get_layer("logits").bias
+    counts = np.bincount(np.concatenate(list(captions)), minlength=bias.shape[0])
+    logs = np.log1p(counts)
+    bias.assign(logs - logs.mean())
 
 
 def start_embeddings(network: keras.Model, vectors: dict[int, np.ndarray]) -> None:

@@ -18,7 +18,7 @@ from abivirnet.runs import released
 from abivirnet.runs.folder import REPLACEMENT, has_model, is_finished
 from abivirnet.search import SearchOptions
 from abivirnet.settings import Settings
-from abivirnet.settings.config_files import read_config, resolved_settings
+from abivirnet.settings.config_files import RUN_HEADER, read_config, resolved_settings
 from abivirnet.settings.options import RunOptions, TuningOptions
 from abivirnet.training.history import CHECKPOINT_FILE
 
@@ -26,7 +26,6 @@ FORMAT_VERSION = 1  # of run.json
 SETTINGS_FILE = "settings.yaml"
 _RUN_FILE = "run.json"
 _DATA_FILE = "data.sha256"
-_HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 
 # A run can be used again under other values of these.
 _NOT_TRAINING = {*settings_of(RunOptions), *settings_of(TuningOptions), *settings_of(SearchOptions), "SAMPLES_SHOWN"}
@@ -50,7 +49,7 @@ class CaptionRecord:
     def write(self, folder: Path) -> None:
         home = folder.parent if folder.name == REPLACEMENT else folder
         saved = self.settings.model_dump(mode="json") | {"STORE_PATH": str(home), "OVERWRITE": False, "SCHEDULER": None}
-        write_text(folder / SETTINGS_FILE, _HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
+        write_text(folder / SETTINGS_FILE, RUN_HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
         given = sorted(self.settings.model_fields_set)
         write_json(folder / _RUN_FILE, {"format_version": FORMAT_VERSION, "given": given})
         write_text(folder / _DATA_FILE, self._digest)
@@ -96,7 +95,7 @@ def can_be_used_again(folder: Path, settings: Settings) -> bool:
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / SETTINGS_FILE).is_file() and read_text(folder / SETTINGS_FILE).startswith(_HEADER)
+    return (folder / SETTINGS_FILE).is_file() and read_text(folder / SETTINGS_FILE).startswith(RUN_HEADER)
 
 
 def run_settings(folder: Path) -> dict[str, Any]:

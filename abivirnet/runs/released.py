@@ -13,6 +13,7 @@ from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.description import read_description
 from abivirnet.search import END
 from abivirnet.settings import Settings
+from abivirnet.settings.config_files import AS_BEFORE
 
 _BUNDLED_WEIGHTS = "c5e35c4bda127a6dd5ec6062dc571a95d7a1e1c50ef229c360647b83b4c9dd5f"
 
@@ -20,7 +21,7 @@ _BUNDLED_WEIGHTS = "c5e35c4bda127a6dd5ec6062dc571a95d7a1e1c50ef229c360647b83b4c9
 def inherited_settings(saved: Mapping[str, Any]) -> set[str]:
     """Those that have the value which that release's preset or default gave them."""
     presets = json.loads(Path(__file__).with_name("presets_d9a357f.json").read_text())
-    usual = Settings().model_dump(mode="json") | presets["defaults"] | presets.get(saved["PRESET"], {})
+    usual = Settings().model_dump(mode="json") | AS_BEFORE | presets["defaults"] | presets.get(saved["PRESET"], {})
     return {name for name, value in saved.items() if value == usual[name]}
 
 

@@ -86,10 +86,18 @@ def results_folder(settings: Settings, model: Path | None) -> Path | None:
 
 
 def _candidates(settings: Settings) -> list[Path]:
-    """STORE_PATH, or `runs/<name>`, `runs/<name>-2` and so on, up to one past the last that exists."""
+    """STORE_PATH, or the default folders. Those that a new run may take are last."""
     if settings.STORE_PATH:
         return [settings.STORE_PATH]
-    name = settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
+    data = settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
+    if settings.PRESET in (None, "demo" if settings.is_demo else "recommended"):
+        return _numbered(data)
+    without_preset = list(filter(is_run, _numbered(data)))  # as release d9a357f named every run
+    return without_preset + _numbered(f"{data}-{settings.PRESET}")
+
+
+def _numbered(name: str) -> list[Path]:
+    """`runs/<name>`, `runs/<name>-2` and so on, up to one past the last that exists."""
     existing = (path.name.rpartition("-") for path in Path("runs").glob("*"))
     numbers = {int(tail) for head, _, tail in existing if head == name and tail.isdecimal()}
     numbers.add(max(numbers, default=1) + 1)

@@ -47,7 +47,8 @@ def starting_captioner(
     if start:
         chosen = {name: sizes[name] for name in ("dropout", "feature_noise", "train_embeddings")}
         sizes = {name: getattr(start.description.architecture, name) for name in sizes} | chosen
-    captioner = Captioner.create(dataset, options, runtime.training_dtype, runtime.jit, **sizes)
+    dtype = runtime.training_dtype
+    captioner = Captioner.create(dataset, options, dtype, runtime.jit, settings.FREQUENCY_BIAS, **sizes)
     steered(captioner, options)  # refuses a STYLE that no source has
     if start:
         copy_weights(start.network, captioner.network)

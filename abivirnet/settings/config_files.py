@@ -9,18 +9,29 @@ from typing import Any
 
 import yaml
 
-from abivirnet._families import run_program
+from abivirnet._families import defines_member, run_program, users_code
 from abivirnet._files import PathLike, read_text
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import checked
 from abivirnet.data.corpora.original import is_annotations, is_feature_list
 from abivirnet.settings.declarations import PRESET_APPLIED, Settings
+from abivirnet.settings.original_config import ANNOTATIONS, from_original
 
 PRESETS = Path(__file__).with_name("presets")
+RUN_HEADER = "# The settings of this run, as abivirnet resolved them.\n"
+
+# What a run from before these settings did. Their defaults, or its preset, may now say otherwise.
+AS_BEFORE = {
+    "INITIAL_STATE_BIAS": False,
+    "FREQUENCY_BIAS": False,
+    "LOSS_PER": "word",
+    "L2_PENALTY": 0.0,
+    "ATTENTION_PENALTY_PER": "caption",
+}
 
 # A config file from before these may have variables of the same names in lower case.
 _LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "REHEARSAL", "IMAGINE_FROM"}
-_LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS", "NEW_LANGUAGE"}
+_LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS", "NEW_LANGUAGE", *AS_BEFORE}
 
 
 def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
@@ -64,12 +75,16 @@ def resolved_settings(values: Mapping[str, Any], given: set[str] | None = None) 
 
 
 def _original_layout(given: dict[str, Any]) -> dict[str, Any]:
-    """The settings that read a DATA_ROOT_PATH prepared for the original ABiViRNet, where no captions are named."""
-    folder = Path(os.path.expanduser(str(given.get("DATA_ROOT_PATH"))), "Annotations")  # noqa: PTH111 (never raises)
-    if given.get("CAPTIONS") or not given.get("DATA_ROOT_PATH") or not is_annotations(folder):
+    """The settings that read a DATA_ROOT_PATH prepared for the original ABiViRNet, where no other data is named."""
+    root = given.get("DATA_ROOT_PATH")
+    folder = Path(os.path.expanduser(str(root or ".")), ANNOTATIONS)  # noqa: PTH111 (never raises)
+    if given.get("CAPTIONS") == ANNOTATIONS and not (given.get("VIDEOS") or given.get("FEATURE_FILES")):
+        if not is_annotations(folder):
+            raise AbivirnetError(f"There is no {folder / 'train_list.txt'}. Check DATA_ROOT_PATH.")
+    elif given.get("CAPTIONS") or not root or not is_annotations(folder):
         return {}
-    lists = {path.name: f"Annotations/{path.name}" for path in sorted(folder.iterdir()) if is_feature_list(path)}
-    return {"CAPTIONS": "Annotations", "FEATURE_FILES": given.get("FEATURE_FILES") or lists}
+    lists = {path.name: f"{ANNOTATIONS}/{path.name}" for path in sorted(folder.iterdir()) if is_feature_list(path)}
+    return {"CAPTIONS": ANNOTATIONS, "FEATURE_FILES": given.get("FEATURE_FILES") or lists}
 
 
 def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
@@ -89,10 +104,11 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
 def read_config(path: Path) -> dict[str, Any]:
     if path.suffix.lower() == ".py":
         return _known(_run_config(path), f"{path}: ")
-    values = _parse_yaml(read_text(path), str(path)) or {}
-    if not isinstance(values, dict):
-        raise AbivirnetError(f"{path} holds no settings. Write one `KEY: value` a line.")
-    return _known(_with_none(values), f"{path}: ")
+    text = read_text(path)
+    values = _parse_yaml(text, str(path))
+    if not (values and isinstance(values, dict)):
+        raise AbivirnetError(f"{path} sets nothing. Write one `KEY: value` a line.")
+    return (AS_BEFORE if text.startswith(RUN_HEADER) else {}) | _known(_with_none(values), f"{path}: ")
 
 
 def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
@@ -103,8 +119,24 @@ def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def _run_config(path: Path) -> dict[str, Any]:
+    defined = run_program(path)
     # A class such as GRU or Encoder is no setting, whatever its letter case.
-    names = {name: value for name, value in run_program(path).items() if not (callable(value) or ismodule(value))}
+    names = {name: value for name, value in defined.items() if not (callable(value) or ismodule(value))}
+    load_parameters = defined.get("load_parameters")
+    if callable(load_parameters) and names.keys().isdisjoint(Settings.model_fields):
+        with users_code(path):
+            parameters = load_parameters()
+        values = from_original(parameters, path)
+    else:
+        values = _upper_case_names(names, path)
+        if callable(load_parameters):
+            log.warning(f"{path} has settings outside load_parameters(), so only those are read.")
+    if not (values or defines_member(defined)):
+        raise AbivirnetError(f'{path} sets nothing. Write settings in capitals, such as CAPTIONS = "captions.txt".')
+    return values
+
+
+def _upper_case_names(names: dict[str, Any], path: Path) -> dict[str, Any]:
     for name in names:
         if name.upper() in Settings.model_fields and name.upper() not in names:
             message = f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting."

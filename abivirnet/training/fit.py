@@ -37,12 +37,27 @@ def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> B
     return BatchShape(clips, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
 
 
-def compile_objective(
-    captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape: BatchShape, updates: int, is_shared: bool = False
-) -> Objective:
+def _objective(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape: BatchShape, shares: int) -> Objective:
     lengths = [len(caption) for captions in dataset.encoded("train").values() for caption in captions]
-    words_per_batch = min(shape.clips * shape.captions, len(lengths)) * sum(lengths) / len(lengths)
-    objective = Objective(captioner, plan.label_smoothing, words_per_batch, plan.attention_penalty)
+    captions = min(shape.clips * shape.captions, len(lengths))
+    divisor = captions if plan.loss_per == "caption" else captions * sum(lengths) / len(lengths)
+    penalty = plan.attention_penalty
+    if plan.attention_penalty_per == "frame":
+        penalty *= captions / dataset.num_frames
+    return Objective(captioner, plan.label_smoothing, divisor, penalty, plan.l2_penalty / shares)
+
+
+def compile_objective(
+    captioner: Captioner,
+    dataset: Dataset,
+    plan: TrainingPlan,
+    shape: BatchShape,
+    updates: int,
+    cluster: Cluster | None = None,
+) -> Objective:
+    """In a cluster, the devices' losses add up to that of the whole batch."""
+    is_shared = cluster is not None
+    objective = _objective(captioner, dataset, plan, shape, cluster.strategy.num_replicas_in_sync if cluster else 1)
     schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
     # A callback can set a plain rate. On several devices it would reach only the chief's copy, so it may not.
     is_plain = plan.lr_schedule == "constant" and not plan.warmup_updates and not is_shared
@@ -132,13 +147,13 @@ def fit(
 
         with cluster.strategy.scope():
             twin = Captioner(captioner.description, captioner.frequencies, captioner.dtype, captioner.jit)
-            mirrored = compile_objective(twin, dataset, plan, shape, updates, is_shared=True)
+            mirrored = compile_objective(twin, dataset, plan, shape, updates, cluster)
         batches = partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1)
         fit_distributed(cluster, mirrored, batches, loop, captioner.jit)
 
     if cluster and not cluster.is_chief:
         return fit_together(cluster, None)
-    objective = compile_objective(captioner, dataset, plan, shape, updates, is_shared=bool(cluster))
+    objective = compile_objective(captioner, dataset, plan, shape, updates, cluster)
     budget = Budget(updates, interval, plan.patience, plan.stop_metric, plan.average_last)
     with CaptionLoop(objective, captioner, dataset, plan, budget, folder, callbacks) as loop:
         if plan.init_model and not loop.state.history:  # so that fine-tuning never ends worse than it began

@@ -21,22 +21,28 @@ _ROW_BLOCK = 128  # oneDNN builds and keeps a kernel for each number of rows
 
 
 class Objective(keras.Model):
-    """Maps a batch to the weighted sum of its words' cross-entropies and any penalty, over `words_per_batch`.
+    """Maps a batch to `(its words' weighted cross-entropies + penalty * attention's) / divisor + l2 * |weights|^2`.
 
-    That divisor is a constant. Batches are bucketed by length, so a mean over each batch's own words would count
-    the words of short captions for more than those of long ones.
+    The divisor is a constant, the words or the captions of a usual batch. Batches are bucketed by length, so a mean
+    over each batch's own words would count the words of short captions for more than those of long ones.
     """
 
     def __init__(
-        self, captioner: Captioner, label_smoothing: float = 0.0, words_per_batch: float = 1.0, penalty: float = 0.0
+        self,
+        captioner: Captioner,
+        label_smoothing: float = 0.0,
+        divisor: float = 1.0,
+        penalty: float = 0.0,
+        l2: float = 0.0,
     ) -> None:
         super().__init__(autocast=False)
         self._readout = readout_of(captioner.network)
         self._logits = captioner.network.get_layer("logits")
         self._drop_padding = not captioner.needs_fixed_shapes
         self._label_smoothing = label_smoothing
-        self._words_per_batch = words_per_batch
+        self._divisor = divisor
         self._penalty = penalty
+        self._l2 = l2
         self.built = True
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
@@ -45,7 +51,10 @@ class Objective(keras.Model):
         if self._penalty:
             is_word = ops.not_equal(batch["targets"], PAD)
             total += self._penalty * attention_penalty(attention, is_word, batch["frame_mask"])[0]
-        return total / self._words_per_batch
+        loss = total / self._divisor
+        if self._l2:
+            loss += self._l2 * sum(ops.sum(ops.square(weight)) for weight in self.trainable_weights)
+        return loss
 
     def clip_losses(self, batch: dict[str, Tensor]) -> Tensor:
         losses, places = self._word_losses(batch, self._read(batch, training=False)[0])

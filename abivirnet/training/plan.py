@@ -50,6 +50,9 @@ class TrainingPlan:
     new_language: NewLanguage | None = option(
         None, "`LR`, `BATCH_SIZE`, `MAX_UPDATES` or `EVAL_EACH` for teaching the bundled model another language"
     )
+    frequency_bias: bool = option(
+        True, "The softmax's bias starts at the words' log-frequencies, [against a stall](papers.md#the-stall)"
+    )
     objective: Annotated[Literal["cross_entropy", "self_critical"], ANY_CASE] = option(
         "cross_entropy", "[Self-critical training](quality.md#self-critical-training) fine-tunes on CIDEr-D"
     )
@@ -66,11 +69,20 @@ class TrainingPlan:
         "constant", "`cosine` and `linear` fall to 0 at the last update"
     )
     warmup_updates: Whole = option(0, "Updates over which the rate first rises")
+    loss_per: Annotated[Literal["word", "caption"], ANY_CASE] = option(
+        "word", "What the summed loss is divided among. `CLIP_NORM`, `L2_PENALTY`, Adadelta and SGD depend on its scale"
+    )
     weight_decay: Amount = option(0.0, "Decoupled: each update shrinks the weights, but not biases, by this times `LR`")
+    l2_penalty: Amount = option(
+        0.0, "Weight decay as the papers have it: the loss gains this times each weight's square"
+    )
     clip_norm: Amount = option(5.0, "Limit on the gradient's global norm. 0 is none")
     label_smoothing: Share = option(0.0, "The share of each target that is spread over the vocabulary")
     attention_penalty: Amount = option(
         0.0, "Weight of the doubly stochastic penalty, beside a caption's summed cross-entropy"
+    )
+    attention_penalty_per: Annotated[Literal["caption", "frame"], ANY_CASE] = option(
+        "caption", "`frame` is Yao's way, which makes that weight `BATCH_SIZE / NUM_FRAMES` times as large"
     )
     max_epoch: Count = option(100, "Setting it lifts a preset's `MAX_UPDATES`")
     max_updates: Count | None = option(None, "Training ends at the earlier of this and `MAX_EPOCH`")

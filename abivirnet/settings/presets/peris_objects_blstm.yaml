@@ -6,4 +6,4 @@ ENCODER_HIDDEN_SIZE: 600
 TUNE_SPACE:
   TARGET_TEXT_EMBEDDING_SIZE: {low: 300, high: 700}
   DECODER_HIDDEN_SIZE: {low: 1000, high: 3000}
-  ENCODER_HIDDEN_SIZE: {low: 100, high: 2100}
+  ENCODER_HIDDEN_SIZE: {low: 50, high: 1050}  # the paper's 100 to 2,100 counts both directions

@@ -1,5 +1,5 @@
 # Yao et al. (2015): soft attention over GoogLeNet features.
-# The paper searched for the sizes, the weight decay and dropout, and does not give what it found: those are ours.
+# The sizes, the loss and its penalties are those of the authors' released settings. docs/papers.md lists what differs.
 FEATURE_NAMES: [googlenet_objects]
 NUM_FRAMES: 26
 NORMALIZE_FEATURES: false
@@ -8,11 +8,17 @@ MIN_WORD_COUNT: 1
 VOCABULARY_SIZE: null
 ENCODER_LAYERS: 0
 ATTENTION: additive
-ATTENTION_SIZE: 512
-TARGET_TEXT_EMBEDDING_SIZE: 500
-DECODER_HIDDEN_SIZE: 2000
+ATTENTION_SIZE: 1024
+TARGET_TEXT_EMBEDDING_SIZE: 468
+DECODER_HIDDEN_SIZE: 3518
+CONTEXT_GATE: true
+INITIAL_STATE_BIAS: true
 DROPOUT_P: 0.5
-WEIGHT_DECAY: 0.00001
+LOSS_PER: caption
+L2_PENALTY: 0.0001
+ATTENTION_PENALTY: 0.70602
+ATTENTION_PENALTY_PER: frame
+CLIP_NORM: 10
 OPTIMIZER: adadelta
 LR: 1.0
 BATCH_SIZE: 64
@@ -26,7 +32,7 @@ EVAL_EACH_EPOCHS: false
 PATIENCE: 5
 # For `abivirnet tune`. The paper names what it searched, but not the ranges.
 TUNE_SPACE:
-  DECODER_HIDDEN_SIZE: {low: 1000, high: 3000}
+  DECODER_HIDDEN_SIZE: {low: 1000, high: 4000}
   TARGET_TEXT_EMBEDDING_SIZE: {low: 300, high: 700}
-  WEIGHT_DECAY: {low: 0.000001, high: 0.001, log: true}
+  L2_PENALTY: {low: 0.000001, high: 0.001, log: true}
   DROPOUT_P: [0, 0.5]
