@@ -35,6 +35,7 @@ class NetworkKeywords(TypedDict, total=False):
     attention: Literal["additive", "dot", "scaled_dot", "uniform"] | None
     attention_size: int | None
     context_gate: bool | None
+    initial_state_bias: bool | None
     context_in_output: bool | None
     grounding_size: int | None
     dropout: float | None

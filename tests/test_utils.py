@@ -9,7 +9,9 @@ import pytest
 from safetensors.numpy import save_file
 
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.models import Captioner
+from abivirnet.runs.stored_counts import save_counts
 from tests.support import ROOT, TINY, toy_dataset, write_toy_corpus
 
 
@@ -53,12 +55,28 @@ def test_shrink_model_halves_the_weights_and_drops_local_paths(script):
 def test_compare_presets_gives_the_mean_and_spread_of_its_runs(script, monkeypatch):
     monkeypatch.setenv("PATH", "")
     Path("toy.yaml").write_text(json.dumps(write_toy_corpus() | {"MAX_UPDATES": 2}))
-    status, printed = script("compare_presets", "-c", "toy.yaml", "--presets", "demo", "--seeds", "2")
+    rows = "--presets", "demo", "--also", "again", "SAMPLES_SHOWN=0"
+    status, printed = script("compare_presets", "-c", "toy.yaml", *rows, "--seeds", "2", "SEED=7")
     found = [
-        json.loads(Path(f"runs/compare/demo-{seed}/test_scores.json").read_text())["perplexity"] for seed in (0, 1)
+        json.loads(Path(f"runs/compare/demo-{seed}/test_scores.json").read_text())["perplexity"] for seed in (7, 8)
     ]
     assert status == 0 and found[0] != found[1]
-    assert printed.out.splitlines()[-1].endswith(f"| {np.mean(found):.1f} ± {np.std(found, ddof=1):.1f} |")
+    assert f"| {np.mean(found):.1f} ± {np.std(found, ddof=1):.1f} | +0.0 (" in printed.out.splitlines()[-1]
+
+
+def test_compare_presets_tests_a_difference_against_the_spread_of_seeds():
+    paired_test = runpy.run_path(str(ROOT / "utils/compare_presets.py"))["paired_test"]
+    difficulty = np.random.default_rng(0).uniform(0, 1, (50, 1))
+
+    def runs(*gains):
+        references = {str(clip): ["a"] for clip in range(50)}
+        for gain in gains:
+            counts = ClipCounts(list(references), {"CIDEr": np.hstack([difficulty + gain, np.ones((50, 1))])})
+            save_counts(Path(str(gain)), "test", counts, references, {})
+        return [Path(str(gain)) for gain in gains]
+
+    assert paired_test(runs(0.02, 0.02), runs(0, 0)) == "+2.0 (+2.0 to +2.0), p = 0.001"
+    assert paired_test(runs(-0.08, 0.12), runs(0, 0)).startswith("+2.0 (-8.0 to +12.0), p = 0.")
 
 
 def test_convert_yao(script):

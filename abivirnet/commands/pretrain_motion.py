@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -40,13 +41,20 @@ def pretrain_motion(
     """
     plan = checked(MotionPlan, given(options))
     folder = Path(output)
-    found = _read_all(list(map(Path, as_list(datasets))), splits or {}, split_number)
-    keys = [[(source_key(path), label) for path, label in clips] for one in found for clips in one.splits.values()]
+    read_all = partial(_read_all, list(map(Path, as_list(datasets))), splits or {}, split_number)
+    found = read_all(by_source=True)
+    record = _record(plan, found)
+    if not overwrite and record.differences(folder) == ["the clips"]:
+        as_released = read_all(by_source=False)
+        if not _record(plan, as_released).differences(folder):
+            log.warning(f"{folder} keeps its split, which parts the clips of one video. Add --overwrite to mend that.")
+            found = as_released
+            record = _record(plan, found)
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))
 
-    with claim(folder, MotionRecord(asdict(plan) | {"the clips": digest(keys)}), overwrite) as place:
+    with claim(folder, record, overwrite) as place:
         found = [_readable(dataset, read) for dataset in found]
         runtime = choose_runtime()
         from abivirnet.backbones.motion.network import load_motion_network
@@ -70,14 +78,19 @@ def pretrain_motion(
     return scores
 
 
-def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int) -> list[Actions]:
+def _record(plan: MotionPlan, datasets: Sequence[Actions]) -> MotionRecord:
+    keys = [[(source_key(path), label) for path, label in clips] for one in datasets for clips in one.splits.values()]
+    return MotionRecord(asdict(plan) | {"the clips": digest(keys)})
+
+
+def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int, by_source: bool) -> list[Actions]:
     names = [folder.resolve().name for folder in folders]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise AbivirnetError(f"Two datasets' folders are called {twice[0]}. Rename one, or give it once.")
     if unknown := splits.keys() - set(names):
         raise AbivirnetError(f"--splits names {min(unknown)}, which is none of {', '.join(names)}.")
     return [
-        read_actions(folder, Path(splits[name]) if name in splits else None, number)
+        read_actions(folder, Path(splits[name]) if name in splits else None, number, by_source)
         for folder, name in zip(folders, names, strict=True)
     ]
 

@@ -1,5 +1,6 @@
 """Which folder some settings belong to."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from abivirnet._messages import AbivirnetError, log
@@ -45,11 +46,22 @@ def training_folder(record: CaptionRecord) -> Path:
         if record.settings.STORE_PATH or not record.differences(folder):
             return folder
     new = next(folder for folder in candidates if not folder.exists())
+    if new.is_symlink():  # to a run that is gone
+        new.unlink()
     for folder in candidates:
         if has_model(folder) and not is_finished(folder):
             changed = ", ".join(record.differences(folder))
             log.warning(f"{folder} is unfinished, but {changed} changed, so a new run starts in {new}.")
     return new
+
+
+def link_by_data(settings: Settings, folder: Path) -> None:
+    """Programs written for release d9a357f look for a first run in `runs/<data>`, whatever its preset."""
+    link = Path("runs", _data_name(settings))
+    if not (settings.STORE_PATH or link.exists()):
+        with suppress(OSError):  # not every file system has links
+            link.unlink(missing_ok=True)
+            link.symlink_to(folder.name, target_is_directory=True)
 
 
 def find_run(settings: Settings) -> Path:
@@ -89,11 +101,16 @@ def _candidates(settings: Settings) -> list[Path]:
     """STORE_PATH, or the default folders. Those that a new run may take are last."""
     if settings.STORE_PATH:
         return [settings.STORE_PATH]
-    data = settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
+    data = _data_name(settings)
     if settings.PRESET in (None, "demo" if settings.is_demo else "recommended"):
         return _numbered(data)
-    without_preset = list(filter(is_run, _numbered(data)))  # as release d9a357f named every run
-    return without_preset + _numbered(f"{data}-{settings.PRESET}")
+    # Release d9a357f named every run after its data alone.
+    released = [folder for folder in _numbered(data) if is_run(folder) and not folder.is_symlink()]
+    return released + _numbered(f"{data}-{settings.PRESET}")
+
+
+def _data_name(settings: Settings) -> str:
+    return settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
 
 
 def _numbered(name: str) -> list[Path]:

@@ -19,7 +19,7 @@ from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
 from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.general_skill import report_general_skill
 from abivirnet.runs.record import CaptionRecord, run_settings, starts_from_bundled, with_saved_values
-from abivirnet.runs.selection import check_store_path, earlier_runs, training_folder
+from abivirnet.runs.selection import check_store_path, earlier_runs, link_by_data, training_folder
 from abivirnet.runs.start import load_start, starting_captioner, training_plan, word_vectors
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import resolved_settings
@@ -70,6 +70,7 @@ def train_run(
         if cluster:
             cluster.tell([str(folder), place is None])
         if place:
+            link_by_data(settings, folder)
             _fit(job, place, cluster, callbacks)
             if not has_model(place):
                 raise AbivirnetError("A callback stopped training before the first update, so there is no model.")

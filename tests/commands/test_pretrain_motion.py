@@ -63,6 +63,21 @@ def test_pretraining_resumes_exactly_and_replaces_nothing_unasked(clips, monkeyp
         pretrain(clips, "whole", **options, lr=0.5)
 
 
+def test_a_run_that_parted_hmdb51s_videos_goes_on_with_its_split(clips, monkeypatch, caplog):
+    for kind, folder in zip("ab", sorted(filter(Path.is_dir, clips.iterdir())), strict=False):
+        Path("hmdb", kind).mkdir(parents=True)
+        for number in range(6):
+            shutil.copy(
+                folder / f"{number}.mp4", f"hmdb/{kind}/{kind}{number // 2}_{kind}_f_nm_np1_fr_med_{number}.mp4"
+            )
+    options = {"batch_size": 2, "max_updates": 1}
+    with monkeypatch.context() as patch:
+        released = "abivirnet.data.corpora.actions._hmdb_source"
+        patch.setattr(released, lambda *_: None)
+        scores = pretrain(Path("hmdb"), "run", **options)
+    assert pretrain(Path("hmdb"), "run", **options) == scores and "keeps its split" in caplog.text
+
+
 def test_a_batch_mixes_datasets_crops_and_flips():
     descriptors = np.zeros((120, 20, 20, 33), "uint8")
     descriptors[..., 8] = np.arange(1, 401).reshape(20, 20) % 251 + 1  # rightwards, and a mark of the place

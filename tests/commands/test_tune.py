@@ -41,7 +41,7 @@ def test_peris_search_resumes_to_the_same_trials_and_picks_the_best(trained):
     tune(load_settings(**PERIS, STORE_PATH="unbroken"))
     sizes = [(s.DECODER_HIDDEN_SIZE, s.TARGET_TEXT_EMBEDDING_SIZE, s.ENCODER_HIDDEN_SIZE) for s in trained]
     assert sizes[:10] == sizes[10:] and len(set(sizes)) == 10
-    assert all(1000 <= a <= 3000 and 300 <= b <= 700 and 100 <= c <= 2100 for a, b, c in sizes)
+    assert all(1000 <= a <= 3000 and 300 <= b <= 700 and 50 <= c <= 1050 for a, b, c in sizes)
     assert best["Bleu_4"] == best["settings"]["DECODER_HIDDEN_SIZE"] == max(sizes)[0]
     assert Path(best["run"]) == trained[sizes.index(max(sizes))].STORE_PATH
     with pytest.raises(AbivirnetError, match="other LR"):

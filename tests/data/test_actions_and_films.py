@@ -52,6 +52,24 @@ def test_hmdb51_split_files_inside_the_dataset():
         read_actions(Path("hmdb"))
 
 
+@pytest.mark.parametrize("has_split_files", [False, True])
+def test_a_video_of_hmdb51_is_in_one_split_whatever_its_classes(has_split_files):
+    def sources(dataset, split):
+        return {path.stem.split("_")[1] for path, _ in dataset.splits[split]}
+
+    for number, kind in enumerate(("brush_hair", "run", "sit")):
+        tags = ("u_nm_np1_fr_med_0", "f_cm_np2_le_goo_1", "h_nm_np1_ba_bad_12")
+        clips = [f"Film_{film}_{kind}_{tag}.avi" for film in range(7 * number, 7 * number + 30) for tag in tags]
+        make({f"hmdb/{kind}/{clip}": "" for clip in clips})
+        if has_split_files:
+            marks = "".join(f"{clip} {2 if clip.startswith('Film_20_') else 1}\n" for clip in clips)
+            make({f"hmdb/splits/{kind}_test_split1.txt": marks})
+    train, val, test = (sources(read_actions(Path("hmdb")), split) for split in ("train", "val", "test"))
+    assert len(train) + len(val) + len(test) == len(train | val | test) == 44 and 3 <= len(val) <= 9
+    as_released = read_actions(Path("hmdb"), by_source=False)
+    assert sources(as_released, "train") & sources(as_released, "val")
+
+
 def test_without_split_files_each_class_is_split_alike():
     make({f"set/{kind}/{number}.mp4": "" for kind in "ab" for number in range(10)})
     splits = read_actions(Path("set")).splits

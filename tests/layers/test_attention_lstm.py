@@ -33,7 +33,8 @@ def by_the_equations(layer, words, frames):
     """One caption of one clip, step by step, with the context formed before it is projected."""
     w, name = {weight.name: weight.numpy().astype("float64") for weight in layer.weights}, type(layer).__name__
     cell, is_conditional = lstm if name.endswith("LSTM") else gru, name.startswith("Conditional")
-    state, states, attention = np.tanh(frames.mean(0) @ w["initial_kernel"]).reshape(-1, layer.units), [], []
+    first = frames.mean(0) @ w["initial_kernel"] + (w["initial_bias"] if layer.initial_state_bias else 0)
+    state, states, attention = np.tanh(first).reshape(-1, layer.units), [], []
     for word in words:
         from_word, energies = word @ w["word_kernel"] + w["bias"], np.zeros(len(frames))
         if is_conditional:
@@ -65,7 +66,7 @@ def make(kind=AttentionLSTM, **options):
 @pytest.mark.parametrize("kind", [AttentionLSTM, AttentionGRU, ConditionalLSTM, ConditionalGRU])
 @pytest.mark.parametrize(("attention", "gate"), [("additive", 0), ("uniform", 1), ("dot", 0), ("scaled_dot", 1)])
 def test_matches_the_equations(kind, attention, gate):
-    run, layer = make(kind, attention=attention, context_gate=bool(gate))
+    run, layer = make(kind, attention=attention, context_gate=bool(gate), initial_state_bias="dot" in attention)
     for ours, expected in zip(run([WORDS, FRAMES]), by_the_equations(layer, WORDS[1], FRAMES[1]), strict=True):
         assert_allclose(ours[1], expected, atol=1e-5)
 

@@ -68,9 +68,9 @@ def test_a_workers_captioner_needs_none_of_the_users_files():
 def test_extra_metrics_are_reported_and_the_run_outlives_their_class(caplog):
     type("Mine", (Metric,), {"name": "words", "score": lambda self, captions, references: [1] * len(captions)})
     abivirnet.train(tiny(EXTRA_METRICS=["words", "METEOR"]))
-    assert {"words", "METEOR"} <= set(Path("runs/c/history.csv").read_text().splitlines()[0].split(","))
+    assert {"words", "METEOR"} <= set(Path("runs/c-demo/history.csv").read_text().splitlines()[0].split(","))
     del METRICS["words"]
-    assert find_run(tiny()) == Path("runs/c")
+    assert find_run(tiny()) == Path("runs/c-demo")
 
     abivirnet.train(tiny(), callbacks=[keras.callbacks.TerminateOnNaN()])
     assert "the callbacks are not run" in caplog.text
@@ -83,4 +83,4 @@ def test_a_run_that_a_callback_stops_at_once_is_not_finished():
 
     with pytest.raises(AbivirnetError, match="there is no model"):
         abivirnet.train(tiny(), callbacks=[Stop()])
-    assert not Path("runs/c/finished").exists()
+    assert not Path("runs/c-demo/finished").exists()

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 from unittest import mock
 
@@ -40,26 +41,39 @@ def test_another_precision_gives_other_features_and_the_same_run(settings, monke
     for number in range(5):
         write_video(f"videos/c{number}.mp4", 2)
     raw = {"FEATURE_FILES": {}, "VIDEOS": "videos"}
-    assert pretend_to_train(settings(PRECISION="float32", **raw)) == ("mine", False)
-    assert pretend_to_train(settings(PRECISION="bfloat16", **raw)) == ("mine", True)
+    assert pretend_to_train(settings(PRECISION="float32", **raw)) == ("mine-demo", False)
+    assert pretend_to_train(settings(PRECISION="bfloat16", **raw)) == ("mine-demo", True)
     kinds = [abivirnet.load_dataset(settings(PRECISION=one, **raw)) for one in ("float32", "bfloat16")]
     assert not np.array_equal(*(dataset.features("c0") for dataset in kinds))
 
 
 def test_each_set_of_settings_and_data_gets_its_own_run(settings):
-    assert pretend_to_train(settings()) == ("mine", False)
-    assert pretend_to_train(settings(LR=1)) == ("mine-2", False)
-    assert pretend_to_train(settings(BEAM_SIZE=2)) == ("mine", True)
-    assert find_run(settings(LR=1, MODE="sampling")).name == "mine-2"
+    assert pretend_to_train(settings()) == ("mine-demo", False)
+    assert pretend_to_train(settings(LR=1)) == ("mine-demo-2", False)
+    assert pretend_to_train(settings(BEAM_SIZE=2)) == ("mine-demo", True)
+    assert find_run(settings(LR=1, MODE="sampling")).name == "mine-demo-2"
     with pytest.raises(AbivirnetError, match="no trained model for these settings"):
         find_run(settings(LR=2))
     Path("mine.txt").write_text(Path("mine.txt").read_text().replace("clip", "film"))
-    assert pretend_to_train(settings()) == ("mine-3", False)
-    assert pretend_to_train(settings(OVERWRITE=True)) == ("mine-3", False)
-    Path("runs/mine-2/settings.yaml").write_text("UNKNOWN: 1")
+    assert pretend_to_train(settings()) == ("mine-demo-3", False)
+    assert pretend_to_train(settings(OVERWRITE=True)) == ("mine-demo-3", False)
+    Path("runs/mine-demo-2/settings.yaml").write_text("UNKNOWN: 1")
     Path("mine.txt").write_text(Path("mine.txt").read_text().replace("film", "clip"))
-    assert pretend_to_train(settings()) == ("mine", True)
-    assert find_run(settings(MODE="sampling", SEED=5)).name == "mine"
+    assert pretend_to_train(settings()) == ("mine-demo", True)
+    assert find_run(settings(MODE="sampling", SEED=5)).name == "mine-demo"
+
+
+def test_runs_are_named_after_their_presets_and_a_deleted_one_frees_its_link(settings):
+    presets = ["peris_objects", "peris_objects_blstm", "recommended"]
+    assert [pretend_to_train(settings(PRESET=preset))[0] for preset in presets] == [
+        "mine-peris_objects",
+        "mine-peris_objects_blstm",
+        "mine-2",
+    ]
+    assert find_run(settings(PRESET="peris_objects")).name == "mine-peris_objects"
+    shutil.rmtree("runs/mine-peris_objects")
+    assert pretend_to_train(settings(PRESET="recommended", LR=1)) == ("mine", False)
+    assert not Path("runs/mine").is_symlink()
 
 
 def test_a_users_own_settings_file_and_another_models_scores_are_kept(settings):

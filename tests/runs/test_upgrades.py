@@ -61,6 +61,28 @@ def test_the_releases_runs_keep_their_value_of_a_changed_default(monkeypatch):
     assert saved["CLIP_NORM"] == 5 and "CLIP_NORM" in released.inherited_settings(saved)
 
 
+def test_a_paper_run_of_the_release_is_found_and_goes_on_with_its_own_loss(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    given = write_toy_corpus() | {"PRESET": "yao_attention", "MAX_UPDATES": 4, "EVAL_EACH": 2, "BEAM_SIZE": 1}
+    given |= {"TARGET_TEXT_EMBEDDING_SIZE": 4, "DECODER_HIDDEN_SIZE": 5, "ATTENTION_SIZE": 3, "MAX_CAPTION_LENGTH": 6}
+    then = {"WEIGHT_DECAY": 1e-5, "CLIP_NORM": 5, "CONTEXT_GATE": False, "ATTENTION_PENALTY": 0}
+    then |= config_files.AS_BEFORE
+    abivirnet.train(load_settings(**given, **then, STORE_PATH="alone"))
+    with pytest.raises(KeyboardInterrupt):
+        abivirnet.train(load_settings(**given, **then, STORE_PATH="runs/c-2"), callbacks=[Interrupt()])
+    Path("runs/c-2/run.json").unlink()
+    stored = Path("runs/c-2/settings.yaml")
+    lines = stored.read_text().splitlines(keepends=True)
+    stored.write_text("".join(line for line in lines if line.split(":")[0] not in config_files.AS_BEFORE))
+
+    assert abivirnet.train(load_settings(**given)) == Path("runs/c-2/model")
+    np.testing.assert_equal(project.history("runs/c-2"), project.history("alone"))
+    assert load_settings(stored).LOSS_PER == "word"
+    new = load_settings(**given | {"PRESET": "yao_mean_pooling", "MAX_UPDATES": 1})
+    assert abivirnet.train(new) == Path("runs/c-yao_mean_pooling/model")
+    assert Path("runs/c/model").samefile("runs/c-yao_mean_pooling/model")  # where the release would have put it
+
+
 def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(change_preset, monkeypatch, caplog):
     given = write_toy_corpus() | {"PRESET": "finetune", "MAX_UPDATES": 4, "EVAL_EACH": 2, "MAX_CAPTION_LENGTH": 6}
     dataset = abivirnet.load_dataset(load_settings(**given))
@@ -74,13 +96,13 @@ def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(chang
     Captioner.create(dataset, decoder_size=3).save("bundled")
     caplog.set_level("INFO")
     # As the release stored it: with no run.json, and with a hash that covers the bundled model of that time.
-    shutil.copytree("runs/c", "released")
+    shutil.copytree("runs/c-finetune", "released")
     Path("released/run.json").unlink()
     Path("released/data.sha256").write_text("0" * 64)
-    assert abivirnet.train(load_settings(**given)) == Path("runs/c/model")
+    assert abivirnet.train(load_settings(**given)) == Path("runs/c-finetune/model")
     abivirnet.train(load_settings(**given, STORE_PATH="released"))
     assert caplog.text.count("checkpoint at update 2") == 2
-    for run in ("runs/c", "released"):
+    for run in ("runs/c-finetune", "released"):
         np.testing.assert_equal(project.history(run), project.history("alone"))
 
     Path("c.json").write_text(Path("c.json").read_text().replace("runs", "walks"))
@@ -94,17 +116,17 @@ def test_a_fine_tune_that_ignored_lowercase_goes_on_with_its_words_and_its_searc
     Captioner.create(abivirnet.load_dataset(load_settings(**given)), **TINY).save("start")
     with pytest.raises(KeyboardInterrupt):
         abivirnet.train(load_settings(**given), callbacks=[Interrupt()])
-    stored = Path("runs/c/settings.yaml")
+    stored = Path("runs/c-finetune/settings.yaml")
     stored.write_text(stored.read_text().replace("LOWERCASE: true", "LOWERCASE: false"))  # as the release left it
     change_preset("finetune", "SAMPLING: consensus\n")
     description = Captioner.load(abivirnet.train(load_settings(**given, LOWERCASE=False))).description
-    assert len(project.history("runs/c")["update"]) == 3 and not Path("runs/c-2").exists()
+    assert len(project.history("runs/c-finetune")["update"]) == 3 and not Path("runs/c-finetune-2").exists()
     assert "Cat" not in description.words and description.search.sampling == "beam_consensus"
 
 
 def test_what_was_valid_before_newer_settings_still_is(caplog):
     assert load_settings(PRESET="finetune", OBJECTIVE="self_critical").REHEARSAL == 0
-    Path("config.py").write_text("style = 'mine'\nencoder = 3\n")
+    Path("config.py").write_text("style = 'mine'\nencoder = 3\nSEED = 1\n")
     assert load_settings("config.py").STYLE is None and "write style as STYLE" in caplog.text
 
 

@@ -76,3 +76,6 @@ def test_the_papers_presets_follow_the_papers(name):
     assert (("perplexity", False) if "yao" in name else ("Bleu_4", True)) == (s.STOP_METRIC, s.LOWERCASE)
     assert (s.ENCODER_LAYERS, len(s.FEATURE_NAMES)) == ("blstm" in name, 1 + ("scenes" in name or "motion" in name))
     assert (s.ATTENTION == "uniform") == ("mean" in name)
+    assert (s.LOSS_PER, s.L2_PENALTY, s.WEIGHT_DECAY, s.INITIAL_STATE_BIAS) == ("caption", 1e-4, 0, True)
+    assert ((468, 3518) if "yao" in name else (500, 2000)) == (s.TARGET_TEXT_EMBEDDING_SIZE, s.DECODER_HIDDEN_SIZE)
+    assert (s.CONTEXT_GATE, s.ATTENTION_PENALTY > 0) == ("yao" in name, "attention" in name)

@@ -15,6 +15,9 @@ _UCF_FILE = re.compile(r"(train|test)list0*(\d+)", re.IGNORECASE)
 _HMDB_FILE = re.compile(r"(.+)_test_split(\d+)", re.IGNORECASE)
 _HMDB_MARKS = {"0": "unused", "1": "train", "2": "test"}
 _LINE = re.compile(r'"?(?P<name>.+?)"?(?:[\s,;|]+"?(?P<number>\d+)"?)?[\s,;|]*')
+_UCF_CLIP = re.compile(r"(?P<source>.+_g\d\d)_c\d\d")
+# The source video and the class; then the visible body, camera motion, number of people, view, quality and a number.
+_HMDB_CLIP = re.compile(r"(?P<source>.+)_[a-z]_[a-z]m_np\d+_[a-z]{2}_[a-z]{3}_\d+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,11 @@ class Actions:
     splits: dict[str, list[tuple[Path, int]]]  # each clip with its class's number
 
 
-def read_actions(folder: Path, split_files: Path | None = None, split: int = 1) -> Actions:
-    """Split files are looked for in `folder`, unless another is named. Validation clips are taken from train."""
+def read_actions(folder: Path, split_files: Path | None = None, split: int = 1, by_source: bool = True) -> Actions:
+    """Split files are looked for in `folder`, unless another is named. Validation clips are taken from train.
+
+    Clips that were cut from one video stay together. `by_source=False` parts HMDB51's, as release d9a357f did.
+    """
     clips = {path: path.relative_to(folder).parts[0] for path in list_clips(folder) if path != folder}
     if loose := [path.name for path in clips if path.parent == folder and path.is_file()]:
         raise AbivirnetError(f"{folder} has clips in no class's folder: {some_of(loose)}. Move each into one.")
@@ -43,13 +49,19 @@ def read_actions(folder: Path, split_files: Path | None = None, split: int = 1) 
         log.warning(f"{folder}: {len(missing):,} listed clip(s) have no file: {some_of(sorted(missing))}")
     if unlisted := [path.name for path in clips if split_of[path] == "unlisted"]:
         log.warning(f"{folder}: {len(unlisted):,} clip(s) are in no split file and are left out: {some_of(unlisted)}")
+    split_of_film: dict[str, str] = {}  # one of HMDB51's videos may have clips in several classes
     for name, paths in by_class.items():
         train = [path for path in paths if split_of[path] == "train"]
-        groups = set(map(_group, train))
-        if len(groups) < (2 if listed else 3):
-            raise AbivirnetError(f"{folder / name} has too few clips to train on and hold some out. Add more.")
-        drawn = from_seed(groups, (_VAL_FRACTION, 0 if listed else _TEST_FRACTION), seed=0)
-        split_of |= {path: drawn[_group(path)] for path in train}
+        films = {path: film for path in train if by_source and (film := _hmdb_source(path, name))}
+        sources = {path: films.get(path) or _ucf_source(path) for path in train}
+        too_few = f"{folder / name} has clips of too few videos to train on some and hold others out. Add more."
+        if len(set(sources.values())) < (2 if listed else 3):
+            raise AbivirnetError(too_few)
+        drawn = from_seed(set(sources.values()), (_VAL_FRACTION, 0 if listed else _TEST_FRACTION), seed=0)
+        drawn |= {film: split_of_film.setdefault(film, drawn[film]) for film in films.values()}
+        if "train" not in drawn.values():
+            raise AbivirnetError(too_few)
+        split_of |= {path: drawn[source] for path, source in sources.items()}
     numbers = {name: number for number, name in enumerate(classes)}
     splits = {
         part: [(path, numbers[name]) for path, name in clips.items() if split_of[path] == part]
@@ -62,9 +74,15 @@ def _key(class_name: str, file_name: str) -> str:
     return f"{class_name}/{clip_id(file_name)}".casefold()  # UCF101's own lists and folders differ in letter case
 
 
-def _group(path: Path) -> str:
-    """UCF101 cuts several clips from one video, and those must not both train and validate."""
-    return re.sub(r"(?<=_g\d\d)_c\d\d$", "", path.stem)
+def _ucf_source(path: Path) -> str:
+    """A clip's group in UCF101. Any other clip is its own."""
+    match = _UCF_CLIP.fullmatch(path.stem)
+    return match["source"] if match else path.stem
+
+
+def _hmdb_source(path: Path, class_name: str) -> str | None:
+    match = _HMDB_CLIP.fullmatch(path.stem)
+    return match and match["source"].casefold().removesuffix(f"_{class_name.casefold()}")
 
 
 def _listed(folder: Path, split: int, must_exist: bool) -> dict[str, str]:
