@@ -9,7 +9,7 @@ CAPTIONS = None  # a caption file, or a list of them: "clip id<TAB>caption" line
 
 MODE = "training"  # "training" extracts, trains and scores; "sampling" captions with the trained model
 PRESET = None  # None is "recommended" (SigLIP features), or "demo" while no data is named
-STORE_PATH = None  # where the model and its scores go; None is runs/<name of the caption file>
+STORE_PATH = None  # where the model and its scores go; None is under runs/, named after the data and the preset
 
 # Often changed. The values shown are those of the recommended preset.
 # FEATURE_NAMES = ["siglip"]  # any of siglip, googlenet_objects, googlenet_scenes, motion and more: see docs/data.md

@@ -9,7 +9,7 @@ _HEAD = '''"""Edit this file, then run `abivirnet run` beside it. As it stands, 
 
 VIDEOS = None  # a folder of video files, such as "data/videos"
 CAPTIONS = None  # a caption file, or a list of them: "clip id<TAB>caption" lines, CSV or JSON
-STORE_PATH = None  # where the model and its scores go; None is runs/<name of the caption file>
+STORE_PATH = None  # where the model and its scores go; None is under runs/, named after the data and the preset
 
 # A preset fills in whatever is not set here. None is "recommended", or "demo" while no data is named. The presets:
 {presets}
