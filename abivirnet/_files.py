@@ -4,11 +4,12 @@ import hashlib
 import json
 import os
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from filelock import FileLock, Timeout
 
@@ -17,6 +18,11 @@ from abivirnet._messages import AbivirnetError
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 1 << 30
+
+_SIGNS_OF_DAMAGE = (
+    *(OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError),
+    *(BadZipFile, zlib.error),
+)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -55,8 +61,15 @@ def reading(path: Path, fix: str = "Restore it from a copy.") -> Iterator[None]:
     """Blames a stored file for whatever goes wrong while it is read."""
     try:
         yield
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError, BadZipFile):
+    except _SIGNS_OF_DAMAGE:
         raise AbivirnetError(f"{path} is missing, damaged or not the right file. {fix}") from None
+
+
+def check_archive(path: Path, fix: str) -> None:
+    """A `.keras` or `.npz` file has a checksum of each of its parts."""
+    with reading(path, fix), ZipFile(path) as archive:
+        if archive.testzip():
+            raise BadZipFile
 
 
 def read_versioned(path: Path, newest: int, text: str | None = None) -> dict[str, Any]:
@@ -73,15 +86,29 @@ def check_version(path: Path, part: str, version: int, newest: int) -> None:
 
 
 @contextmanager
+def writing(path: PathLike, scratch: Path | None = None) -> Iterator[None]:
+    """Names the file in the block's OSError, which for a full disk names none. `scratch` stands in for it."""
+    try:
+        yield
+    except OSError as error:
+        named = error.filename2 or error.filename
+        if named is None or (scratch and Path(str(named)).is_relative_to(scratch)):
+            inside = Path(str(named)).relative_to(scratch) if named and scratch else ""
+            raise OSError(error.errno, error.strerror or str(error), str(Path(path, inside))) from None
+        raise
+
+
+@contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a scratch path with the same extension, which replaces `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
+        with writing(path, scratch):
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 

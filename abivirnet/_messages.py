@@ -13,6 +13,7 @@ from tqdm import tqdm
 log = logging.getLogger("abivirnet")
 
 _LOG_INTERVAL = 15  # seconds
+_BREAKS = str.maketrans({mark: ascii(mark)[1:-1] for mark in "\t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"})
 
 
 class AbivirnetError(Exception):
@@ -23,9 +24,14 @@ class Diverged(AbivirnetError):
     """The loss is no longer finite."""
 
 
+def on_one_line(name: str) -> str:
+    """With its tabs and line breaks written as Python writes them."""
+    return name.translate(_BREAKS)
+
+
 def some_of(names: Iterable[str], count: int = 3) -> str:
     """The first few names, for a message."""
-    shown = list(islice(names, count + 1))
+    shown = list(map(on_one_line, islice(names, count + 1)))
     return ", ".join(shown[:count]) + (", ..." if len(shown) > count else "")
 
 

@@ -1,5 +1,6 @@
 """Results to standard output; messages and errors, without tracebacks, to standard error."""
 
+import errno
 import logging
 import os
 import sys
@@ -7,7 +8,10 @@ from collections.abc import Callable, Iterable
 
 from tqdm import tqdm
 
+from abivirnet._files import writing
 from abivirnet._messages import AbivirnetError, log
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class _Messages(logging.Handler):
@@ -30,8 +34,9 @@ def print_results(command: Callable[[], Iterable[str]]) -> int:
     log.propagate = False
     try:
         for line in command():
-            tqdm.write(line, sys.stdout)
-            sys.stdout.flush()
+            with writing("Standard output"):
+                tqdm.write(line, sys.stdout)
+                sys.stdout.flush()
     except AbivirnetError as error:
         log.error(str(error))
     except UnicodeEncodeError as error:
@@ -39,7 +44,8 @@ def print_results(command: Callable[[], Iterable[str]]) -> int:
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        log.error(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
+        fix = " Make room, and run the same command again." if error.errno in _NO_ROOM else ""
+        log.error(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.{fix}")
     except KeyboardInterrupt:
         log.error("Interrupted. The same command goes on from what was saved.")
         return 130

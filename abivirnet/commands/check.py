@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
-from abivirnet._messages import AbivirnetError, log, progress, some_of
+from abivirnet._messages import AbivirnetError, log, on_one_line, progress, some_of
+from abivirnet._scripts import tokenizer_for
 from abivirnet.data.corpus import match_corpus
 from abivirnet.data.features.precomputed import feature_faults
 from abivirnet.data.sources import Sources
 from abivirnet.data.splits import SPLITS
-from abivirnet.data.vocabulary import tokenize
+from abivirnet.data.vocabulary import Vocabulary
 from abivirnet.runs.extra_data import match_source
 from abivirnet.runs.features import find_sources
 from abivirnet.settings import Settings
@@ -27,18 +29,26 @@ def check(settings: Settings) -> Iterator[str]:
         faults = [str(error)]
     else:
         clips = corpus.usable
-        faults = []
         yield f"Read {sum(map(len, corpus.captions.values())):,} captions of {len(corpus.captions):,} clips."
         counts = Counter(corpus.split_of.get(clip) for clip in clips)
         yield f"Clips with captions and files, by the {corpus.rule} split: " + ", ".join(
             f"{counts[s]:,} {s}" for s in SPLITS
         )
+        needed = SPLITS if settings.TEST_FRACTION else ("train", "val")
+        faults = [
+            f"The {split} split has no clip with both a caption and a file. Add some."
+            for split in needed
+            if not counts[split]
+        ]
         for reason, names in corpus.left_out.items():
             yield f"Clips with {reason}: {len(names):,}" + (f" ({some_of(names, _NAMES_SHOWN)})" if names else "")
-        long = sum(
-            len(tokenize(text)) > settings.MAX_CAPTION_LENGTH for texts in corpus.captions.values() for text in texts
-        )
-        yield f"Captions that training cuts at {settings.MAX_CAPTION_LENGTH} tokens: {long:,}"
+        sentences = list(chain.from_iterable(corpus.captions.values()))
+        tokenizer = tokenizer_for(sentences) if settings.TOKENIZER == "auto" else settings.TOKENIZER
+        vocabulary = Vocabulary((), tokenizer=tokenizer)
+        limit = vocabulary.token_limit(settings.MAX_CAPTION_LENGTH)
+        long = sum(len(vocabulary.encode(sentence)) > limit for sentence in sentences)
+        yield f"Tokenizer: {tokenizer}"
+        yield f"Captions that training cuts at {limit} tokens: {long:,}"
         for name in settings.EXTRA_DATA:
             try:
                 extra = match_source(name, settings, sources, corpus)
@@ -49,7 +59,7 @@ def check(settings: Settings) -> Iterator[str]:
             faults += _file_faults(extra.sources, list(filter(extra.sources.has, extra.captions)))
     faults += _file_faults(sources, clips)
     yield f"Faults: {len(faults):,}"
-    yield from (f"  {fault}" for fault in faults)
+    yield from (f"  {on_one_line(fault)}" for fault in faults)
     if faults:
         log.error("The data has faults. The report names each.")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from abivirnet._files import PathLike, as_list, write_json
+from abivirnet._files import PathLike, as_list, write_json, writing
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.table import BACKBONES
@@ -46,7 +46,7 @@ def export(
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise AbivirnetError(f"{target} is already there. Name a new or empty folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=target.absolute().parent) as name:
+    with TemporaryDirectory(prefix=".partial-", dir=target.absolute().parent) as name, writing(target, Path(name)):
         scratch = Path(name)
         if precision == "int8" and suits_int8(description):
             facts = _copied(*int8_decoder(source, description), scratch)
@@ -84,7 +84,8 @@ def _export_stream(stream: Stream, weights: PathLike | None, scratch: Path, prec
 
 def _copied(cached: Path, facts: dict[str, Any], folder: Path) -> dict[str, Any]:
     for path in cached.glob("*.tflite"):
-        shutil.copy(path, folder)
+        with writing(copy := folder / path.name):
+            shutil.copy(path, copy)
     return facts
 
 
@@ -94,7 +95,8 @@ def _about(description: Description) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "num_frames": description.num_frames,
-        "max_length": description.search.max_length,
+        "max_length": description.vocabulary.token_limit(description.search.max_length),
+        "tokenizer": description.tokenizer,
         "start": START,
         "end": END,
         "never_written": [PAD, START, UNKNOWN, *styles],

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from abivirnet._files import write_text
 from abivirnet._messages import AbivirnetError
 from abivirnet.settings.config_files import PRESETS, read_config
 
@@ -25,6 +26,5 @@ def write_config(folder: Path) -> Path:
     values = "".join(f"# {key} = {value!r}\n" for key, value in read_config(PRESETS / "recommended.yaml").items())
     if path.exists():
         raise AbivirnetError(f"{path} already exists. Edit it, or name another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    path.write_text(_HEAD.format(presets=presets) + values, encoding="utf-8")
+    write_text(path, _HEAD.format(presets=presets) + values)
     return path

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from abivirnet._files import PathLike, as_list, locked, read_text, write_text
+from abivirnet._files import PathLike, as_list, locked, read_text, write_text, writing
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import VideoIndex
@@ -68,7 +68,7 @@ def _label_all(videos: dict[str, Path], teacher: Teacher, name: str, path: Path)
             log.error(f"The teacher said nothing of {video}. Try another --prompt. Skipped.")
             continue
         record = {"video": clip, "caption": caption, _MARK: name, "format_version": FORMAT_VERSION}
-        with path.open("a", encoding="utf-8") as file:
+        with writing(path), path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(record) + "\n")
 
 

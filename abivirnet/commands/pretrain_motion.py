@@ -17,7 +17,7 @@ from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.motion.backbone import DESCRIPTORS
 from abivirnet.data.corpora.actions import Actions, read_actions
 from abivirnet.data.features.extraction import read_clip
-from abivirnet.data.features.store import source_key
+from abivirnet.data.features.identity import content_key, source_key
 from abivirnet.runs.folder import claim
 from abivirnet.runs.motion_record import MotionRecord
 from abivirnet.training.plan import MotionPlan
@@ -43,13 +43,16 @@ def pretrain_motion(
     folder = Path(output)
     read_all = partial(_read_all, list(map(Path, as_list(datasets))), splits or {}, split_number)
     found = read_all(by_source=True)
-    record = _record(plan, found)
+    record = _record(plan, found, partial(content_key, cache=Path(cache)))
     if not overwrite and record.differences(folder) == ["the clips"]:
-        as_released = read_all(by_source=False)
-        if not _record(plan, as_released).differences(folder):
-            log.warning(f"{folder} keeps its split, which parts the clips of one video. Add --overwrite to mend that.")
-            found = as_released
-            record = _record(plan, found)
+        # Release d9a357f knew a clip by its path, and split HMDB51 by clip.
+        for its_clips in (found, read_all(by_source=False)):
+            if not (its_record := _record(plan, its_clips, source_key)).differences(folder):
+                if its_clips != found:
+                    log.warning(f"{folder} keeps its split, which parts one video's clips. --overwrite mends that.")
+                found = its_clips
+                record = its_record
+                break
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))
@@ -62,9 +65,9 @@ def pretrain_motion(
 
         if place:
             fit_motion(found, read, plan, place, runtime.jit)
-        else:
-            log.info(f"{folder} is already trained on these clips. Add --overwrite to train again.")
     network = load_motion_network(folder)
+    if not place:
+        log.info(f"{folder} is already trained on these clips. Add --overwrite to train again.")
     scores = {
         dataset.name: {
             "accuracy": classify(network, head, dataset, "test", read)[0],
@@ -78,8 +81,8 @@ def pretrain_motion(
     return scores
 
 
-def _record(plan: MotionPlan, datasets: Sequence[Actions]) -> MotionRecord:
-    keys = [[(source_key(path), label) for path, label in clips] for one in datasets for clips in one.splits.values()]
+def _record(plan: MotionPlan, datasets: Sequence[Actions], key_of: Callable[[Path], object]) -> MotionRecord:
+    keys = [[(key_of(path), label) for path, label in clips] for one in datasets for clips in one.splits.values()]
     return MotionRecord(asdict(plan) | {"the clips": digest(keys)})
 
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError, log
+from abivirnet._messages import AbivirnetError, log, on_one_line
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
+from abivirnet.data.clip_ids import clip_id
 from abivirnet.metrics.scorer import Scorer
 
 
@@ -42,8 +43,10 @@ def _read_hypotheses(
 ) -> dict[str, str]:
     results = read_captions([path], aliases, keep_empty=True)
     clip_with = {str(image_id): clip for clip, image_id in image_ids.items()}
+    as_written = {clip_id(on_one_line(clip)): clip for clip in known if on_one_line(clip) != clip}
     hypotheses = {}
     for clip, captions in results.captions.items():
+        clip = next((name for written, name in as_written.items() if f"/{clip}".endswith(f"/{written}")), clip)
         if clip in clip_with and (clip in results.image_ids or clip not in known):  # COCO's results give only its ids
             clip = clip_with[clip]
         elif clip not in known and PurePosixPath(clip).name in known:  # `abivirnet caption` writes whole paths

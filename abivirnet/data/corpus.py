@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet.data import splits
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
+from abivirnet.data.captions.rows import Hints
+from abivirnet.data.clip_ids import clip_id
 from abivirnet.data.corpora.films import CharacterNames, film_of
 from abivirnet.data.sources import Sources
 
@@ -29,8 +31,15 @@ def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
     if not data.captions:
         raise AbivirnetError("CAPTIONS is not set. Name the caption file.")
     aliases = read_id_mapping(data.data_root_path / data.id_mapping) if data.id_mapping else {}
-    annotations = read_captions([data.data_root_path / path for path in data.captions], aliases, language=data.language)
+
+    def is_clip(name: str) -> bool:
+        return clip_id(name) in aliases or sources.has_file_like(clip_id(name))
+
+    hints = Hints(data.caption_format, {str(role): name for role, name in data.caption_columns.items()}, is_clip)
+    paths = [data.data_root_path / path for path in data.captions]
+    annotations = read_captions(paths, aliases, language=data.language, hints=hints)
     sources.spans = annotations.spans
+    sources.match_loosely(annotations.captions)
     if data.character_names:
         names = CharacterNames.read(data.data_root_path / data.character_names)
         annotations.captions = names.replace_all(annotations.captions)
@@ -40,7 +49,8 @@ def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
 def no_match(captions: Collection[str], sources: Sources) -> AbivirnetError:
     return AbivirnetError(
         f"No caption's id matches a file. The captions have {some_of(captions)}; the files are "
-        f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING."
+        f"{some_of(sources.clips())}. Use the files' names as ids, or set ID_MAPPING or CAPTION_COLUMNS."
+        + (" In FEATURE_FILES, a * can stand for the id, as in features/*_rgb.npy." if sources.precomputed else "")
     )
 
 

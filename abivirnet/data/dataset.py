@@ -98,7 +98,8 @@ class Dataset:
 
     def _encode(self, caption: str) -> np.ndarray:
         words = self.vocabulary.encode(caption)
-        return np.array([*words, END] if len(words) <= self.max_length else words[: self.max_length], "int32")
+        limit = self.vocabulary.token_limit(self.max_length)
+        return np.array([*words, END] if len(words) <= limit else words[:limit], "int32")
 
     def batches_per_epoch(self, split: str, shape: BatchShape) -> int:
         """How many batches hold every caption of the split once."""

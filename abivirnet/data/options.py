@@ -3,15 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Count, Share, UserPath, Whole, option, with_keys_of
+from abivirnet.data.captions.table import layout_name
 
 Paths = Annotated[
     tuple[UserPath, ...], BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value)
 ]
 StreamName = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+LayoutName = Annotated[str, AfterValidator(layout_name)]
+ColumnRole = Annotated[Literal["id", "caption", "start", "end", "split", "language"], ANY_CASE]
+ColumnNames = dict[ColumnRole, str | tuple[str, ...] | None]
 
 
 class ExtraSource(BaseModel):
@@ -20,6 +24,8 @@ class ExtraSource(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     CAPTIONS: Paths
+    CAPTION_FORMAT: LayoutName | None = None
+    CAPTION_COLUMNS: ColumnNames = {}
     VIDEOS: UserPath | None = None
     FEATURE_FILES: dict[StreamName, Paths] = {}
     ID_MAPPING: UserPath | None = None
@@ -43,7 +49,11 @@ class DataOptions:
 
     data_root_path: UserPath = option(Path(), "What the paths of data, features and weights are relative to")
     videos: UserPath | None = option(None, "A folder of videos")
-    captions: Paths | None = option(None, "A caption file, or a list of them")
+    captions: Paths | None = option(None, "A caption file or folder, or a list of them")
+    caption_format: LayoutName | None = option(None, "The name of a [layout](data.md#captions), in place of the guess")
+    caption_columns: ColumnNames = option(
+        {}, 'Your own [columns or keys](data.md#columns), as in `{"id": "asset", "caption": "blurb"}`'
+    )
     id_mapping: UserPath | None = option(None, "A file of `clip id<SPACE>alias` lines, for captions that use aliases")
     language: str | None = option(None, "Which captions to keep, where a file names several languages. None is English")
     split: Annotated[Literal["auto", "annotations", "lists", "msvd", "random"], ANY_CASE] = option(
@@ -76,6 +86,9 @@ class MixtureOptions:
 class VocabularyOptions:
     """The vocabulary comes from the train split."""
 
+    tokenizer: Annotated[Literal["auto", "wordpunct", "characters"], ANY_CASE] = option(
+        "auto", "`auto` takes [`characters`](data.md#tokens) for a language that is written without spaces"
+    )
     lowercase: bool = option(True, "Lower-case the captions")
     min_word_count: Count = option(1, "Rarer words are unknown")
     vocabulary_size: Count | None = option(None, "Keep this many of the most frequent words. None is all")

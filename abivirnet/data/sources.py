@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from abivirnet._messages import AbivirnetError
-from abivirnet.data.clip_ids import VideoIndex
+from abivirnet.data.clip_ids import VideoIndex, by_their_ends, without_common_suffix
 from abivirnet.data.features.precomputed import index_precomputed
 from abivirnet.data.options import DataOptions, FeatureOptions
 from abivirnet.video.clip import Clip, Span
@@ -36,6 +37,26 @@ class Sources:
         except AbivirnetError:
             if self.extracted:  # otherwise the videos only illustrate the report
                 raise
+
+    def has_file_like(self, clip: str) -> bool:
+        """Whether a video or some features have this name, in whichever folder."""
+        name = clip.rpartition("/")[2]
+        return name in self._names or any(clip in files for files in self.precomputed.values())
+
+    @cached_property
+    def _names(self) -> set[str]:
+        names = [name for files in (self._videos, *self.precomputed.values()) for name in files]
+        return {name.rpartition("/")[2] for name in names}
+
+    def match_loosely(self, clips: Collection[str]) -> None:
+        """Finds the files of ids that name another machine's folders, and features whose names all have a suffix."""
+        if isinstance(self._videos, VideoIndex):
+            self._videos.find_moved(set(map(self.video_id, clips)))
+        for name, files in self.precomputed.items():
+            files = without_common_suffix(files, clips)
+            for clip, key in by_their_ends(set(clips) - files.keys(), files.keys() - set(clips)).items():
+                files[clip] = files.pop(key)
+            self.precomputed[name] = files
 
     def video_id(self, clip: str) -> str:
         return self.spans[clip][0] if clip in self.spans else clip

@@ -1,10 +1,10 @@
 """Text to word ids and back."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from abivirnet._scripts import CHARACTERS_A_WORD, Tokenizer, close_up, tokenize, tokenizer_for
 from abivirnet.search import END, UNKNOWN
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<unk>", "<end>")  # the tokenizer never yields these
@@ -20,13 +20,6 @@ _POSSESSIVE = re.compile(r"(?<=s) (?=['\u2019](?!\S))")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[.,;:!?%)\]\u0964\u060c\u061f])|(?<=[(\[\u00bf\u00a1]) ")
 
 
-def tokenize(text: str, lowercase: bool = True) -> list[str]:
-    """NLTK's wordpunct: runs of letters and digits, and runs of punctuation."""
-    from nltk.tokenize import wordpunct_tokenize  # it takes a second to load, and captioning never needs it
-
-    return wordpunct_tokenize(unicodedata.normalize("NFC", text.lower() if lowercase else text))
-
-
 def detokenize(tokens: Iterable[str]) -> str:
     """Joins tokens as people write them: `man ' s t - shirt .` becomes `man's t-shirt.`"""
     text = _JOINER.sub(lambda match: match[0].strip(), " ".join(tokens))
@@ -36,13 +29,16 @@ def detokenize(tokens: Iterable[str]) -> str:
 class Vocabulary:
     """The words that a model knows. Ids 0 to 3 are padding, start, unknown and end; `words` follow.
 
+    `tokenizer` is `"wordpunct"`, or [`"characters"`](data.md#tokens) for scripts that are written without spaces.
+
     Example:
         >>> vocabulary = Vocabulary.from_captions(["A dog runs.", "A dog's ball"])
         >>> vocabulary.decode(vocabulary.encode("a dog's cat."))
         "a dog's <unk>."
     """
 
-    def __init__(self, words: Sequence[str], lowercase: bool = True) -> None:
+    def __init__(self, words: Sequence[str], lowercase: bool = True, tokenizer: Tokenizer = "wordpunct") -> None:
+        self.tokenizer = tokenizer
         self.words = tuple(words)
         self.lowercase = lowercase
         self._tokens = (*SPECIAL_TOKENS, *words)
@@ -50,16 +46,31 @@ class Vocabulary:
 
     @classmethod
     def from_captions(
-        cls, captions: Iterable[str], lowercase: bool = True, min_count: int = 1, max_size: int | None = None
+        cls,
+        captions: Iterable[str],
+        lowercase: bool = True,
+        min_count: int = 1,
+        max_size: int | None = None,
+        tokenizer: Tokenizer | None = None,
     ) -> "Vocabulary":
-        """Keeps the `max_size` most frequent words among those seen at least `min_count` times."""
-        counts = Counter(token for caption in captions for token in tokenize(caption, lowercase))
+        """Keeps the `max_size` most frequent words among those seen at least `min_count` times.
+
+        With no `tokenizer`, the captions' script chooses it.
+        """
+        captions = list(captions)
+        tokenizer = tokenizer or tokenizer_for(captions)
+        counts = Counter(token for caption in captions for token in tokenize(caption, lowercase, tokenizer))
         frequent = [word for word, count in counts.items() if count >= min_count]
-        return cls(sorted(frequent, key=lambda word: (-counts[word], word))[:max_size], lowercase)
+        return cls(sorted(frequent, key=lambda word: (-counts[word], word))[:max_size], lowercase, tokenizer)
 
     def extended(self, other: "Vocabulary") -> "Vocabulary":
         """These words under the same ids, followed by the new words of `other`."""
-        return Vocabulary([*self.words, *(word for word in other.words if word not in self._ids)], self.lowercase)
+        new_words = (word for word in other.words if word not in self._ids)
+        return Vocabulary([*self.words, *new_words], self.lowercase, self.tokenizer)
+
+    def token_limit(self, max_length: int) -> int:
+        """How many tokens a limit on a caption's length allows."""
+        return max_length * CHARACTERS_A_WORD if self.tokenizer == "characters" else max_length
 
     def __len__(self) -> int:
         return len(self._tokens)
@@ -69,7 +80,7 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """The ids of a text's tokens, with no start or end token."""
-        return [self.id_of(token) for token in tokenize(text, self.lowercase)]
+        return [self.id_of(token) for token in tokenize(text, self.lowercase, self.tokenizer)]
 
     def tokens(self, ids: Iterable[int]) -> list[str]:
         return [self._tokens[index] for index in ids]
@@ -82,4 +93,4 @@ class Vocabulary:
                 break
             if index >= UNKNOWN:
                 tokens.append(self._tokens[index])
-        return detokenize(tokens)
+        return close_up(detokenize(tokens)) if self.tokenizer == "characters" else detokenize(tokens)

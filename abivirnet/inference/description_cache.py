@@ -10,10 +10,12 @@ from typing import Any
 
 from abivirnet._files import digest, write_text
 from abivirnet._options import given
-from abivirnet.data.features.store import source_key
+from abivirnet.data.features.identity import content_key, find_cached, source_key
 from abivirnet.inference.trained_models import Models, captioning_precision, load_backbone, model_folders, search_with
 from abivirnet.models.description import read_description
 from abivirnet.report.cues import Cue
+from abivirnet.video.clip import Clip
+from abivirnet.video.released import was_read_alike
 
 FORMAT_VERSION = 1  # raise it when a video would be cut or merged differently
 
@@ -40,7 +42,10 @@ def describer_identity(model: Models, frames_per_second: float | None, options: 
 
 def cache_file(cache: Path, identity: object, video: Path) -> Path:
     """Where the cues of the video, as it now is, belong."""
-    return cache / "descriptions" / f"v{FORMAT_VERSION}" / f"{digest([identity, source_key(video)])[:32]}.json"
+    folder = cache / "descriptions" / f"v{FORMAT_VERSION}"
+    keys = content_key(video, cache), source_key(video)
+    path, released = (folder / f"{digest([identity, key])[:32]}.json" for key in keys)
+    return find_cached(path, released, Path.exists, lambda: was_read_alike(Clip(video), is_timed=True)) or path
 
 
 def read_cues(path: Path) -> list[Cue] | None:

@@ -41,7 +41,7 @@ def cached(name: str, identity: object, make: Callable[[Path], dict[str, Any]]) 
             return _if_whole(folder) or _made(name, folder, make)  # another process may have made it meanwhile
     except OSError as error:
         raise CannotConvert(
-            f"Cannot write in {folder.parent}: {error.strerror}. Name another folder in ABIVIRNET_INT8_CACHE."
+            f"Cannot write {error.filename or folder}: {error.strerror}. Name another folder in ABIVIRNET_INT8_CACHE."
         ) from None
 
 

@@ -14,7 +14,8 @@ from typing import Any
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._runtime import configure_tensorflow
 
-_USERS_FAULT = 3  # an exit status
+_USERS_FAULT = 3  # exit statuses
+_CANNOT_WRITE = 4
 
 
 class CannotConvert(AbivirnetError):
@@ -52,11 +53,13 @@ def convert_in_child(maker: str, folder: Path, **arguments: Any) -> dict[str, An
         text=True,
         errors="replace",
     )
-    if child.returncode not in (0, _USERS_FAULT):
+    if child.returncode not in (0, _USERS_FAULT, _CANNOT_WRITE):
         last_line = child.stderr.strip().rpartition("\n")[2][:300]
         reason = "it was killed, perhaps for want of memory" if child.returncode < 0 else last_line
         raise CannotConvert(f"The conversion to LiteRT failed ({reason}). Remove that cause, and try again.")
     answer = json.loads(child.stdout)
+    if child.returncode == _CANNOT_WRITE:
+        raise OSError(*answer)
     if child.returncode:
         raise AbivirnetError(answer)
     return answer
@@ -72,6 +75,11 @@ def _main() -> int:
         except AbivirnetError as error:
             json.dump(str(error), answer)
             return _USERS_FAULT
+        except OSError as error:
+            if not Path(str(error.filename)).is_relative_to(folder):
+                raise
+            json.dump([error.errno, error.strerror, str(error.filename)], answer)
+            return _CANNOT_WRITE
     return 0
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from abivirnet._backend import converting
+from abivirnet._files import writing
 from abivirnet._ops import Shape, Tensor
 from abivirnet.lite.graph import Graph
 from abivirnet.lite.pipeline import stage_file
@@ -29,7 +30,9 @@ def convert(
         traced = tf.function(function, autograph=False).get_concrete_function(**specs)
     converter = tf.lite.TFLiteConverter.from_concrete_functions([traced], owner)
     converter.optimizations = [tf.lite.Optimize.DEFAULT] if precision == "int8" else []
-    path.write_bytes(converter.convert())
+    content = converter.convert()
+    with writing(path):
+        path.write_bytes(content)
 
 
 def convert_stages(stages: Iterable[keras.Model], example: np.ndarray, folder: Path, precision: str) -> None:

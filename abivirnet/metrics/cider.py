@@ -1,10 +1,11 @@
 """CIDEr-D: as a metric, and vectorised over word ids for consensus decoding and self-critical training."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from pycocoevalcap.cider import cider
 
 from abivirnet.metrics.base import Captions, Metric, References, mean_counts
 
@@ -21,8 +22,16 @@ class Cider(Metric):
     tokenizer = "treebank"
 
     def count(self, captions: Captions, references: References) -> np.ndarray:
-        candidates = {clip: [caption] for clip, caption in enumerate(captions)}
-        return mean_counts(cider.Cider().compute_score(dict(enumerate(references)), candidates)[1])
+        """A clip at a time: pycocoevalcap holds every reference's n-grams at once, in dictionaries."""
+        numbers: dict[str, int] = {}
+
+        def ids(sentences: Sequence[str]) -> list[Sentence]:
+            return [[numbers.setdefault(word, len(numbers)) for word in sentence.split()] for sentence in sentences]
+
+        frequencies = Frequencies.of(map(ids, references))
+        vectors = partial(frequencies.vectors, dtype="float64")
+        pairs = zip(captions, references, strict=True)
+        return mean_counts([pairwise_cider(vectors(ids([one])), vectors(ids(given))).mean() for one, given in pairs])
 
 
 def _ngrams(sentences: Sequence[Sentence]) -> tuple[np.ndarray, ...]:
@@ -65,9 +74,16 @@ class Frequencies:
 
     @classmethod
     def of(cls, clips: Iterable[Sequence[Sentence]]) -> "Frequencies":
-        found = [np.unique(_ngrams(sentences)[2]) for sentences in clips]
-        keys, counts = np.unique(np.concatenate(found), return_counts=True)
-        return cls(keys[counts > 1], counts[counts > 1].astype("uint32"), len(found))
+        found = array("Q")
+        total = 0
+        for sentences in clips:
+            found.frombytes(np.unique(_ngrams(sentences)[2]).tobytes())
+            total += 1
+        every = np.frombuffer(found, "uint64")
+        every.sort()
+        # Most are in one clip only, and need no room.
+        keys, repeats = np.unique(every[1:][every[1:] == every[:-1]], return_counts=True)
+        return cls(keys, (repeats + 1).astype("uint32"), total)
 
     def count(self, ngram: Sentence) -> int:
         return int(self._lookup(_ngrams([ngram])[2][-1:])[0])
@@ -87,7 +103,7 @@ class Frequencies:
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.counts[places], 1)
 
-    def vectors(self, sentences: Sequence[Sentence]) -> Vectors:
+    def vectors(self, sentences: Sequence[Sentence], dtype: str = "float32") -> Vectors:
         rows, orders, keys = _ngrams(sentences)
         by_ngram = np.lexsort((keys, rows))
         rows, orders, keys = (part[by_ngram] for part in (rows, orders, keys))
@@ -103,7 +119,7 @@ class Frequencies:
             lengths=np.array([max(len(sentence) - 1, 0) for sentence in sentences]),  # pycocoevalcap counts bigrams
             rows=rows.astype("int32"),
             features=(keys ^ (keys >> np.uint64(31))) * _MULTIPLIER + occurrence.astype("uint64"),
-            weights=(idf / np.maximum(norms, 1e-30)).astype("float32"),
+            weights=(idf / np.maximum(norms, 1e-30)).astype(dtype),
             counts=counts.astype("int16"),
         )
 
@@ -113,7 +129,7 @@ def pairwise_cider(hypotheses: Vectors, references: Vectors) -> np.ndarray:
     shared = np.intersect1d(hypotheses.features, references.features)
 
     def dense(vectors: Vectors, values: np.ndarray) -> np.ndarray:
-        matrix = np.zeros((len(vectors.lengths), len(shared)), "float32")
+        matrix = np.zeros((len(vectors.lengths), len(shared)), vectors.weights.dtype)
         kept = np.isin(vectors.features, shared)
         matrix[vectors.rows[kept], np.searchsorted(shared, vectors.features[kept])] = values[kept]
         return matrix

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from abivirnet._scripts import tokenize
+
 
 class Diversity(NamedTuple):
     captions: int
@@ -18,7 +20,8 @@ def diversity(captions: Sequence[str], train_captions: Iterable[str], vocabulary
     """Letter case and punctuation are ignored."""
 
     def words(text: str) -> tuple[str, ...]:
-        return tuple(re.findall(r"\w+", text.lower()))
+        tokens = re.findall(r"\w+", text.lower()) if text.isascii() else tokenize(text, tokenizer="characters")
+        return tuple(token for token in tokens if token[0].isalnum())
 
     written = list(map(words, captions))
     seen = set(map(words, train_captions))

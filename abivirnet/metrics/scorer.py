@@ -1,13 +1,14 @@
 """Tokenizes one caption per clip and its references, and hands them to the metrics."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from nltk.tokenize import NLTKWordTokenizer, wordpunct_tokenize
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
 from abivirnet._files import as_list
 from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet._scripts import tokenize, tokenizer_for
 from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.metrics.java import INSTALL_JAVA, JavaError, ptb_tokenize
 from abivirnet.metrics.table import METRICS
@@ -46,7 +47,10 @@ class Scorer:
                 "Give a split more clips, as with a larger VAL_FRACTION or TEST_FRACTION."
             )
         self._references = {clip: as_list(given) for clip, given in references.items()}
-        self._use_java = use_java
+        self._by_characters = tokenizer_for(chain.from_iterable(self._references.values())) == "characters"
+        if self._by_characters and use_java:
+            log.info("These are scored by the characters tokenizer, and without METEOR, which knows only English.")
+        self._use_java = use_java and not self._by_characters
         wanted = set(extra) - {"perplexity"}  # which needs the model
         self._metrics = [metric() for name, metric in METRICS.items() if metric.always_reported or name in wanted]
         self._tokenized: dict[str | None, list[list[str]]] = {}  # the references, by tokenizer
@@ -94,6 +98,10 @@ class Scorer:
         return ClipCounts(list(self._references), counts)
 
     def _tokenize(self, sentences: list[str], tokenizer: str | None) -> list[str]:
+        if tokenizer and self._by_characters:
+            split = (tokenize(sentence, tokenizer="characters") for sentence in sentences)
+            keeps_punctuation = tokenizer == "wordpunct"
+            return [" ".join(one for one in tokens if keeps_punctuation or one[0].isalnum()) for tokens in split]
         if tokenizer == "treebank":
             return ptb_tokenize(sentences) if self._use_java else treebank_tokenize(sentences)
         if tokenizer == "wordpunct":  # the tokens that a model writes, punctuation among them

@@ -60,6 +60,7 @@ class Captioner(Searcher):
             streams=dataset.streams,
             num_frames=dataset.num_frames,
             search=options or SearchOptions(max_length=dataset.max_length),
+            tokenizer=dataset.vocabulary.tokenizer,
             lowercase=dataset.vocabulary.lowercase,
             words=dataset.vocabulary.words,
         )

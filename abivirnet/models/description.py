@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from abivirnet._files import check_version, read_versioned, reading, write_json
 from abivirnet._messages import AbivirnetError
+from abivirnet._scripts import Tokenizer
+from abivirnet.data import Vocabulary
 from abivirnet.data.features.store import PREPROCESSING_VERSION
 from abivirnet.data.features.streams import Stream
 from abivirnet.models.architecture import Architecture
@@ -36,10 +38,14 @@ class Description(BaseModel):
     frame_sampling: Literal["even"] = "even"
     num_frames: int
     search: SearchOptions
-    tokenizer: Literal["wordpunct"] = "wordpunct"
+    tokenizer: Tokenizer = "wordpunct"
     lowercase: bool
     calibration: Calibration | None = None
     words: tuple[str, ...]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words, self.lowercase, self.tokenizer)
 
 
 def read_description(folder: Path) -> Description:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from abivirnet._files import check_version, reading
-from abivirnet.data.vocabulary import tokenize
+from abivirnet._scripts import tokenize
 
 FORMAT_VERSION = 1
 REHEARSAL_FILE = Path("rehearsal.npz")
@@ -48,6 +48,8 @@ class RehearsalSet:
     def is_foreign(self, sentences: Sequence[str]) -> bool:
         """Whether these have so few of its words that they must be in another language, and are no mere labels."""
         known = {word for caption in self.captions.ravel().tolist() for word in tokenize(caption)}
-        words = [word for sentence in sentences for word in tokenize(sentence) if word.isalpha()]
+        words = [
+            word for sentence in sentences for word in tokenize(sentence, tokenizer="characters") if word[0].isalpha()
+        ]
         is_mostly_new = sum(word not in known for word in words) > _FOREIGN_SHARE * len(words)
         return is_mostly_new and len(words) >= _WORDS_OF_A_SENTENCE * len(sentences)

@@ -9,14 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from abivirnet._files import reading
+from abivirnet._files import check_archive, reading
 from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.table import BACKBONES
-from abivirnet.data import Vocabulary
 from abivirnet.data.features.streams import stack_streams
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.confidence import signals
-from abivirnet.models.description import Description
+from abivirnet.models.description import Description, read_description
 from abivirnet.search import Ensemble, Hypothesis, SearchOptions
 from abivirnet.search.batched import pad_frames, search_clips
 from abivirnet.search.steering import steered
@@ -31,6 +30,13 @@ def read_ngrams(folder: Path) -> tuple[Frequencies, np.ndarray | None]:
         return Frequencies(stored["keys"], stored["counts"], int(stored["clips"])), stored.get("train_clips")
 
 
+def check_model(folder: Path, fix: str) -> None:
+    """Refuses a folder of which any file is damaged, without loading the network."""
+    read_description(folder)
+    for name in (NETWORK_FILE, NGRAMS_FILE):
+        check_archive(folder / name, fix)
+
+
 class Searcher(ABC):
     """It is a `search.Decoder`."""
 
@@ -40,7 +46,7 @@ class Searcher(ABC):
     def __init__(self, description: Description, frequencies: Frequencies) -> None:
         self.description = description
         self.frequencies = frequencies
-        self.vocabulary = Vocabulary(description.words, description.lowercase)
+        self.vocabulary = description.vocabulary
         self.is_ensemble = False
         self.weights_copies: dict[str, Path] = {}  # backbone name to where the model's copy of its weights is from
         self.train_clips: np.ndarray | None = None  # `clip_hashes` of what it was trained on, where that is known
@@ -49,6 +55,15 @@ class Searcher(ABC):
     @abstractmethod
     def average_frame(self) -> np.ndarray:
         """That of the train split, which tells the decoder nothing. Zeros where features are not normalised."""
+
+    @property
+    def bytes_per_row(self) -> int:
+        """Roughly what a step of search takes for one caption: its scores of the words, and its attention."""
+        sizes = self.description.architecture
+        return (
+            32 * (sizes.vocabulary_size + 2 * sizes.decoder_size)
+            + 12 * self.description.num_frames * sizes.attention_size
+        )
 
     def start(self, frames: np.ndarray, mask: np.ndarray) -> Any:
         return self._stepper.start(frames, mask)

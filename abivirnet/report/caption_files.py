@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 
-from abivirnet._files import locked, write_text
+from abivirnet._files import locked, write_text, writing
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Row
 
@@ -74,7 +74,7 @@ class CaptionFile:
             shown = self._unended.encode(*_ENCODING).decode(errors="replace")  # it may end in half a letter
             log.warning(f"The last line of {self._path} was cut short, and is dropped. It was: {shown}")
         is_later = bool(self._written)
-        with self._path.open("ab", buffering=0) as file:
+        with writing(self._path), self._path.open("ab", buffering=0) as file:
 
             def write(lines: Iterable[str]) -> None:
                 remaining = "".join(f"{line}\n" for line in lines).encode(*_ENCODING)

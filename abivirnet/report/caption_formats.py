@@ -6,11 +6,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from abivirnet._messages import on_one_line
+
 Row = Sequence[Any]  # the first two or more of the columns
 
 _COLUMNS = ("video", "caption", "confidence", "doubtful")  # a video is its path or its id
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
 class CaptionFormat(NamedTuple):
@@ -30,7 +31,7 @@ class CaptionFormat(NamedTuple):
 
 def _text_line(row: Row) -> str:
     video, caption, *rating = row
-    return "\t".join([str(video).translate(_ESCAPES), caption, *_in_words(rating)])
+    return "\t".join([on_one_line(str(video)), caption, *_in_words(rating)])
 
 
 def _read_text(text: str) -> Iterator[Row]:

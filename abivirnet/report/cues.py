@@ -32,7 +32,11 @@ Described = Iterable[tuple[str, list[Cue]]]  # videos, each with its cues
 def as_sentence(caption: str) -> str:
     text = " ".join(caption.split()).rstrip(",;: ")
     text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
-    return text if re.search(r"[.!?\u2026\u3002\u0964\u061f]['\")]*$", text) else f"{text}."
+    if re.search(
+        r"[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]['\")]*$|[\u0e00-\u0eff]$", text
+    ):  # Thai and Lao have no stop
+        return text
+    return f"{text}\u3002" if re.search(r"[\u3040-\u30ff\u3400-\u9fff]$", text) else f"{text}."
 
 
 def vtt_lines(cues: Iterable[Cue]) -> Iterator[str]:

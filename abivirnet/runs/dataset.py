@@ -9,6 +9,7 @@ import numpy as np
 
 from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet._runtime import choose_runtime
+from abivirnet._scripts import tokenizer_for
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.data import Vocabulary
 from abivirnet.data.corpus import match_corpus
@@ -157,13 +158,18 @@ def _train_vocabulary(
     settings: Settings, sentences: list[str], extras: Sequence[ExtraClips], known: Vocabulary | None
 ) -> Vocabulary:
     lowercase = settings.LOWERCASE and (known is None or known.lowercase)
-    vocabulary = Vocabulary.from_captions(sentences, lowercase, settings.MIN_WORD_COUNT, settings.VOCABULARY_SIZE)
+    tokenizer = settings.TOKENIZER
+    if tokenizer == "auto":  # a starting model keeps its own, if it has met such a script
+        has_met = known and (known.tokenizer == "characters" or tokenizer_for(known.words) == "characters")
+        tokenizer = known.tokenizer if known and has_met else tokenizer_for(sentences)
+    limits = settings.MIN_WORD_COUNT, settings.VOCABULARY_SIZE
+    vocabulary = Vocabulary.from_captions(sentences, lowercase, *limits, tokenizer)
     if not (vocabulary.words or known):
         raise AbivirnetError(f"No word comes {settings.MIN_WORD_COUNT} times in the train split. Lower MIN_WORD_COUNT.")
     styles = sorted({style_token(extra.part.style) for extra in extras if extra.part.style})
-    vocabulary = Vocabulary([*styles, *vocabulary.words], lowercase)
+    vocabulary = Vocabulary([*styles, *vocabulary.words], lowercase, tokenizer)
     if known:
-        vocabulary = Vocabulary(known.words, lowercase).extended(vocabulary)
+        vocabulary = Vocabulary(known.words, lowercase, tokenizer).extended(vocabulary)
     new = f", {len(vocabulary) - len(known):,} of them new" if known else ""
-    log.info(f"Vocabulary: {len(vocabulary.words):,} words{new}.")
+    log.info(f"Vocabulary: {len(vocabulary.words):,} words{new}, by the {tokenizer} tokenizer.")
     return vocabulary

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from abivirnet._files import write_json
 from abivirnet._messages import log
-from abivirnet.data.vocabulary import tokenize
+from abivirnet._scripts import tokenize
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.folder import GENERAL_SKILL_FILE

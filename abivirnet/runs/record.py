@@ -10,12 +10,13 @@ from typing import Any
 import yaml
 
 from abivirnet._files import read_text, read_versioned, reading, write_json, write_text
-from abivirnet._messages import AbivirnetError
+from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import settings_of
 from abivirnet.data import Dataset
 from abivirnet.inference.trained_models import BUNDLED, model_folder
 from abivirnet.runs import released
 from abivirnet.runs.folder import REPLACEMENT, has_model, is_finished
+from abivirnet.runs.locations import moved_settings
 from abivirnet.search import SearchOptions
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import RUN_HEADER, read_config, resolved_settings
@@ -49,7 +50,7 @@ class CaptionRecord:
     def write(self, folder: Path) -> None:
         home = folder.parent if folder.name == REPLACEMENT else folder
         saved = self.settings.model_dump(mode="json") | {"STORE_PATH": str(home), "OVERWRITE": False, "SCHEDULER": None}
-        write_text(folder / SETTINGS_FILE, RUN_HEADER + yaml.safe_dump(saved, sort_keys=False, allow_unicode=True))
+        _write_settings(folder, saved)
         given = sorted(self.settings.model_fields_set)
         write_json(folder / _RUN_FILE, {"format_version": FORMAT_VERSION, "given": given})
         write_text(folder / _DATA_FILE, self._digest)
@@ -73,6 +74,24 @@ class CaptionRecord:
         if released.is_its_bundled_model(model_folder(BUNDLED)) or not can_be_used_again(folder, self.settings):
             return False
         return released.was_trained_on(folder / "model", self.dataset.references("train"))
+
+
+def _write_settings(folder: Path, values: dict[str, Any]) -> None:
+    write_text(folder / SETTINGS_FILE, RUN_HEADER + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
+
+
+def note_moves(folder: Path, settings: Settings) -> None:
+    """Keeps a run's settings pointing at its data."""
+    if moved := moved_settings(_stored_settings(folder)[0], settings):
+        log.info(f"The data of {folder} has moved, so it takes the new {', '.join(sorted(moved))}.")
+        _write_settings(folder, run_settings(folder) | settings.model_dump(mode="json", include=moved))
+
+
+def is_unbegun(folder: Path) -> bool:
+    """Whether it holds no more than the first files of a record, as after a full disk."""
+    return {path.name for path in folder.glob("[!.]*")} <= {SETTINGS_FILE, _RUN_FILE} and (
+        is_run(folder) or not (folder / SETTINGS_FILE).exists()
+    )
 
 
 def taken(folder: Path, differences: list[str]) -> AbivirnetError:
@@ -114,14 +133,19 @@ def with_saved_values(folder: Path, settings: Settings) -> Settings:
     return resolved_settings(settings.model_dump(mode="json") | kept, settings.model_fields_set) if kept else settings
 
 
+def _stored_settings(folder: Path) -> tuple[Settings, dict[str, Any]]:
+    """All but those that name classes, and those."""
+    stored = read_config(folder / SETTINGS_FILE)
+    class_names = {name: stored.pop(name) for name in _NAME_CLASSES if name in stored}
+    return resolved_settings(stored), class_names
+
+
 def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any]]:
     try:
-        stored = read_config(folder / SETTINGS_FILE)
-        class_names = {name: stored.pop(name) for name in _NAME_CLASSES if name in stored}
-        then = resolved_settings(stored)
+        then, class_names = _stored_settings(folder)
     except AbivirnetError:
         return [f"its {SETTINGS_FILE} cannot be read"], {}
-    ignored = _NOT_TRAINING | {"EXTRA_METRICS"}
+    ignored = _NOT_TRAINING | {"EXTRA_METRICS"} | moved_settings(then, settings)
     if settings.MODE == "training" and not is_finished(folder):
         # Validation scores must stay comparable.
         ignored -= {"BEAM_SIZE", "LENGTH_PENALTY", "STYLE", "GUIDANCE", "REPEAT_WORDS", "EXTRA_METRICS"}

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet.data import Vocabulary
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.description import read_description
 from abivirnet.search import END
@@ -32,7 +31,7 @@ def is_its_bundled_model(model: Path) -> bool:
 def was_trained_on(model: Path, captions: Mapping[str, Sequence[str]]) -> bool:
     """Whether these clips' captions give the n-gram counts that the model has of its train split."""
     description = read_description(model)
-    vocabulary = Vocabulary(description.words, description.lowercase)
+    vocabulary = description.vocabulary
     encoded = [list(map(vocabulary.encode, texts)) for texts in captions.values()]
     limit = description.search.max_length
 

@@ -8,7 +8,15 @@ from abivirnet._options import settings_of
 from abivirnet.data.options import DataOptions
 from abivirnet.inference.trained_models import model_folder
 from abivirnet.runs.folder import FINISHED_FILE, REPLACEMENT, has_model, is_finished
-from abivirnet.runs.record import SETTINGS_FILE, CaptionRecord, can_be_used_again, changed_settings, is_run, taken
+from abivirnet.runs.record import (
+    SETTINGS_FILE,
+    CaptionRecord,
+    can_be_used_again,
+    changed_settings,
+    is_run,
+    is_unbegun,
+    taken,
+)
 from abivirnet.settings import Settings
 
 
@@ -45,7 +53,7 @@ def training_folder(record: CaptionRecord) -> Path:
     for folder in candidates:
         if record.settings.STORE_PATH or not record.differences(folder):
             return folder
-    new = next(folder for folder in candidates if not folder.exists())
+    new = next(folder for folder in candidates if not folder.exists() or (folder.is_dir() and is_unbegun(folder)))
     if new.is_symlink():  # to a run that is gone
         new.unlink()
     for folder in candidates:
@@ -110,7 +118,8 @@ def _candidates(settings: Settings) -> list[Path]:
 
 
 def _data_name(settings: Settings) -> str:
-    return settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
+    name = settings.CAPTIONS[0].stem if settings.CAPTIONS else "demo"
+    return name if name.strip(".") else "captions"
 
 
 def _numbered(name: str) -> list[Path]:

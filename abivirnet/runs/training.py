@@ -14,15 +14,17 @@ from abivirnet.metrics.java import INSTALL_JAVA, has_java
 from abivirnet.metrics.table import METRICS
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.models.description import read_description, write_description
+from abivirnet.models.searcher import check_model
 from abivirnet.runs.calibration import calibrate
 from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
 from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.general_skill import report_general_skill
-from abivirnet.runs.record import CaptionRecord, run_settings, starts_from_bundled, with_saved_values
+from abivirnet.runs.record import CaptionRecord, note_moves, run_settings, starts_from_bundled, with_saved_values
 from abivirnet.runs.selection import check_store_path, earlier_runs, link_by_data, training_folder
 from abivirnet.runs.start import load_start, starting_captioner, training_plan, word_vectors
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import resolved_settings
+from abivirnet.training.history import CHECKPOINT_FILE
 from abivirnet.training.plan import TrainingPlan
 
 if TYPE_CHECKING:
@@ -67,6 +69,9 @@ def train_run(
     _check_agreement(cluster, job)
     folder = folder or training_folder(job.record)
     with claim(folder, job.record, settings.OVERWRITE) as place:
+        if place is None or (place / CHECKPOINT_FILE).exists():
+            check_model((place or folder) / "model", "Restore it from a copy, or delete the run to train again.")
+            note_moves(place or folder, settings)
         if cluster:
             cluster.tell([str(folder), place is None])
         if place:
@@ -104,6 +109,8 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
         saved = with_saved_values(folder, settings)
         # The features that it began with, since those of another precision would count as other data.
         as_read = saved.model_copy(update={"PRECISION": run_settings(folder).get("PRECISION", saved.PRECISION)})
+        if "TOKENIZER" not in run_settings(folder):  # it is from before there was a choice
+            as_read = as_read.model_copy(update={"TOKENIZER": "wordpunct"})
         if saved.INIT_MODEL and not saved.LOWERCASE:  # release d9a357f kept the starting model's case all the same
             as_read = as_read.model_copy(update={"LOWERCASE": read_description(folder / "model").lowercase})
         # Its own model has the bundled one's sizes and words as they were, and the checkpoint has the weights.

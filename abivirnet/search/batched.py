@@ -13,7 +13,10 @@ from abivirnet.search.options import SearchOptions
 from abivirnet.search.sampling import sample
 from abivirnet.search.steering import steered
 
-_CLIPS_A_BATCH = 32
+_MOST_CLIPS_A_BATCH = 32
+_BYTES_A_BATCH = 1 << 29
+_BYTES_A_ROW = 1 << 20  # of a decoder that does not say
+_BYTES_A_CANDIDATE = 48  # each row offers as many as there are rows
 
 
 def pad_frames(clips: Sequence[np.ndarray], rows: int = 0, frames: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -31,8 +34,15 @@ def search_clips(
 ) -> Iterator[list[Hypothesis]]:
     """Yields the captions of each `(frames, width)` array, which has up to `num_frames` frames."""
     clips = iter(clips)
-    while batch := list(islice(clips, _CLIPS_A_BATCH)):
+    while batch := list(islice(clips, clips_a_batch(decoder, options))):
         yield from search(decoder, *pad_frames(batch, frames=num_frames), options, return_attention)
+
+
+def clips_a_batch(decoder: Decoder, options: SearchOptions) -> int:
+    """As many as fit in the memory budget, and at least one."""
+    rows = max(options.beam_size, options.n_best)
+    row_bytes = getattr(decoder, "bytes_per_row", _BYTES_A_ROW) * (2 if options.guidance else 1)
+    return min(max(_BYTES_A_BATCH // (rows * (row_bytes + rows * _BYTES_A_CANDIDATE)), 1), _MOST_CLIPS_A_BATCH)
 
 
 def search(
@@ -48,7 +58,7 @@ def search(
         # Clip by clip: the draws fill a batch, and not even rounding then depends on other clips.
         clips = zip(frames[:, None], mask[:, None], strict=True)
         return [_consensus(decoder, *clip, options, return_attention) for clip in clips]
-    if len(frames) == 1 and not getattr(decoder, "suits_single_clips", False):
+    if len(frames) == 1 < clips_a_batch(decoder, options) and not getattr(decoder, "suits_single_clips", False):
         # A product with one row takes another kernel, and a clip must round the same alone as in a batch.
         return _search(decoder, frames.repeat(2, 0), mask.repeat(2, 0), options, return_attention)[:1]
     return _search(decoder, frames, mask, options, return_attention)
@@ -57,6 +67,9 @@ def search(
 def _search(
     decoder: Decoder, frames: np.ndarray, mask: np.ndarray, options: SearchOptions, return_attention: bool
 ) -> list[list[Hypothesis]]:
+    max_length = options.max_length
+    if token_limit := getattr(getattr(decoder, "vocabulary", None), "token_limit", None):
+        max_length = token_limit(max_length)
     decoder = steered(decoder, options)
     if options.sampling != "max_likelihood":
         return sample(
@@ -70,7 +83,7 @@ def _search(
             top_k=options.top_k,
             top_p=options.top_p,
             seed=options.seed,
-            max_length=options.max_length,
+            max_length=max_length,
             return_attention=return_attention,
         )
     found = beam_search(
@@ -79,7 +92,7 @@ def _search(
         mask,
         beam_size=max(options.beam_size, options.n_best),
         length_penalty=options.length_penalty,
-        max_length=options.max_length,
+        max_length=max_length,
         return_attention=return_attention,
     )
     return [hypotheses[: options.n_best] for hypotheses in found]

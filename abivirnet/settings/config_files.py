@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from inspect import ismodule
 from pathlib import Path
@@ -32,6 +33,7 @@ AS_BEFORE = {
 # A config file from before these may have variables of the same names in lower case.
 _LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "REHEARSAL", "IMAGINE_FROM"}
 _LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS", "NEW_LANGUAGE", *AS_BEFORE}
+_LATER_SETTINGS |= {"CAPTION_FORMAT", "CAPTION_COLUMNS", "TOKENIZER"}
 
 
 def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
@@ -146,9 +148,23 @@ def _upper_case_names(names: dict[str, Any], path: Path) -> dict[str, Any]:
     return {name: value for name, value in names.items() if name.isupper() and not name.startswith("_")}
 
 
+class _EachKeyOnce(yaml.SafeLoader):
+    """PyYAML keeps the last of a key's values, and says nothing."""
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        mapping = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in mapping.value:
+            if isinstance(key.value, str) and key.value != "<<":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+        return mapping
+
+
 def _parse_yaml(text: str, source: str) -> Any:
     try:
-        return yaml.safe_load(text)
+        return yaml.load(text, _EachKeyOnce)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1} ({getattr(error, 'problem', '')})" if mark else ""
@@ -157,6 +173,9 @@ def _parse_yaml(text: str, source: str) -> Any:
 
 def _known(values: Mapping[Any, Any], source: str) -> dict[str, Any]:
     known = {str(key).upper(): value for key, value in values.items()}
+    if source and len(known) < len(values):
+        ((twice, _),) = Counter(str(key).upper() for key in values).most_common(1)
+        raise AbivirnetError(f"{source}{twice} is given twice, in different letter case. Keep one.")
     for key in known:
         if key not in Settings.model_fields:
             nearest = difflib.get_close_matches(key, Settings.model_fields, 1, 0.4)

@@ -11,10 +11,10 @@ from typing import Any, Self
 
 import keras
 import numpy as np
-from tensorboard.summary import Writer
 
 from abivirnet._messages import Diverged, log, progress
 from abivirnet.metrics.table import METRICS
+from abivirnet.training.board import Board
 from abivirnet.training.callbacks import callback_list, epoch_logs
 from abivirnet.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
 from abivirnet.training.history import write_history
@@ -66,7 +66,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         self._recent_weights = deque(recent, maxlen=budget.average_last)
         if self.state.update:
             log.info(f"Going on from the checkpoint at update {self.state.update:,}.")
-        self._board = Writer(str(folder / "tensorboard"))
+        self._board = Board(folder / "tensorboard")
         self._bar = progress(None, "Training", "update", budget.updates - self.state.update)
         self._started = time.perf_counter() - (self.state.history[-1]["seconds"] if self.state.history else 0)
 
@@ -108,7 +108,6 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
 
     def __exit__(self, error: type | None, *_: object) -> None:
         self._bar.close()
-        self._board.close()
         if not error:
             self._callbacks.on_train_end(self._logs)
 
@@ -165,9 +164,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         rounded = {name: float(f"{value:.6g}") for name, value in values.items()}
         self.state.history.append({"update": self.state.update} | rounded)
         write_history(self._folder, self.state.history)
-        for name, value in values.items():
-            self._board.add_scalar(name, value, self.state.update)
-        self._board.flush()
+        self._board.add(self.state.update, values)
 
     def check_finite(self, value: float) -> None:
         if not math.isfinite(value):

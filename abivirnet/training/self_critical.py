@@ -60,7 +60,7 @@ def self_critical_updates(
             top_k=options.top_k,
             top_p=options.top_p,
             seed=int(random.integers(2**31)),
-            max_length=dataset.max_length,
+            max_length=dataset.vocabulary.token_limit(dataset.max_length),
             noise_keys=range(len(clips)),  # like clips that drew alike would make the gradient noisier
         )
         drawn = [[np.array([*one.words, END]) for one in hypotheses] for hypotheses in found]

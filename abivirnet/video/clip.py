@@ -17,3 +17,4 @@ class Clip(NamedTuple):
     path: Path
     span: Span | None = None
     frames: np.ndarray | None = None
+    whole: bool = False  # frames beyond 8K keep their size

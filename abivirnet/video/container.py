@@ -1,22 +1,20 @@
-"""Opening a video file, and turning its frames into pictures as a player shows them."""
+"""Opening a video file, and choosing its stream."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from abivirnet._messages import AbivirnetError
+from abivirnet.video.sizes import check_size
 
 VIDEO_EXTENSIONS = frozenset(
     {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
     | {".webm", ".wmv"}
 )
-MAX_PIXELS = 16384 * 8192
 
 
 @contextmanager
@@ -34,36 +32,39 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
             source, options = ("fd:", {"fd": str(file.fileno())}) if os.name == "posix" else (file, {})
             options["protocol_whitelist"] = "fd"
             with av.open(source, "r", container_options=options, metadata_errors="replace") as container:
-                yield _main_stream(container.streams.video, path)
+                yield _best_stream(video_streams(container), path)
     except av.FFmpegError as error:
         raise AbivirnetError(f"{path} cannot be read as video ({error.strerror}). Check that it plays.") from None
     except OSError as error:
         raise AbivirnetError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _main_stream(streams: tuple[av.VideoStream, ...], path: Path) -> av.VideoStream:
-    for stream in streams:
-        if stream.codec_context is None or stream.disposition & av.stream.Disposition.attached_pic:
-            continue
-        check_size(path, stream.width, stream.height)
-        return stream
-    raise AbivirnetError(f"{path} has no video that can be decoded: it may hold only sound. Name a video file.")
+def video_streams(container: av.container.Container) -> list[av.VideoStream]:
+    """Those that can be decoded, less any cover picture."""
+    decodable = (stream for stream in container.streams.video if stream.codec_context is not None)
+    return [stream for stream in decodable if not stream.disposition & av.stream.Disposition.attached_pic]
 
 
-def check_size(path: Path, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise AbivirnetError(f"{path} is {width}x{height}, over the limit of 16384x8192 pixels. Scale it down.")
+def _best_stream(streams: list[av.VideoStream], path: Path) -> av.VideoStream:
+    """The largest that moves. Muxers make the first one the default unasked, so only another's mark counts."""
+    if not streams:
+        raise AbivirnetError(f"{path} has no video that can be decoded: it may hold only sound. Name a video file.")
+    defaults = [stream for stream in streams if stream.disposition & av.stream.Disposition.default]
+    chosen = [] if streams[0] in defaults else defaults
+    best = max(streams, key=lambda stream: (stream.frames != 1, stream in chosen, stream.width * stream.height))
+    check_size(path, best.width, best.height)
+    return best
 
 
-class Display:
-    """Converts one stream's frames to upright RGB with square pixels, all at the size that the stream starts with."""
+def first_tick(stream: av.VideoStream) -> int:
+    """When a player's clock starts, in the stream's units. The sound may begin before the first frame."""
+    start = getattr(stream.container, "start_time", None)
+    if start is None or stream.start_time is None or not stream.time_base:
+        return stream.start_time or 0
+    return min(round(Fraction(start, av.time_base) / stream.time_base), stream.start_time)
 
-    def __init__(self, stream: av.VideoStream) -> None:
-        pixel_shape = min(max(stream.sample_aspect_ratio or Fraction(1), Fraction(1, 4)), Fraction(4))
-        self._size = (max(1, round(stream.width * pixel_shape)), stream.height) if stream.height else (None, None)
-        self._reformatter = VideoReformatter()
 
-    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        width, height = self._size
-        picture = self._reformatter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-        return np.rot90(picture, round(frame.rotation / 90))
+def demux(stream: av.VideoStream) -> Iterator[av.Packet]:
+    assert isinstance(stream.container, av.container.InputContainer)
+    with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file ends here
+        yield from (packet for packet in stream.container.demux(stream) if packet.size)

@@ -1,7 +1,8 @@
 """Reads a few evenly spaced frames of a clip, decoding as little else as it can."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -12,10 +13,12 @@ import numpy as np
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import Display, open_video
+from abivirnet.video.container import open_video
+from abivirnet.video.display import Display
 from abivirnet.video.packets import Mismatch, PacketIndex, decode_all, decode_needed, index_packets, no_frames
-from abivirnet.video.pictures import PICTURE_EXTENSIONS, pictures_in, read_picture
+from abivirnet.video.pictures import frame_times, is_picture_file, pictures_in, read_pictures
 from abivirnet.video.sampling import evenly_spaced, evenly_timed
+from abivirnet.video.sizes import room_for
 
 Prepared = TypeVar("Prepared")
 
@@ -27,7 +30,7 @@ def read_frames(path: PathLike, count: int) -> np.ndarray:
 
     `path` is a video file, a folder of numbered pictures, or one picture.
     """
-    return np.stack(map_frames(Clip(Path(path)), count, lambda picture: picture))
+    return np.stack(map_frames(Clip(Path(path), whole=True), count, lambda picture: picture))
 
 
 def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
@@ -35,7 +38,7 @@ def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]
     if count < 1:
         raise ValueError(f"`count` must be at least 1. Received: count={count}")
     if _is_pictures(clip):
-        return _read_pictures(clip, lambda total: evenly_spaced(total, count), prepare)
+        return _read_pictures(clip, lambda times: evenly_timed(times, count), prepare)
     packets = index_packets(clip)
     frames = _decode_by_time(clip, packets, count, prepare) if packets else None
     return frames or _decode_by_counting(clip, count, prepare)
@@ -44,32 +47,45 @@ def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]
 def map_first_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """Like `map_frames`, but for the first `count` frames, one after the other."""
     if _is_pictures(clip):
-        return _read_pictures(clip, lambda total: range(min(total, count)), prepare)
-    with open_video(clip.path) as stream:
-        display = Display(stream)
-        frames = [prepare(display(frame)) for frame in islice(decode_all(stream, clip.span, clip.path), count)]
+        return _read_pictures(clip, lambda times: range(min(len(times), count)), prepare)
+    with _decoder(clip) as (stream, display):
+        frames = [prepare(display(frame)) for frame in islice(decode_all(stream, clip, warn=True), count)]
     return frames or map_frames(clip, 1, prepare)  # a span may lie between two frames
 
 
 def _is_pictures(clip: Clip) -> bool:
-    if clip.frames is not None:
-        return True
-    return clip.path.is_dir() or (clip.path.suffix.lower() in PICTURE_EXTENSIONS and clip.path.exists())
+    return clip.frames is not None or clip.path.is_dir() or is_picture_file(clip.path)
+
+
+@contextmanager
+def _decoder(clip: Clip) -> Iterator[tuple[av.VideoStream, Display]]:
+    with open_video(clip.path) as stream, room_for(stream.width, stream.height):
+        try:
+            yield stream, Display(stream, clip.whole)
+        finally:
+            stream.codec_context.flush_buffers()  # its frames, before the next thread's turn
 
 
 def _read_pictures(
-    clip: Clip, choose: Callable[[int], Iterable[int]], prepare: Callable[[np.ndarray], Prepared]
+    clip: Clip, choose: Callable[[np.ndarray], Iterable[int]], prepare: Callable[[np.ndarray], Prepared]
 ) -> list[Prepared]:
+    """`choose` picks frames by their times."""
     if clip.frames is not None:
-        return [prepare(clip.frames[index]) for index in choose(len(clip.frames))]
+        return [prepare(clip.frames[index]) for index in choose(np.arange(len(clip.frames)))]
     files = pictures_in(clip.path) if clip.path.is_dir() else [clip.path]
     if not files:
         raise AbivirnetError(f"{clip.path} is a folder with no pictures. Name a video file or a folder of frames.")
     if clip.span:
         raise AbivirnetError(f"{clip.path} has no times, so a span cannot be taken from it. Give the video file.")
-    first, *rest = (files[index] for index in choose(len(files)))
-    picture = read_picture(first)
-    return [prepare(picture), *(prepare(read_picture(path, picture.shape[:2])) for path in rest)]
+    if not clip.path.is_dir():
+        return list(map(prepare, read_pictures(clip.path, choose(frame_times(clip.path)), whole=clip.whole)))
+    prepared = []
+    size = None  # the first's
+    for index in choose(np.arange(len(files))):
+        (picture,) = read_pictures(files[index], size=size, whole=clip.whole)
+        size = picture.shape[:2]
+        prepared.append(prepare(picture))
+    return prepared
 
 
 def _decode_by_time(
@@ -89,9 +105,8 @@ def _decode_by_time(
         wanted = set(packets.times[targets[share]].tolist())
         for start, target in zip(starts[share], targets[share], strict=True):
             needed[start : target + packets.reach + 1] = True
-        with open_video(clip.path) as stream:
-            display = Display(stream)
-            frames = decode_needed(stream, clip.span, np.trim_zeros(needed, "b"), wanted)
+        with _decoder(clip) as (stream, display):
+            frames = decode_needed(stream, clip, np.trim_zeros(needed, "b"), wanted)
             try:
                 return {time: prepare(display(frame)) for time, frame in frames if time in wanted}
             except (av.InvalidDataError, Mismatch):
@@ -108,11 +123,10 @@ def _decode_by_time(
 
 def _decode_by_counting(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """The slow, sure way: counts what decodes, then decodes again and picks."""
-    with open_video(clip.path) as stream:
-        total = sum(1 for _ in decode_all(stream, clip.span, warn_about=clip.path))
+    with _decoder(clip) as (stream, _):
+        total = sum(1 for _ in decode_all(stream, clip, warn=True))
     if not total:
         raise no_frames(clip)
     wanted = set(evenly_spaced(total, count))
-    with open_video(clip.path) as stream:
-        display = Display(stream)
-        return [prepare(display(frame)) for index, frame in enumerate(decode_all(stream, clip.span)) if index in wanted]
+    with _decoder(clip) as (stream, display):
+        return [prepare(display(frame)) for index, frame in enumerate(decode_all(stream, clip)) if index in wanted]

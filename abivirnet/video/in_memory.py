@@ -14,11 +14,12 @@ from typing import IO, Any
 import av
 import numpy as np
 
-from abivirnet._files import PathLike
+from abivirnet._files import PathLike, writing
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import check_size, open_video
+from abivirnet.video.container import open_video
 from abivirnet.video.pictures import is_still_picture
+from abivirnet.video.sizes import check_size
 
 Video = PathLike | bytes | bytearray | memoryview | IO[bytes] | np.ndarray
 
@@ -55,7 +56,7 @@ def _copied(video: Any, folder: Path) -> Path:
         raise AbivirnetError('The video is open as text. Open it with "rb".')
     if not first and getattr(source, "seekable", bool)() and source.tell():
         raise AbivirnetError("The video's file has already been read to its end. Call its seek(0) first.")
-    with (path := folder / "video").open("wb") as file:
+    with writing(path := folder / "video"), path.open("wb") as file:
         file.write(first)
         shutil.copyfileobj(source, file)
     if is_still_picture(path) and not _has_several_frames(path):

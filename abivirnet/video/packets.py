@@ -6,18 +6,18 @@ from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
+from itertools import chain, takewhile
 
 import av
 import numpy as np
 
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.video.clip import Clip, Span
-from abivirnet.video.container import open_video
+from abivirnet.video.container import demux, first_tick, open_video
+from abivirnet.video.mpeg import is_mpeg, mpeg_packets
 
 _MOST_REORDERED = 16
-_INEXACT_SEEK_SECONDS = 15  # MPEG streams have no index, so a seek may land after the keyframe that it should
+_END_TOLERANCE = 0.25  # seconds
 
 
 class Mismatch(Exception):
@@ -38,27 +38,21 @@ def tick_range(stream: av.VideoStream, span: Span | None) -> tuple[float, float]
     """A span in the stream's own units of time."""
     if span is None or not stream.time_base:
         return -math.inf, math.inf
-    start, end = (round(seconds / stream.time_base) + (stream.start_time or 0) for seconds in span)
+    start, end = (round(seconds / stream.time_base) + first_tick(stream) for seconds in span)
     return start, end
 
 
-def read_packets(stream: av.VideoStream, span: Span | None) -> Iterator[av.Packet]:
-    """The packets of the whole stream, or from a keyframe before the span to its end."""
-    container = stream.container
-    start, end = tick_range(stream, span)
-    assert isinstance(container, av.container.InputContainer)
-    if span and stream.time_base:
-        margin = _INEXACT_SEEK_SECONDS if container.format.name.startswith("mpeg") else 0
-        if span[0] > margin:
-            container.seek(int(start - margin / stream.time_base), stream=stream)
-    try:
-        for packet in container.demux(stream):
-            if packet.dts is not None and packet.dts > end:
-                return
-            if packet.size:
-                yield packet
-    except (av.InvalidDataError, av.EOFError):
-        return  # a cut-off file ends here
+def read_packets(stream: av.VideoStream, clip: Clip) -> Iterator[av.Packet]:
+    """The packets of the whole stream, or from a keyframe before the clip's span to its end."""
+    start, end = tick_range(stream, clip.span)
+    assert isinstance(stream.container, av.container.InputContainer)
+    if is_mpeg(stream):
+        packets = mpeg_packets(stream, clip.path, start)
+    else:
+        if start > (stream.start_time or 0):
+            stream.container.seek(int(start), stream=stream)
+        packets = demux(stream)
+    return takewhile(lambda packet: packet.dts is None or packet.dts <= end, packets)
 
 
 def index_packets(clip: Clip) -> PacketIndex | None:
@@ -68,7 +62,7 @@ def index_packets(clip: Clip) -> PacketIndex | None:
     kept = array("b")
     with open_video(clip.path) as stream:
         start, end = tick_range(stream, clip.span)
-        for index, packet in enumerate(read_packets(stream, clip.span)):
+        for index, packet in enumerate(read_packets(stream, clip)):
             if packet.pts is None or packet.is_corrupt:
                 return None
             times.append(packet.pts)
@@ -94,7 +88,9 @@ def index_packets(clip: Clip) -> PacketIndex | None:
 def _is_cut_short(stream: av.VideoStream, frames: int, last_tick: int) -> bool:
     """Whether the header promises more than there is. AVI counts its empty frames too, so there, time tells."""
     if stream.frames and stream.container.format.name != "avi":
-        return frames < stream.frames
+        # A file that was trimmed by copying also counts the frames that it no longer shows.
+        end = (stream.start_time or 0) + (stream.duration or math.inf)
+        return frames < stream.frames and (end - last_tick) * (stream.time_base or 1) > _END_TOLERANCE
     rate = stream.average_rate
     container = stream.container
     promised: float | None = float(stream.frames / rate) if stream.frames and rate else None
@@ -118,7 +114,7 @@ def has_true_times(stream: av.VideoStream) -> bool:
 
 
 def decode_needed(
-    stream: av.VideoStream, span: Span | None, needed: np.ndarray, wanted: set[int]
+    stream: av.VideoStream, clip: Clip, needed: np.ndarray, wanted: set[int]
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     """Decodes the packets marked in `needed`, less the frames that are not `wanted` and that no other leans on.
 
@@ -142,7 +138,7 @@ def decode_needed(
             raise Mismatch
 
     running = False
-    for is_needed, packet in zip(needed.tolist(), read_packets(stream, span), strict=False):
+    for is_needed, packet in zip(needed.tolist(), read_packets(stream, clip), strict=False):
         if is_needed:
             if by_count:
                 heapq.heappush(pending, packet.pts or 0)
@@ -156,18 +152,21 @@ def decode_needed(
     yield from timed(None)
 
 
-def decode_all(stream: av.VideoStream, span: Span | None, warn_about: Path | None = None) -> Iterator[av.VideoFrame]:
-    """Every frame of the span that decodes, in order."""
+def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False) -> Iterator[av.VideoFrame]:
+    """Every frame of the clip that decodes, in order."""
+    span = clip.span
     start, end = tick_range(stream, span)
     count = 0
     damaged = False
+    has_keyframe = False  # a file that was trimmed by copying may begin with frames that lean on lost ones
     last_tick = 0
-    for packet in chain(read_packets(stream, span), [None]):
+    for packet in chain(read_packets(stream, clip), [None]):
+        has_keyframe |= bool(packet and packet.is_keyframe)
         try:
             frames = stream.codec_context.decode(packet)
         except av.InvalidDataError:
             frames = []
-            damaged = True
+            damaged |= has_keyframe
         damaged |= bool(packet and packet.is_corrupt)
         for frame in frames:
             if span and frame.pts is None:
@@ -176,5 +175,5 @@ def decode_all(stream: av.VideoStream, span: Span | None, warn_about: Path | Non
                 count += 1
                 last_tick = max(last_tick, (frame.pts or 0) + frame.duration)
                 yield frame
-    if warn_about and count and (damaged or (span is None and _is_cut_short(stream, count, last_tick))):
-        log.warning(f"{warn_about} is damaged or cut short. Using the {count} frames that decode.")
+    if warn and count and (damaged or (span is None and _is_cut_short(stream, count, last_tick))):
+        log.warning(f"{clip.path} is damaged or cut short. Using the {count} frames that decode.")

@@ -1,14 +1,17 @@
-"""Clips that are a folder of numbered pictures, or a single picture."""
+"""Clips that are a folder of numbered pictures, or a single picture, which may be animated."""
 
 import re
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 
 from abivirnet._messages import AbivirnetError
-from abivirnet.video.container import check_size
+from abivirnet.video.display import on_white
+from abivirnet.video.sizes import check_size, reduction, room_for
 
 PICTURE_EXTENSIONS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 _FORMATS = ("BMP", "JPEG", "PNG", "TIFF", "WEBP")  # some of Pillow's others start outside programs
@@ -40,17 +43,63 @@ def is_still_picture(path: Path) -> bool:
         return False
 
 
-def read_picture(path: Path, size: tuple[int, int] | None = None) -> np.ndarray:
-    """Upright uint8 RGB, resized to `(height, width)` if that is given."""
+def is_picture_file(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_EXTENSIONS and path.exists()
+
+
+@contextmanager
+def open_picture(path: Path) -> Iterator[Image.Image]:
+    """Pillow's errors inside the block become plain messages."""
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             stored = Image.open(path, formats=_FORMATS)
-        with stored:
+        with stored, room_for(*stored.size):
             check_size(path, *stored.size)
-            picture = ImageOps.exif_transpose(stored)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            yield stored
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         raise AbivirnetError(f"{path} cannot be read as a picture ({error}). Check that it opens.") from None
+
+
+def is_animated(picture: Image.Image) -> bool:
+    """A TIFF's pages and a photo's second view are no frames."""
+    return picture.format in ("PNG", "WEBP") and getattr(picture, "is_animated", False)
+
+
+def is_transparent(picture: Image.Image) -> bool:
+    return picture.has_transparency_data and picture.convert("RGBA").getchannel("A").getextrema()[0] != 255
+
+
+def frame_times(path: Path) -> np.ndarray:
+    """When each frame of an animation is shown, in milliseconds. A still picture has one."""
+    with open_picture(path) as stored:
+        if not is_animated(stored):
+            return np.zeros(1, int)
+        durations = []
+        for frame in ImageSequence.Iterator(stored):
+            frame.load()  # WebP tells a frame's duration only then
+            durations.append(max(round(frame.info.get("duration", 0)), 1))
+    return np.cumsum([0, *durations[:-1]])
+
+
+def read_pictures(
+    path: Path, frames: Iterable[int] = (0,), size: tuple[int, ...] | None = None, whole: bool = False
+) -> Iterator[np.ndarray]:
+    """These frames of a file, as upright uint8 RGB. Unless `whole`, they are reduced if beyond 8K."""
+    with open_picture(path) as stored:
+        for number in frames:
+            stored.seek(number)
+            yield _as_shown(stored, size, 1 if whole else reduction(*stored.size))
+
+
+def _as_shown(stored: Image.Image, size: tuple[int, ...] | None, factor: int) -> np.ndarray:
+    """`size` is `(height, width)`."""
+    picture = stored
     if picture.mode.startswith("I;16"):  # converting would clip it to white
-        picture = Image.fromarray((np.asarray(picture) >> 8).astype("uint8"))
-    picture = picture.convert("RGB")
-    return np.asarray(picture.resize(size[::-1]) if size else picture)
+        picture = Image.fromarray((np.asarray(ImageOps.exif_transpose(picture)) >> 8).astype("uint8"))
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    if factor > 1:
+        picture = (picture if picture.mode == mode else picture.convert(mode)).reduce(factor)
+    picture = ImageOps.exif_transpose(picture).convert(mode)
+    if mode == "RGBA":
+        picture = Image.fromarray(on_white(np.asarray(picture)))
+    return np.asarray(picture.resize((size[1], size[0])) if size else picture)

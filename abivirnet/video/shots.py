@@ -12,8 +12,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import open_video
+from abivirnet.video.container import first_tick, open_video
 from abivirnet.video.packets import decode_all, no_frames
+from abivirnet.video.sizes import is_large
 
 SHORTEST = 1.5  # seconds, as are the next two
 LONGEST = 15.0
@@ -90,7 +91,9 @@ def _small_frames(
 ) -> Iterator[tuple[float, float, np.ndarray | None]]:
     """Each frame's start and end, with its BGR picture unless it comes too soon after the last."""
     with open_video(path) as stream:
-        stream.thread_type = "AUTO"
+        if not is_large(stream.width, stream.height):  # each thread would hold frames of its own
+            stream.thread_type = "AUTO"
+        origin = first_tick(stream)
         tick = float(stream.time_base or 0)
         reformatter = VideoReformatter()
         usual = 1 / float(stream.average_rate or 25)
@@ -98,9 +101,9 @@ def _small_frames(
         start = 0.0
         end = 0.0
         looked = -math.inf
-        for frame in decode_all(stream, None, warn_about=path):
+        for frame in decode_all(stream, Clip(path), warn=True):
             time = frame.dts if stream.container.format.name == "avi" else frame.pts  # AVI stores no display times
-            start = end if time is None else max(start, (time - (stream.start_time or 0)) * tick)
+            start = end if time is None else max(start, (time - origin) * tick)
             end = start + (frame.duration * tick or usual)
             picture = None
             if start >= looked + _GAP:

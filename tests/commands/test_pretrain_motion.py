@@ -11,6 +11,7 @@ import abivirnet
 from abivirnet import AbivirnetError
 from abivirnet.cli import main
 from abivirnet.data.corpora.actions import Actions
+from abivirnet.data.features.identity import source_key
 from abivirnet.training import motion
 from abivirnet.training.plan import MotionPlan
 from benchmarks.drawn_motion import draw_actions
@@ -74,6 +75,7 @@ def test_a_run_that_parted_hmdb51s_videos_goes_on_with_its_split(clips, monkeypa
     with monkeypatch.context() as patch:
         released = "abivirnet.data.corpora.actions._hmdb_source"
         patch.setattr(released, lambda *_: None)
+        patch.setattr("abivirnet.commands.pretrain_motion.content_key", lambda path, cache: source_key(path))
         scores = pretrain(Path("hmdb"), "run", **options)
     assert pretrain(Path("hmdb"), "run", **options) == scores and "keeps its split" in caplog.text
 

@@ -68,7 +68,7 @@ def test_an_empty_caption_is_reported(caplog):
         ("a\tone\nb two words\nc\tthree", "line 2"),
         ("a\tx\tone\nb\ty\ttwo", "line 1: more than two cells"),
         ("video,caption\na,one, and more", "line 2: 3 cell"),
-        ('video\tcaption\na\t"one\nb\ttwo\n', "line 2: a quote"),
+        ('video\tcaption\na\t"one\nb\ttwo"\n', "line 2: a quote"),
         ('{"a": ["one"],\n "b": }', "line 2: not valid JSON"),
         ('{"a": ["one"], "a": ["two"]}', "twice"),
         ('{"a": ["\\ud83d"]}', "half of a character"),

@@ -39,7 +39,7 @@ def extracted(videos, backbone=None, frames=4, any_float=False):
 
 
 def test_extraction_resumes_and_never_uses_stale_features():
-    videos = {name: write_video(f"{name}.mp4", 6) for name in "abc"}
+    videos = {name: write_video(f"{name}.mp4", frames) for frames, name in enumerate("abc", 6)}
     with pytest.raises(KeyboardInterrupt):
         extracted(videos, Counting(fail_after=2))
     assert [extracted(videos)[0], extracted(videos)[0], extracted(videos, frames=5)[0]] == [1, 0, 3]

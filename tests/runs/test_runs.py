@@ -28,6 +28,7 @@ def pretend_to_train(settings):
         mock.patch("abivirnet.training.fit.fit", fit),
         mock.patch("abivirnet.runs.training.starting_captioner"),
         mock.patch("abivirnet.runs.training._finish"),
+        mock.patch("abivirnet.runs.training.check_model"),
     ):
         return train_run(settings)[0].name, not fit.called
 
@@ -132,3 +133,22 @@ def test_a_motion_network_is_found_where_it_was_written_unless_the_data_has_one(
     assert weights() == Path("runs/motion").absolute()
     Path("data/runs/motion").mkdir(parents=True)
     assert weights() == Path("data/runs/motion").absolute()
+
+
+def test_a_run_follows_data_that_has_moved_but_not_other_data(settings):
+    def at(folder):
+        return settings(DATA_ROOT_PATH=Path(folder).absolute(), STORE_PATH="run")
+
+    Path("old").mkdir()
+    for name in ("mine.txt", "features.npz"):
+        shutil.copy(name, "old")
+    assert pretend_to_train(at("old")) == ("run", False)
+    with pytest.raises(AbivirnetError, match=r"other settings \(DATA_ROOT_PATH\)"):  # the old data is still there
+        pretend_to_train(at("."))
+    Path("old").rename("new")
+    assert pretend_to_train(at("new")) == ("run", True)
+    assert Path("new").absolute() == load_settings("run/settings.yaml").DATA_ROOT_PATH
+    Path("new").rename("newer")
+    Path("newer/mine.txt").write_text(Path("mine.txt").read_text().replace("clip", "film"))
+    with pytest.raises(AbivirnetError, match="had other data"):
+        pretend_to_train(at("newer"))

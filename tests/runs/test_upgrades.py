@@ -7,6 +7,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import pytest
+import yaml
 
 import abivirnet
 from abivirnet import AbivirnetError, Settings, load_settings
@@ -31,8 +32,8 @@ def change_preset(monkeypatch):
     monkeypatch.setattr(config_files, "PRESETS", Path(shutil.copytree(config_files.PRESETS, "presets")).absolute())
 
     def change(name, text):
-        with Path("presets", f"{name}.yaml").open("a") as file:
-            file.write(text)
+        path = Path("presets", f"{name}.yaml")
+        path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | yaml.safe_load(text)))
 
     return change
 

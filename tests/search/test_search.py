@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from abivirnet.search import END, START, SearchOptions, beam_search, greedy_search, sample, search
+from abivirnet.search.batched import search_clips
 from abivirnet.search.top_k import top_k
 
 WORDS = (4, 5, 6)
@@ -121,3 +122,20 @@ def test_top_k_equals_sorting(seed, size, k):
     best, indices = top_k(values, k)
     assert np.array_equal(indices, np.argsort(-values)[..., :k])
     assert np.array_equal(best, -np.sort(-values)[..., :k])
+
+
+def test_a_wide_beam_takes_fewer_clips_at_once():
+    class Counting:
+        bytes_per_row = 400_000
+
+        def start(self, frames, mask):
+            batches.append(len(frames))
+
+        def step(self, state, words, parents):
+            return np.full((*words.shape, 6), -2.0), np.ones((*words.shape, 1)), state
+
+    for beam_size, expected in ((5, [32, 8]), (100, [13, 13, 13, 2]), (1000, [1] * 40)):
+        batches = []
+        options = SearchOptions(beam_size=beam_size, max_length=1)
+        assert len(list(search_clips(Counting(), np.ones((40, 1, 2)), 1, options, False))) == 40
+        assert batches == expected

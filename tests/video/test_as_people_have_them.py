@@ -8,7 +8,7 @@ from PIL import Image
 
 from abivirnet import AbivirnetError
 from abivirnet.data.clip_ids import VideoIndex, list_clips
-from abivirnet.video import container, read_frames
+from abivirnet.video import read_frames, sizes
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
 from tests.support import frame_numbers, numbered_frame, write_video
@@ -138,7 +138,7 @@ def test_a_span_gives_its_own_frames(name):
 
 
 def test_frames_past_the_size_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(container, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(sizes, "MAX_PIXELS", 1000)
     save_picture("large.png")
     for path in (write_video("large.mp4", 1), "large.png"):
         with pytest.raises(AbivirnetError, match="96x32, over the limit"):

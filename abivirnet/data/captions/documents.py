@@ -5,10 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from abivirnet._files import read_text
 from abivirnet._messages import AbivirnetError
+from abivirnet.data.captions.rows import Hints
+
+Kind = Literal["folder", "pair", "text", "json"]
 
 SUBTITLE_EXTENSIONS = frozenset({".srt", ".vtt"})
 JSON_LAYOUTS = 'Use {"id": ["caption", ...]}, records with "video" and "caption", or MSR-VTT\'s layout.'
@@ -20,25 +23,43 @@ class Document(NamedTuple):
     """A folder, a file's `text`, or one JSON `value` of a file with the `line` that it starts on."""
 
     path: Path
+    hints: Hints
     text: str | None = None
     value: Any = None
     line: int = 1
+    partner: "Document | None" = None  # the captions of a list of videos
+
+    @property
+    def kind(self) -> Kind:
+        if self.text is not None:
+            return "pair" if self.partner else "text"
+        return "folder" if self.line == 0 else "json"
+
+    @property
+    def is_subtitles(self) -> bool:
+        return self.hints.layout in ("subtitles", "mvad") or self.path.suffix.lower() in SUBTITLE_EXTENSIONS
+
+    def records(self) -> Iterator[tuple[str, Any]]:
+        """The entries of a list, or else the value itself, each with its place."""
+        if isinstance(self.value, list):
+            return ((f"entry {number}", record) for number, record in enumerate(self.value, 1))
+        return iter([(f"line {self.line}", self.value)])
 
     def has_list(self, key: str) -> bool:
         return isinstance(self.value, dict) and isinstance(self.value.get(key), list)
 
 
-def read_documents(path: Path) -> Iterator[Document]:
+def read_documents(path: Path, hints: Hints, kind: Kind | None) -> Iterator[Document]:
+    """At least one. `kind` is that of CAPTION_FORMAT."""
     if path.is_dir():
-        return iter([Document(path)])
-    text = read_text(path)
-    is_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{|\[\s*[{\["\]])', text)
-    if is_json and path.suffix.lower() not in SUBTITLE_EXTENSIONS:
-        return _json_documents(text, path)
-    return iter([Document(path, text)])
+        return iter([Document(path, hints, line=0)])
+    document = Document(path, hints, text := read_text(path))
+    looks_like_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{|\[\s*[{\["\]])', text)
+    is_json = kind == "json" if kind else looks_like_json and not document.is_subtitles
+    return _json_documents(text, path, hints) if is_json and text.strip() else iter([document])
 
 
-def _json_documents(text: str, path: Path) -> Iterator[Document]:
+def _json_documents(text: str, path: Path, hints: Hints) -> Iterator[Document]:
     """Each JSON value in the text: one, or one a line."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -61,4 +82,4 @@ def _json_documents(text: str, path: Path) -> Iterator[Document]:
             raise AbivirnetError(
                 f"{path}, line {line}: too deeply nested or too long a number. {JSON_LAYOUTS}"
             ) from None
-        yield Document(path, value=value, line=line)
+        yield Document(path, hints, value=value, line=line)

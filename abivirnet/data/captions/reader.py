@@ -1,16 +1,17 @@
 """Reads caption files, whatever their layout, into one shape."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError, log, some_of
-from abivirnet.data.captions.documents import SUBTITLE_EXTENSIONS, read_documents
-from abivirnet.data.captions.rows import Row
+from abivirnet.data.captions.columns import NAME_THEM
+from abivirnet.data.captions.documents import SUBTITLE_EXTENSIONS, Document, read_documents
+from abivirnet.data.captions.languages import in_language
+from abivirnet.data.captions.layouts import two_lists
+from abivirnet.data.captions.rows import Hints, Row
 from abivirnet.data.captions.table import LAYOUTS
 from abivirnet.data.clip_ids import clip_id, list_files
 from abivirnet.data.corpora.original import is_annotations
@@ -34,6 +35,7 @@ def read_captions(
     aliases: dict[str, str] | None = None,
     keep_empty: bool = False,
     language: str | None = None,
+    hints: Hints | None = None,
 ) -> Annotations:
     """Merges caption files.
 
@@ -43,12 +45,15 @@ def read_captions(
     """
     annotations = Annotations()
     in_two_splits: dict[str, str] = {}
-    files = {file: _rows(file) for path in paths for file in _files(Path(path))}
+    files = _read_files(list(map(Path, paths)), hints or Hints())
     if blank := [path for path, rows in files.items() if not any(row.caption.strip() for row in rows)]:
         raise AbivirnetError(f"{blank[0]} holds no captions. Write one a line: a clip id, a tab, and the caption.")
-    for path, rows in _in_language(files, language).items():
-        empty = []
-        for row in rows:
+    for path, rows in in_language(files, language).items():
+        left_out: dict[str, list[str]] = {}
+        for row in _without_source_times(rows, path):
+            if row.left_out:
+                left_out.setdefault(row.left_out, []).append(row.place)
+                continue
             clip = clip_id(row.clip)
             caption = " ".join(row.caption.split())
             clip = (aliases or {}).get(clip, clip)
@@ -66,47 +71,78 @@ def read_captions(
             if caption or keep_empty:
                 annotations.captions.setdefault(clip, []).append(caption)
             else:
-                empty.append(row.place)
-        if empty:
-            log.warning(f"{path}: left out {len(empty)} empty caption(s), at {some_of(empty)}.")
+                left_out.setdefault("empty caption(s)", []).append(row.place)
+        for what, places in left_out.items():
+            log.warning(f"{path}: left out {len(places)} {what}, at {some_of(places)}.")
     refuse_two_splits(list(in_two_splits.values()))
     return annotations
 
 
-def _files(path: Path) -> list[Path]:
-    """A folder stands for its subtitle files, unless it is the original ABiViRNet's `Annotations`."""
-    if not path.is_dir() or is_annotations(path):
+def _read_files(paths: list[Path], hints: Hints) -> dict[Path, list[Row]]:
+    kind = LAYOUTS[hints.layout][0] if hints.layout else None
+    files = dict.fromkeys(file for path in paths for file in _files(path, hints))
+    documents = (document for file in files for document in read_documents(file, hints, kind))
+    found: dict[Path, list[Row]] = {}
+    for document in _paired(documents) if len(paths) > 1 else documents:
+        found.setdefault(document.path, []).extend(_layout_rows(document))
+    return found
+
+
+def _files(path: Path, hints: Hints) -> list[Path]:
+    """A folder stands for its subtitle files, if it has any."""
+    if not path.is_dir() or is_annotations(path) or hints.layout == "beside":
         return [path]
-    if subtitles := list_files(path, SUBTITLE_EXTENSIONS):
-        return subtitles
-    raise AbivirnetError(f"{path} is a folder with no .srt or .vtt file. Name a caption file.")
+    return list_files(path, SUBTITLE_EXTENSIONS) or [path]
 
 
-def _rows(path: Path) -> list[Row]:
-    rows: list[Row] = []
-    try:
-        for document in read_documents(path):
-            rows += next(layout for layout in LAYOUTS if layout.matches(document)).rows(document)
-    except csv.Error as error:
-        raise AbivirnetError(f"{path} cannot be read as a table ({error}). Check its quotes.") from None
-    return rows
+def _paired(documents: Iterable[Document]) -> Iterator[Document]:
+    """Gives each list of videos the file next to it, which has its captions."""
+    waiting = None
+    for document in documents:
+        may_pair = document.kind == "text" and not document.is_subtitles and document.hints.layout in (None, "lists")
+        if waiting and may_pair:
+            first, second = map(two_lists.likeness_to_names, (waiting, document))
+            if first != second or document.hints.layout:
+                videos, captions = (document, waiting) if second > first else (waiting, document)
+                yield videos._replace(partner=captions)
+                waiting = None
+                continue
+        if waiting:
+            yield waiting
+        waiting = document if may_pair else None
+        if not may_pair:
+            yield document
+    if waiting:
+        yield waiting
 
 
-def _in_language(files: dict[Path, list[Row]], language: str | None) -> dict[Path, list[Row]]:
-    def spelled(name: str) -> str:
-        return "English" if name.casefold() == "en" else name.title()
-
-    found = Counter(spelled(row.language) for rows in files.values() for row in rows if row.language)
-    if not found or (language is None and len(found) == 1):
-        return files
-    wanted = spelled(language or "English")
-    if wanted not in found:
-        names = some_of((name for name, _ in found.most_common()), 8)
+def _layout_rows(document: Document) -> Iterator[Row]:
+    chosen = document.hints.layout
+    for name, (kind, layout) in LAYOUTS.items():
+        if kind == document.kind and chosen in (None, name) and layout.matches(document):
+            return layout.rows(document)
+    if document.kind == "folder":
+        raise AbivirnetError(f"{document.path} is a folder with no .txt, .srt or .vtt file. Name a caption file.")
+    if document.hints.columns and chosen in (None, "table"):
         raise AbivirnetError(
-            f"No caption of {some_of(map(str, files))} is in {wanted}. Set LANGUAGE to one of {names}."
+            f"{document.path} has no header with an id, a caption, and CAPTION_COLUMNS {document.hints.columns}. "
+            "Check its first line."
         )
-    log.info(f"Left out {found.total() - found[wanted]:,} caption(s) that are not in {wanted} (LANGUAGE).")
-    return {path: [row for row in rows if spelled(row.language or wanted) == wanted] for path, rows in files.items()}
+    fix = NAME_THEM if chosen == "table" else "See docs/data.md for its shape."
+    raise AbivirnetError(f"{document.path} is not in the layout of CAPTION_FORMAT {chosen!r}. {fix}")
+
+
+def _without_source_times(rows: list[Row], path: Path) -> Iterable[Row]:
+    """Such times say where each clip was cut from, unless one video has several."""
+    times: dict[str, tuple[str, str]] = {}
+    for row in rows:
+        if row.source_times and times.setdefault(row.clip, row.source_times) != row.source_times:
+            if row.span:
+                return rows
+            raise AbivirnetError(f"{path}, {row.place}: its spans count frames. Give `start` and `end` in seconds.")
+    if times:
+        log.info(f"{path}: each clip has one start and end, taken to be where it was cut from. See CAPTION_COLUMNS.")
+    return (row._replace(span=None) if row.source_times else row for row in rows)
 
 
 def _fault(clip: str, caption: str, span: Span | None) -> str | None:
@@ -124,7 +160,7 @@ def _fault(clip: str, caption: str, span: Span | None) -> str | None:
 def read_id_mapping(path: PathLike) -> dict[str, str]:
     """Reads `clip id<SPACE>alias` lines, as in MSVD's `youtube_mapping.txt`. Returns alias to clip id."""
     aliases: dict[str, str] = {}
-    for row in _rows(Path(path)):
+    for row in _read_files([Path(path)], Hints())[Path(path)]:
         if len(row.caption.split()) != 1:
             raise AbivirnetError(f"{path}, {row.place}: expected a clip id and its alias, such as `xyz_5_15 vid1`.")
         if aliases.setdefault(row.caption.strip(), clip_id(row.clip)) != clip_id(row.clip):

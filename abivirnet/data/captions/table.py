@@ -1,10 +1,24 @@
-"""Every layout of captions. A document is read by the first that it matches."""
+"""Every layout of captions, by its name in CAPTION_FORMAT. A document is read by the first that it matches."""
 
 from collections.abc import Iterator
 from typing import Protocol
 
-from abivirnet.data.captions import activitynet, coco, msrvtt, original, plain_text, records, spreadsheet, subtitles
-from abivirnet.data.captions.documents import Document
+from abivirnet.data.captions.documents import Document, Kind
+from abivirnet.data.captions.layouts import (
+    activitynet,
+    beside,
+    chat,
+    coco,
+    msrvtt,
+    mvad,
+    original,
+    plain_text,
+    records,
+    spreadsheet,
+    subtitles,
+    two_lists,
+    youcook2,
+)
 from abivirnet.data.captions.rows import Row
 
 
@@ -18,4 +32,27 @@ class Layout(Protocol):
         """A row for each caption."""
 
 
-LAYOUTS: tuple[Layout, ...] = (original, subtitles, msrvtt, coco, activitynet, records, spreadsheet, plain_text)
+LAYOUTS: dict[str, tuple[Kind, Layout]] = {
+    "original": ("folder", original),
+    "beside": ("folder", beside),
+    "lists": ("pair", two_lists),
+    "mvad": ("text", mvad),
+    "subtitles": ("text", subtitles),
+    "table": ("text", spreadsheet),
+    "text": ("text", plain_text),
+    "msrvtt": ("json", msrvtt),
+    "coco": ("json", coco),
+    "youcook2": ("json", youcook2),
+    "chat": ("json", chat),
+    "activitynet": ("json", activitynet),
+    "json": ("json", records),
+}
+_EXTENSIONS = {"csv": "table", "tsv": "table", "jsonl": "json", "srt": "subtitles", "vtt": "subtitles"}
+
+
+def layout_name(name: str) -> str:
+    """A file's extension serves too."""
+    name = _EXTENSIONS.get(name.lower(), name.lower())
+    if name not in LAYOUTS:
+        raise ValueError(f"Use one of {', '.join(LAYOUTS)}")
+    return name

@@ -27,21 +27,31 @@ _FRAMES = 16
 
 
 def draw_demo(folder: Path) -> tuple[Path, Path]:
-    """Draws the corpus unless it is already there. Returns its video folder and its caption file."""
+    """Draws what is not already there. Returns its video folder and its caption file."""
     videos = folder / "videos"
     captions = folder / "captions.jsonl"
-    if captions.exists() and videos.is_dir():
-        return videos, captions
     splits = [split for split, count in CLIPS_PER_KIND.items() for _ in range(count)]
     clips = list(itertools.product(splits, OBJECTS, MOTIONS))
     lines = []
     for number, (split, thing, motion) in enumerate(progress(clips, "Drawing the demo", "clip")):
         clip = f"clip{number:03}"
-        _write_video(videos / f"{clip}.mp4", _draw_clip(thing, motion, np.random.default_rng(number)))
+        if not _is_whole(path := videos / f"{clip}.mp4"):
+            _write_video(path, _draw_clip(thing, motion, np.random.default_rng(number)))
         sentences = [wording.format(thing, motion) for wording in WORDINGS]
         lines.append(json.dumps({"video": clip, "split": split, "captions": sentences}) + "\n")
-    write_text(captions, "".join(lines))
+    text = "".join(lines)
+    # What is not a cut-off copy may be the user's own edit.
+    stored = captions.read_bytes() if captions.exists() else b""
+    if len(stored) < len(text) and text.encode().startswith(stored):
+        write_text(captions, text)
     return videos, captions
+
+
+def _is_whole(path: Path) -> bool:
+    """Whether the MP4's index, which is written last, ends where the file does."""
+    content = path.read_bytes() if path.exists() else b""
+    index = content.rfind(b"moov") - 4
+    return index > 0 and index + int.from_bytes(content[index : index + 4]) == len(content)
 
 
 def _draw_clip(thing: str, motion: str, random: np.random.Generator) -> Iterator[Image.Image]:

@@ -9,7 +9,8 @@ import numpy as np
 from abivirnet._files import read_text
 from abivirnet._messages import AbivirnetError, progress
 from abivirnet.data.clip_ids import clip_id
-from abivirnet.data.features.store import FeatureStore, read_features, source_key, write_features
+from abivirnet.data.features.identity import source_key
+from abivirnet.data.features.store import FeatureStore, is_whole, read_features, write_features
 from abivirnet.data.splits import SPLITS
 
 
@@ -55,7 +56,7 @@ def listed_features(folder: Path, store: FeatureStore) -> Iterator[tuple[str, Pa
             if lost := [path for path in paths if not path.is_file()]:
                 raise AbivirnetError(f"{files[0]} lists {lost[0]}, which does not exist. Check DATA_ROOT_PATH.")
             stacked = store.path_of([source_key(path) for path in paths])
-            if paths and not stacked.exists():
+            if paths and not is_whole(stacked):
                 rows = [np.array(read_features(path)).ravel() for path in paths]
                 if len({len(row) for row in rows}) > 1:
                     raise AbivirnetError(f"{files[0]}: the frames of {clip} differ in width. Extract them again.")

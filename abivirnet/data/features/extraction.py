@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +17,11 @@ from abivirnet._files import atomic_write
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given
 from abivirnet.backbones.base import Backbone, ClipReader
-from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, file_name, source_key, write_features
+from abivirnet.data.features.identity import find_cached
+from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, clip_file_names, is_whole, write_features
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
+from abivirnet.video.released import was_read_alike
 from abivirnet.video.thumbnails import thumbnail
 
 _DECODERS = 2
@@ -83,9 +86,11 @@ def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:
     """From the cache, if one is given, where it is put first if need be."""
     if cache is None or not clip.path.exists():
         return reader.read(clip)
-    path = FeatureStore(cache, reader.name, version=reader.version).path(clip.path, clip.span or "").with_suffix(".npz")
-    with suppress(FileNotFoundError, ValueError, EOFError, BadZipFile, zlib.error), np.load(path) as stored:
-        return stored[reader.name]
+    folder = FeatureStore(cache, reader.name, version=reader.version).folder
+    path, released = ((folder / name).with_suffix(".npz") for name in clip_file_names(clip, cache))
+    if found := find_cached(path, released, Path.exists, partial(was_read_alike, clip)):
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error), np.load(found) as stored:
+            return stored[reader.name]
     values = reader.read(clip)
     with atomic_write(path) as scratch:
         np.savez_compressed(scratch, allow_pickle=False, **{reader.name: values})
@@ -123,17 +128,18 @@ def extract_features(
         identity = {"weights": fingerprints[name], "frames": num_frames, "preprocessing": PREPROCESSING_VERSION}
         return FeatureStore(cache, name, **identity, **given({"precision": precision})).folder
 
-    file_names = {clip: file_name([*source_key(video.path), video.span or ""]) for clip, video in videos.items()}
-    files = {}
+    file_names = {clip: clip_file_names(videos[clip], cache) for clip in progress(videos, "Finding features", "clip")}
+    files: dict[str, dict[str, Path]] = {}
     for backbone in backbones:
         # Release d9a357f stored its features under no precision.
         precisions = [str(backbone.dtype), None, *(("float32", "bfloat16") if any_float else ())]
         folders = [folder(backbone.name, precision) for precision in precisions]
-        files[backbone.name] = {clip: _first_found(folders, name) for clip, name in file_names.items()}
+        found = {clip: _first_found(folders, file_names[clip], video) for clip, video in videos.items()}
+        files[backbone.name] = {clip: path for clip, path in found.items() if path}
     wanted = {
         clip: Missing(video, lacking)
         for clip, video in videos.items()
-        if (lacking := {name: fingerprints[name] for name in files if not files[name][clip].exists()})
+        if (lacking := {name: fingerprints[name] for name in files if clip not in files[name]})
     }
     log.info(f"Features: {len(videos) - len(wanted):,} clips cached, {len(wanted):,} to extract.")
     clips = list(wanted)
@@ -141,17 +147,18 @@ def extract_features(
         if isinstance(result, AbivirnetError):
             log.error(f"{result} Skipped.")
             for stream in files.values():
-                del stream[clips[index]]
+                stream.pop(clips[index], None)
         else:
             clip = clips[index]
             for name, features, precision in zip(
                 wanted[clip].fingerprints, result.features, result.precisions, strict=True
             ):
-                files[name][clip] = folder(name, precision) / file_names[clip]
+                files[name][clip] = folder(name, precision) / file_names[clip][0]
                 write_features(files[name][clip], features)
     return files
 
 
-def _first_found(folders: Sequence[Path], name: str) -> Path:
-    paths = [folder / name for folder in folders]
-    return next(filter(Path.exists, paths), paths[0])
+def _first_found(folders: Sequence[Path], names: tuple[str, str], clip: Clip) -> Path | None:
+    is_current = partial(was_read_alike, clip)
+    found = (find_cached(folder / names[0], folder / names[1], is_whole, is_current) for folder in folders)
+    return next(filter(None, found), None)

@@ -1,8 +1,7 @@
-"""Features that were made elsewhere: folders of one `.npy` per clip, and `.npz` files."""
+"""Features that were made elsewhere: folders of one `.npy` per clip, and `.npz` or HDF5 files."""
 
+import re
 import statistics
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,50 +11,35 @@ from abivirnet._messages import AbivirnetError, progress
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.data.clip_ids import clip_id, list_files
 from abivirnet.data.corpora.original import is_feature_list, listed_features
-from abivirnet.data.features.store import FeatureStore, read_features, write_features
+from abivirnet.data.features.archives import unpack
+from abivirnet.data.features.store import FeatureStore, read_features
 from abivirnet.data.features.streams import Stream
-
-_MAX_CLIP_BYTES = 1 << 31
 
 
 def index_precomputed(name: str, sources: Sequence[Path], cache: Path) -> dict[str, Path]:
-    """Clip id to its `.npy` file. An `.npz` cannot be memory-mapped, so it is unpacked into the cache, once."""
+    """Clip id to its `.npy` file."""
     files: dict[str, Path] = {}
     for source in sources:
-        if not source.exists():
-            raise AbivirnetError(f"{source} does not exist. Check FEATURE_FILES, and DATA_ROOT_PATH.")
-        store = FeatureStore(cache, name)
-        if is_feature_list(source):
-            found = listed_features(source, store)
-        else:
-            found = _list(source) if source.is_dir() else _unpack(source, store)
-        for clip, path in found:
+        for clip, path in _arrays(source, FeatureStore(cache, name)):
             if files.setdefault(clip, path) != path:
                 raise AbivirnetError(f"{source} has features for {clip}, which already has some. Keep one of them.")
     return files
 
 
-def _list(folder: Path) -> Iterator[tuple[str, Path]]:
-    return ((clip_id(path.stem), path) for path in list_files(folder, {".npy"}))
-
-
-def _unpack(source: Path, store: FeatureStore) -> Iterator[tuple[str, Path]]:
-    try:
-        with zipfile.ZipFile(source) as archive:
-            members = [member for member in archive.namelist() if member.endswith(".npy")]
-            for member in progress(members, f"Unpacking {source.name}", "clip"):
-                path = store.path(source, member)
-                if archive.getinfo(member).file_size > _MAX_CLIP_BYTES:
-                    raise AbivirnetError(f"{source}: {member} is over the limit of 2 GiB for one clip. Thin it out.")
-                if not path.exists():
-                    with archive.open(member) as file:
-                        write_features(path, np.lib.format.read_array(file, allow_pickle=False))
-                yield clip_id(member.removesuffix(".npy")), path
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError):
-        raise AbivirnetError(
-            f"{source} is not an .npz of plain arrays. Write it with numpy.savez(path, **{{clip_id: array}}), "
-            "or name a folder of .npy files."
-        ) from None
+def _arrays(source: Path, store: FeatureStore) -> Iterator[tuple[str, Path]]:
+    """A `*` in the last part of a folder's path, or in a path inside an archive, stands for the id."""
+    place = next(path for path in (source, *source.parents) if path.exists())
+    inside = source.relative_to(place).as_posix().removesuffix(".npy")
+    if place != source and (inside.count("*") != 1 or (place.is_dir() and "/" in inside)):
+        raise AbivirnetError(f"{source} does not exist. Check FEATURE_FILES, and DATA_ROOT_PATH.")
+    if is_feature_list(source):
+        return listed_features(source, store)
+    id_of = re.compile("(.+)" if place == source else re.escape(inside).replace(r"\*", "(.+)"), re.DOTALL).fullmatch
+    if place.is_dir():
+        found: Iterator[tuple[str, Path]] = ((path.stem, path) for path in list_files(place, {".npy"}))
+    else:
+        found = unpack(place, store, id_of)
+    return ((clip_id(match[1]), path) for name, path in found if (match := id_of(name)))
 
 
 def feature_faults(name: str, files: dict[str, Path]) -> Iterator[str]:

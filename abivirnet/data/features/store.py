@@ -1,17 +1,19 @@
 """Features on disk: a `.npy` file per clip and stream, written whole and read through a memory map."""
 
+import io
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
 
-from abivirnet._files import atomic_write, digest, file_key
+from abivirnet._files import atomic_write, digest
 from abivirnet._messages import AbivirnetError
-from abivirnet.video.pictures import pictures_in
+from abivirnet.data.features.identity import content_key, source_key
+from abivirnet.video.clip import Clip
 
 FORMAT_VERSION = 1
 
-# Raise this whenever the same file would give a backbone other input: other frames, another resize or mean.
+# Raise this whenever every file would give a backbone other input: other frames, another resize or mean.
 # It is part of every cached feature's key, and models record it, so that they can be given the old way.
 PREPROCESSING_VERSION = 1
 
@@ -20,14 +22,14 @@ class FeatureStore:
     """One kind of features, under `<root>/v1/<name>-<hash of identity>/<hash of source>.npy`.
 
     `identity` holds all else that the features depend on, so a change of weights or sampling starts a new folder.
-    There is no index: a file that exists is whole, which makes extraction resumable and safe to run twice at once.
+    There is no index: each file is whole or absent, which makes extraction resumable and safe to run twice at once.
     """
 
     def __init__(self, root: Path, name: str, **identity: object) -> None:
         self.folder = root / f"v{FORMAT_VERSION}" / f"{name}-{digest(sorted(identity.items()))[:12]}"
 
-    def path(self, source: Path, part: object = "") -> Path:
-        """Where the features of `source`, as it now is, belong. `part` is an archive's member or a span."""
+    def path(self, source: Path, part: str) -> Path:
+        """Where a member of the archive `source`, as it now is, belongs."""
         return self.path_of([*source_key(source), part])
 
     def path_of(self, key: object) -> Path:
@@ -38,16 +40,25 @@ def file_name(key: object) -> str:
     return f"{digest(key)[:32]}.npy"
 
 
-def source_key(source: Path) -> list[object]:
-    """What changes whenever a file, or a picture in a folder of frames, does."""
-    if source.is_dir():
-        return [source_key(picture) for picture in pictures_in(source)]
-    return file_key(source)
+def clip_file_names(clip: Clip, root: Path) -> tuple[str, str]:
+    """By its content, and by its path as release d9a357f named it. `root` is the store's."""
+    span = clip.span or ""
+    return file_name([content_key(clip.path, root.parent), span]), file_name([*source_key(clip.path), span])
 
 
 def write_features(path: Path, features: np.ndarray) -> None:
+    content = io.BytesIO()  # given a file, NumPy does not report that its last bytes could not be written
+    np.save(content, features, allow_pickle=False)
     with atomic_write(path) as scratch:
-        np.save(scratch, features, allow_pickle=False)
+        scratch.write_bytes(content.getbuffer())
+
+
+def is_whole(path: Path) -> bool:
+    """One that is not is made again."""
+    try:
+        return path.exists() and read_features(path) is not None
+    except AbivirnetError:
+        return False
 
 
 def read_features(path: Path) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from abivirnet._messages import progress
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.data.batches import chunks
-from abivirnet.data.features.store import FeatureStore, read_features, write_features
+from abivirnet.data.features.store import FeatureStore, is_whole, read_features, write_features
 
 _TEXTS_PER_FILE = 32
 
@@ -19,7 +19,7 @@ def embed_texts(texts: Sequence[str], tower: TextTower, cache: Path, label: str)
     parts = []
     for batch in progress(chunks(list(texts), _TEXTS_PER_FILE), label, "batch"):
         path = store.path_of(batch)
-        if not path.exists():
+        if not is_whole(path):
             write_features(path, tower.embed(batch))
         parts.append(np.array(read_features(path), "float32"))
     return np.concatenate(parts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
-from abivirnet.data.captions.records import record_rows
+from abivirnet.data.captions.layouts.records import record_rows
 from abivirnet.data.captions.rows import Row
 
 
@@ -21,5 +21,5 @@ def rows(document: Document) -> Iterator[Row]:
             f'{document.path}: each of "videos" needs a "video_id", and "sentences" must be a list.'
         ) from None
     for number, sentence in enumerate(sentences, 1):
-        for row in record_rows(sentence, document.path, f"sentence {number}"):
+        for row in record_rows(sentence, document, f"sentence {number}"):
             yield row._replace(split=splits.get(row.clip))

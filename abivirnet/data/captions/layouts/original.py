@@ -8,12 +8,12 @@ from abivirnet._messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.rows import Row
 from abivirnet.data.clip_ids import clip_id
-from abivirnet.data.corpora.original import deal, listed_clips, read_lines
+from abivirnet.data.corpora.original import deal, is_annotations, listed_clips, read_lines
 from abivirnet.data.features.store import read_features
 
 
 def matches(document: Document) -> bool:
-    return document.path.is_dir()
+    return is_annotations(document.path)
 
 
 def rows(document: Document) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
-from abivirnet.data.captions.records import record_rows
+from abivirnet.data.captions.layouts.records import record_rows
 from abivirnet.data.captions.rows import Row
 
 
@@ -19,5 +19,5 @@ def rows(document: Document) -> Iterator[Row]:
     except (KeyError, TypeError, AttributeError):
         raise AbivirnetError(f'{document.path}: each of "images" needs an "id".') from None
     for number, annotation in enumerate(document.value["annotations"], 1):
-        for row in record_rows(annotation, document.path, f"annotation {number}"):
+        for row in record_rows(annotation, document, f"annotation {number}"):
             yield row._replace(clip=names.get(row.clip, row.clip))

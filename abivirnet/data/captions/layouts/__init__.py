@@ -1,0 +1,1 @@
+"""A file for each layout of captions. `../table.py` lists them."""

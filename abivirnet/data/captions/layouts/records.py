@@ -1,0 +1,67 @@
+"""Plain JSON: a list of records, a record a line, or `{id: [captions]}`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from abivirnet._messages import AbivirnetError, some_of
+from abivirnet.data.captions.columns import NAME_THEM, find_columns, find_name, plain
+from abivirnet.data.captions.documents import JSON_LAYOUTS, Document
+from abivirnet.data.captions.rows import Row
+
+
+def matches(document: Document) -> bool:
+    return True
+
+
+def rows(document: Document) -> Iterator[Row]:
+    if is_by_clip(document):
+        for clip, captions in document.value.items():
+            place = f"clip {clip}"
+            if isinstance(captions, dict):
+                yield from record_rows({"video_id": clip} | captions, document, place)
+            else:
+                yield from (Row(place, clip, caption) for caption in as_captions(captions, document, place))
+    else:
+        for place, record in document.records():
+            yield from record_rows(record, document, place)
+
+
+def is_by_clip(document: Document) -> bool:
+    """Whether it is an object whose keys are clip ids, and not itself a record."""
+    chosen = document.hints.columns
+    return isinstance(document.value, dict) and "id" not in chosen and not find_columns(list(document.value), chosen)
+
+
+def record_rows(record: Any, document: Document, place: str) -> Iterator[Row]:
+    where = f"{document.path}, {place}"
+    keys = list(record) if isinstance(record, dict) else []
+    columns = find_columns(keys, document.hints.columns)
+    if columns is None or not isinstance(record[columns.clip], (str, int)):
+        fix = f"Its keys are {some_of(keys, 10)}. {NAME_THEM}" if keys else JSON_LAYOUTS
+        raise AbivirnetError(f"{where}: found no clip id and caption. {fix}")
+    cells = {key: str(value) for key, value in record.items() if isinstance(value, (str, int, float))}
+    languages = dict.fromkeys(columns.captions, "")
+    if plain(columns.captions[0]) == "encap":  # VATEX
+        languages = {columns.captions[0]: "English"} | {key: "Chinese" for key in keys if plain(key) == "chcap"}
+    pair = find_name(keys, ["segment", "timestamp"])
+    span = as_span(record[pair], where) if pair and isinstance(record[pair], list) else None
+    image_id = record[columns.clip] if plain(columns.clip) == "imageid" else None
+    for key, language in languages.items():
+        for row in columns.rows(cells, as_captions(record[key], document, place), place, where):
+            yield row._replace(span=row.span or span, language=language or row.language, image_id=image_id)
+
+
+def as_captions(value: Any, document: Document, place: str) -> list[str]:
+    """`value` is one, or a list."""
+    captions = (value or [""]) if isinstance(value, list) else [value]
+    if not all(caption is None or isinstance(caption, str) for caption in captions):
+        raise AbivirnetError(f"{document.path}, {place}: a caption is not text. {JSON_LAYOUTS}")
+    return [caption or "" for caption in captions]
+
+
+def as_span(pair: Any, where: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, pair)
+    except (TypeError, ValueError, OverflowError):
+        raise AbivirnetError(f"{where}: give one [start, end] in seconds for each sentence.") from None
+    return start, end

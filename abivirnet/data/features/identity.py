@@ -1,0 +1,81 @@
+"""Knowing a video by its content, so that what is cached of it is found wherever it is moved."""
+
+import errno
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from abivirnet._files import atomic_write, digest, file_key, write_text
+from abivirnet.video.pictures import pictures_in
+
+FORMAT_VERSION = 1
+
+# A larger file is known by its size and this many evenly spaced blocks, its first and its last among them.
+_BLOCKS = 256
+_BLOCK_BYTES = 1 << 16
+
+
+def source_key(source: Path) -> list[object]:
+    """What changes whenever a file, or a picture in a folder of frames, does, or is moved."""
+    if source.is_dir():
+        return [source_key(picture) for picture in pictures_in(source)]
+    return file_key(source)
+
+
+def content_key(source: Path, cache: Path) -> str:
+    """A hash of a file, or of a folder's frames. It is noted in the cache, so a file that stays put is read once."""
+    note = cache / "contents" / f"v{FORMAT_VERSION}" / digest(source_key(source))[:32]
+    with suppress(OSError, ValueError):
+        if re.fullmatch("[0-9a-f]{64}", key := note.read_text()):
+            return key
+    try:
+        key = digest(list(map(_hash, pictures_in(source) if source.is_dir() else [source])))
+    except OSError:  # decoding then says why it cannot be read
+        return digest(source_key(source))
+    with _unless_read_only():
+        write_text(note, key)
+    return key
+
+
+def _hash(path: Path) -> str:
+    size = path.stat().st_size
+    content = hashlib.sha256(f"{size}:".encode())
+    with path.open("rb") as file:
+        if size <= _BLOCKS * _BLOCK_BYTES:
+            content.update(file.read())
+        else:
+            for block in range(_BLOCKS):
+                file.seek(block * (size - _BLOCK_BYTES) // (_BLOCKS - 1))
+                content.update(file.read(_BLOCK_BYTES))
+    return content.hexdigest()
+
+
+def find_cached(
+    path: Path, released: Path, is_whole: Callable[[Path], bool], is_current: Callable[[], bool]
+) -> Path | None:
+    """`path`, if it is whole. A file that release d9a357f named after the video's path gets that name too."""
+    if is_whole(path):
+        return path
+    if not (is_whole(released) and is_current()):
+        return None
+    with _unless_read_only():
+        with atomic_write(path) as scratch:
+            try:
+                os.link(released, scratch)
+            except OSError:  # not every file system has links
+                scratch.write_bytes(released.read_bytes())
+        return path
+    return released
+
+
+@contextmanager
+def _unless_read_only() -> Iterator[None]:
+    """A full cache can be used without writing to it."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
