@@ -35,10 +35,12 @@ class NetworkKeywords(TypedDict, total=False):
     attention: Literal["additive", "dot", "scaled_dot", "uniform"] | None
     attention_size: int | None
     context_gate: bool | None
+    gate_in_output: bool | None
     initial_state_bias: bool | None
     context_in_output: bool | None
     grounding_size: int | None
     dropout: float | None
+    dropout_on: Literal["inputs", "states"] | None
 
 
 class MotionKeywords(TypedDict, total=False):

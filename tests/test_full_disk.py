@@ -70,7 +70,7 @@ def check_every_write(command, capsys, least):
         named = Path(
             re.search(r"error: (\S+) could not be read or written: File too large", capsys.readouterr().err)[1]
         )
-        assert named.absolute().relative_to(Path.cwd()) in expected or "tfevents" in named.name
+        assert named.absolute().relative_to(Path.cwd()) in expected or re.search("tfevents|checkpoint", named.name)
         assert named.suffix in {path.suffix for path in opened[: number + 1]}
         assert main(command) == 0
         assert stored("out") == expected

@@ -32,6 +32,7 @@ class AttentionLSTM(RecurrentLayer):
         return_state: Also return the last `h` and `m`.
         context_gate: Scale the context that the cell reads by `sigmoid(g . h_t-1 + c)`. The returned weights
             still sum to 1.
+        gate_attention: The returned weights are scaled by that gate too, so a `DeepOutput` reads the gated context.
         initial_state_bias: Add a learned bias inside the tanh of `h_0` and of `m_0`.
         **kwargs: As in `keras.layers.LSTM`: `kernel_initializer`, `recurrent_initializer`, `bias_initializer`, the
             three regularizers of those names, `dropout` (of words and frames), `recurrent_dropout` and `seed`.
@@ -64,6 +65,7 @@ class AttentionLSTM(RecurrentLayer):
         "return_state",
         "context_gate",
         "initial_state_bias",
+        "gate_attention",
     )
 
     def __init__(
@@ -75,6 +77,7 @@ class AttentionLSTM(RecurrentLayer):
         return_state: bool = False,
         context_gate: bool = False,
         initial_state_bias: bool = False,
+        gate_attention: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -87,6 +90,7 @@ class AttentionLSTM(RecurrentLayer):
         self.return_state = return_state
         self.context_gate = context_gate
         self.initial_state_bias = initial_state_bias
+        self.gate_attention = gate_attention
 
     def build(self, input_shape: list[Any]) -> None:
         if [len(shape) if isinstance(shape, (list, tuple)) else None for shape in input_shape] not in ([3, 3], [4, 3]):
@@ -167,7 +171,14 @@ class AttentionLSTM(RecurrentLayer):
         weights = shares = ops.cast(0 * energies + 1 if is_picture else ops.softmax(energies), self.compute_dtype)
         if self.context_gate:
             shares = weights * ops.sigmoid(project(hidden, self.gate_kernel) + ops.cast(self.gate_bias, hidden.dtype))
-        return ops.matmul(shares, clip["gates"]), weights
+        return ops.matmul(shares, clip["gates"]), shares if self.gate_attention else weights
+
+    def ungated(self, attention: Tensor) -> Tensor:
+        """The returned weights as they were before any gate, in float32."""
+        attention = ops.cast(attention, "float32")
+        if self.gate_attention:
+            attention /= ops.maximum(ops.sum(attention, axis=-1, keepdims=True), 1e-12)
+        return attention
 
     def _advance(self, clip: Projections, state: Tensors, kernel: Tensor, *from_inputs: Tensor) -> Tensors:
         """`h_t, m_t = LSTM(inputs, h_t-1, m_t-1)`, given each input's share of the gates."""

@@ -37,6 +37,7 @@ class NetworkOptions:
     )
     attention_size: Width = option(256, "Width of its keys and queries")
     context_gate: bool = option(False, "A learned scalar gate on the context")
+    gate_in_output: bool = option(False, "That gate also scales the context that the output layer reads")
     initial_state_bias: bool = option(False, "The layers that give the decoder's first state have biases")
     context_in_output: bool = option(True, "The `S z_t` term of the output layer")
     grounding_size: Annotated[int, Field(ge=0, le=768)] = option(
@@ -46,8 +47,11 @@ class NetworkOptions:
     )
     dropout: Share = option(
         0.0,
-        "On the features, the encoder's states, the word embeddings and the layer before the softmax",
+        "On the encoder's states, the layer before the softmax, and what `DROPOUT_ON` names",
         setting="DROPOUT_P",
+    )
+    dropout_on: Annotated[Literal["inputs", "states"], ANY_CASE] = option(
+        "inputs", "The features and the word embeddings, or the decoder's states as the output layer reads them"
     )
 
 

@@ -22,6 +22,8 @@ DESCRIPTION_FILE = "model.json"
 _LATER_FIELDS = {
     "encoder": "lstm",
     "initial_state_bias": False,
+    "gate_in_output": False,
+    "dropout_on": "inputs",
     "style": None,
     "guidance": 0,
     "repeat_words": True,

@@ -15,6 +15,7 @@ from abivirnet.models.decoders import DECODERS
 from abivirnet.models.encoders.table import ENCODERS
 
 _FOUND_BY_NAME = ("values", "embedding", "decoder_", "deep_output", "grounding", "logits")
+_DROPPED = {"inputs": ("feature", "word", "readout"), "states": ("state", "readout")}
 
 
 def build_network(architecture: Architecture, dtype: str = "float32") -> keras.Model:
@@ -32,8 +33,10 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     frame_mask = keras.Input((None,), dtype="bool", name="frame_mask")
     words = keras.Input((None, None), dtype="int32", name="words")
 
-    def dropout(name: str) -> layers.Layer:
-        return layers.Dropout(architecture.dropout, dtype=dtype, name=f"{name}_dropout")
+    def dropped(name: str, inputs: Any) -> Any:
+        if name not in _DROPPED[architecture.dropout_on]:
+            return inputs
+        return layers.Dropout(architecture.dropout, dtype=dtype, name=f"{name}_dropout")(inputs)
 
     # w_j = [x_j ; forward_j ; backward_j]
     features = frames
@@ -41,7 +44,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         features = FeatureNormalization(architecture.feature_widths, dtype=dtype, name="normalization")(features)
     if architecture.feature_noise:
         features = layers.GaussianNoise(architecture.feature_noise, dtype=dtype, name="feature_noise")(features)
-    parts = [dropout("feature")(features)]
+    parts = [dropped("feature", features)]
     if architecture.encoder_layers:
         parts.append(ENCODERS[architecture.encoder]().encode(parts[0], frame_mask, architecture, dtype))
     values = layers.Concatenate(dtype=dtype, name="values")(parts)
@@ -55,7 +58,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         trainable=architecture.train_embeddings,
         name="embedding",
     )
-    embedded = dropout("word")(embedding(words))
+    embedded = dropped("word", embedding(words))
     decoder = resolve_name(DECODERS[architecture.decoder])(
         architecture.decoder_size,
         architecture.attention_size,
@@ -63,6 +66,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         return_attention=True,
         context_gate=architecture.context_gate,
         initial_state_bias=architecture.initial_state_bias,
+        gate_attention=architecture.context_gate and architecture.gate_in_output,
         dtype=dtype,
         name="decoder_0",
     )
@@ -72,7 +76,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
 
     # P tanh(Q h_t + R E y_t-1 + S z_t)
     output = DeepOutput(architecture.embedding_size, architecture.context_in_output, dtype=dtype, name="deep_output")
-    readout = dropout("readout")(output([states, embedded, attention, values]))
+    readout = dropped("readout", output([dropped("state", states), embedded, attention, values]))
     if architecture.grounding_size:
         grounding = WordGrounding(architecture.grounding_size, dtype=dtype, name="grounding")
         readout = layers.Concatenate(dtype=dtype, name="readout")([readout, grounding([states, attention, features])])
@@ -90,7 +94,8 @@ def encoder_of(network: keras.Model) -> keras.Model:
 
 def readout_of(network: keras.Model) -> keras.Model:
     """All but the last layer, so that the vocabulary can be scored on real words only, and the attention."""
-    return keras.Model(network.input, [network.get_layer("logits").input, network.get_layer("decoder_0").output[1]])
+    decoder = network.get_layer("decoder_0")
+    return keras.Model(network.input, [network.get_layer("logits").input, decoder.ungated(decoder.output[1])])
 
 
 def outline(network: keras.Model) -> list[object]:

@@ -52,7 +52,7 @@ class Steps:
         readout = self._output.step(for_output, new_states[-1][0], embedded, attention)
         if self._grounding:
             readout = ops.concatenate([readout, self._grounding.step(for_grounding, new_states[-1][0], attention)], -1)
-        return log_softmax(self._logits(readout)), ops.cast(attention, "float32"), new_states
+        return log_softmax(self._logits(readout)), self._decoder.ungated(attention), new_states
 
 
 class Stepper:

@@ -24,6 +24,8 @@ RUN_HEADER = "# The settings of this run, as abivirnet resolved them.\n"
 # What a run from before these settings did. Their defaults, or its preset, may now say otherwise.
 AS_BEFORE = {
     "INITIAL_STATE_BIAS": False,
+    "GATE_IN_OUTPUT": False,
+    "DROPOUT_ON": "inputs",
     "FREQUENCY_BIAS": False,
     "LOSS_PER": "word",
     "L2_PENALTY": 0.0,

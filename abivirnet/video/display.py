@@ -40,7 +40,8 @@ class Display:
 
     def _converted(self, frame: av.VideoFrame, format: str) -> np.ndarray:
         colorspace = Colorspace.ITU709 if is_untagged_hd(frame) else None
-        return self._reformatter.reformat(frame, *self._size, format, colorspace, threads=1).to_ndarray()
+        width, height = self._size
+        return self._reformatter.reformat(frame, width, height, format, colorspace, threads=1).to_ndarray()
 
 
 def is_untagged_hd(frame: av.VideoFrame) -> bool:

@@ -31,9 +31,8 @@ def read_caption(w, frames, caption):
         word = w["embedding/embeddings"][last]
         keys = frames @ w["decoder_0/key_kernel"] + w["decoder_0/key_bias"]
         attention = softmax(np.tanh(hidden @ w["decoder_0/query_kernel"] + keys) @ w["decoder_0/energy_kernel"])[:, 0]
-        context = attention @ frames
-        gate = sigmoid(hidden @ w["decoder_0/gate_kernel"] + w["decoder_0/gate_bias"])
-        gates = word @ w["decoder_0/word_kernel"] + (gate * context) @ w["decoder_0/context_kernel"]
+        context = sigmoid(hidden @ w["decoder_0/gate_kernel"] + w["decoder_0/gate_bias"]) * (attention @ frames)
+        gates = word @ w["decoder_0/word_kernel"] + context @ w["decoder_0/context_kernel"]
         write, forget, candidate, read = np.split(
             gates + hidden @ w["decoder_0/recurrent_kernel"] + w["decoder_0/bias"], 4
         )

@@ -47,7 +47,7 @@ def _csv_rows(lines: Iterator[str], delimiter: str, document: Document, first: i
 
 def _tab_rows(text: str, document: Document, first: int) -> Iterator[tuple[int, list[str]]]:
     """Most programs quote nothing between tabs, so quotes are text unless they are needed or fill a column."""
-    bare_columns = set()
+    bare_columns: set[int] = set()
     for _, cells in _tab_cells(text, first):
         bare_columns.update(column for column, cell in enumerate(cells) if (cell["bare"] or "").strip())
     for number, cells in _tab_cells(text, first):
