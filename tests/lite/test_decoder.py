@@ -25,7 +25,7 @@ from tests.support import TINY, randomize, toy_dataset
 )
 def test_in_float32_search_finds_just_the_same(variant, capfd):
     dataset = toy_dataset()
-    captioner = Captioner.create(dataset, **TINY, **variant)
+    captioner = Captioner.create(dataset, **TINY, **variant, gate_in_output=True, initial_state_bias=True)
     randomize(captioner.network)
     captioner.save("model")
     convert_decoder(Path(), "model", "float32")

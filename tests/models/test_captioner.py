@@ -34,7 +34,7 @@ def make(**options):
         {"decoder": "conditional_gru", "attention": "scaled_dot", "context_gate": True, "tie_embeddings": True},
         {"encoder_layers": 0, "attention": "uniform", "context_in_output": False, "normalize_features": False},
         {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False, "decoder": "gru"},
-        {"jit": True},
+        {"jit": True, "context_gate": True, "gate_in_output": True, "initial_state_bias": True, "dropout_on": "states"},
     ],
 )
 def test_search_scores_a_caption_as_the_whole_network_does(options):
