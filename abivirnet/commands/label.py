@@ -7,7 +7,8 @@ from pathlib import Path
 from abivirnet._files import PathLike, as_list, locked, read_text, write_text, writing
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.data.captions import read_captions
-from abivirnet.data.clip_ids import VideoIndex
+from abivirnet.data.captions.rows import Hints
+from abivirnet.data.clip_ids import VideoIndex, clip_id
 from abivirnet.inference.teacher import DEFAULT_PROMPT, DEFAULT_TEACHER, Teacher
 
 FORMAT_VERSION = 1
@@ -34,7 +35,8 @@ def label(
     if not Path(folder).is_dir():
         raise AbivirnetError(f"{folder} is not a folder. Name the folder that holds the videos.")
     videos = VideoIndex(Path(folder))
-    known = read_captions(as_list(captions))
+    names = set(videos)
+    known = read_captions(as_list(captions), hints=Hints(is_clip=lambda name: clip_id(name) in names))
     captioned = [known.spans[clip][0] if clip in known.spans else clip for clip in known.captions]
     refusal = f"Another process is writing {path}. Wait, or choose another --output."
     with locked(path.with_name(f".{path.name}.lock"), refusal):

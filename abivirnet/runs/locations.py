@@ -46,5 +46,11 @@ def _leaves(value: Any, root: Path) -> Iterator[object]:
 def _is_same_or_gone(old: object, new: object) -> bool:
     if not (isinstance(old, Path) and isinstance(new, Path)):
         return old == new
-    place = old.parent if "*" in old.name else old  # a pattern of FEATURE_FILES
-    return old == new or not place.exists()
+    place, pattern = _before_pattern(old)
+    return old == new or (pattern == _before_pattern(new)[1] and not place.exists())
+
+
+def _before_pattern(path: Path) -> tuple[Path, tuple[str, ...]]:
+    """FEATURE_FILES may end in one."""
+    start = next((index for index, part in enumerate(path.parts) if "*" in part), len(path.parts))
+    return Path(*path.parts[:start]), path.parts[start:]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from abivirnet.settings import Settings
 from abivirnet.settings.config_files import RUN_HEADER, read_config, resolved_settings
 from abivirnet.settings.options import RunOptions, TuningOptions
 from abivirnet.training.history import CHECKPOINT_FILE
+from abivirnet.video.released import was_read_alike
 
 FORMAT_VERSION = 1  # of run.json
 SETTINGS_FILE = "settings.yaml"
@@ -45,7 +47,8 @@ class CaptionRecord:
         return is_run(folder)
 
     def differences(self, folder: Path) -> list[str]:
-        return changed_settings(folder, self.settings) or ([] if self._has_data_of(folder) else ["the data"])
+        changed = changed_settings(folder, self.settings, may_have_moved=True)
+        return changed or ([] if self._has_data_of(folder) or self._has_its_videos(folder) else ["the data"])
 
     def write(self, folder: Path) -> None:
         home = folder.parent if folder.name == REPLACEMENT else folder
@@ -62,6 +65,13 @@ class CaptionRecord:
     def _digest(self) -> str:
         """Leaves out the bundled model, which an upgrade may change."""
         return _data_digest(self.dataset, None if starts_from_bundled(self.settings) else self.settings.INIT_MODEL)
+
+    def _has_its_videos(self, folder: Path) -> bool:
+        """For a run whose frames were read as release d9a357f read them, so that its hash is of other features."""
+        if "TOKENIZER" in run_settings(folder) or not can_be_used_again(folder, self.settings):
+            return False
+        has_captions = released.was_trained_on(folder / "model", self.dataset.references("train"))
+        return has_captions and not all(map(was_read_alike, getattr(self.dataset, "videos", {}).values()))
 
     def _has_data_of(self, folder: Path) -> bool:
         if not (folder / _DATA_FILE).exists():
@@ -122,9 +132,17 @@ def run_settings(folder: Path) -> dict[str, Any]:
     return read_config(folder / SETTINGS_FILE) if is_run(folder) else {}
 
 
-def changed_settings(folder: Path, settings: Settings) -> list[str]:
-    """Those that the user has changed since, and that would train another model."""
-    return _compare(folder, settings)[0]
+def changed_settings(folder: Path, settings: Settings, may_have_moved: bool = False) -> list[str]:
+    """Those that the user has changed since, and that would train another model.
+
+    `may_have_moved` leaves out the paths of data that is gone, for a caller that goes on to compare the data itself.
+    """
+    changed = _compare(folder, settings)[0]
+    with suppress(AbivirnetError):  # then `changed` says that they cannot be read
+        if changed and may_have_moved:
+            moved = moved_settings(_stored_settings(folder)[0], settings)
+            return [name for name in changed if name not in moved]
+    return changed
 
 
 def with_saved_values(folder: Path, settings: Settings) -> Settings:
@@ -145,7 +163,7 @@ def _compare(folder: Path, settings: Settings) -> tuple[list[str], dict[str, Any
         then, class_names = _stored_settings(folder)
     except AbivirnetError:
         return [f"its {SETTINGS_FILE} cannot be read"], {}
-    ignored = _NOT_TRAINING | {"EXTRA_METRICS"} | moved_settings(then, settings)
+    ignored = _NOT_TRAINING | {"EXTRA_METRICS"}
     if settings.MODE == "training" and not is_finished(folder):
         # Validation scores must stay comparable.
         ignored -= {"BEAM_SIZE", "LENGTH_PENALTY", "STYLE", "GUIDANCE", "REPEAT_WORDS", "EXTRA_METRICS"}

@@ -33,7 +33,8 @@ def check_store_path(settings: Settings) -> None:
     for weights in filter(None, map(settings.weights_of, settings.FEATURE_NAMES)):
         if weights.resolve().is_relative_to((folder / "model").resolve()) or weights.resolve() == folder.resolve():
             raise AbivirnetError(f"STORE_PATH {folder} holds BACKBONE_WEIGHTS, which would be lost. Choose another.")
-    if has_model(folder) and not settings.OVERWRITE and (changed := changed_settings(folder, settings)):
+    may_not_replace = has_model(folder) and not settings.OVERWRITE
+    if may_not_replace and (changed := changed_settings(folder, settings, may_have_moved=True)):
         raise taken(folder, changed)
 
 
@@ -42,9 +43,8 @@ def earlier_runs(settings: Settings) -> list[Path]:
     folders = _candidates(settings)
     if settings.OVERWRITE:
         folders += [folder / REPLACEMENT for folder in folders]
-    return [
-        one for one in reversed(folders) if can_be_used_again(one, settings) and not changed_settings(one, settings)
-    ]
+    usable = (folder for folder in reversed(folders) if can_be_used_again(folder, settings))
+    return [folder for folder in usable if not changed_settings(folder, settings, may_have_moved=True)]
 
 
 def training_folder(record: CaptionRecord) -> Path:
@@ -85,7 +85,10 @@ def find_run(settings: Settings) -> Path:
     if folder is None:
         others = f" Other settings made {', '.join(map(str, trained))}." if trained else ""
         where = f"in {settings.STORE_PATH}" if settings.STORE_PATH else "for these settings"
-        raise AbivirnetError(f"There is no trained model {where}.{others} Train one, or set STORE_PATH to a run.")
+        moved = " If only the data has moved, `abivirnet train` finds its run again." if trained else ""
+        raise AbivirnetError(
+            f"There is no trained model {where}.{others} Train one, or set STORE_PATH to a run.{moved}"
+        )
     if is_run(folder) and not is_finished(folder):
         log.warning(f"{folder} did not finish training. Using its best model so far.")
     return folder

@@ -72,10 +72,10 @@ def train_run(
         if place is None or (place / CHECKPOINT_FILE).exists():
             check_model((place or folder) / "model", "Restore it from a copy, or delete the run to train again.")
             note_moves(place or folder, settings)
+        link_by_data(settings, folder)
         if cluster:
             cluster.tell([str(folder), place is None])
         if place:
-            link_by_data(settings, folder)
             _fit(job, place, cluster, callbacks)
             if not has_model(place):
                 raise AbivirnetError("A callback stopped training before the first update, so there is no model.")

@@ -57,6 +57,8 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     if str(values.get("OBJECTIVE")).lower() == "self_critical":
         values["REHEARSAL"] = 0  # unless it is given, which is refused
         values["NEW_LANGUAGE"] = None
+    if "WEIGHT_DECAY" in given:
+        values["L2_PENALTY"] = 0  # unless it is given: the user's decay takes the place of the preset's
     if "MAX_EPOCH" in given:
         given.setdefault("MAX_UPDATES", None)  # the user's length of training, in place of the preset's
     values |= given | {"PRESET": preset}

@@ -72,7 +72,11 @@ class TrainingPlan:
     loss_per: Annotated[Literal["word", "caption"], ANY_CASE] = option(
         "word", "What the summed loss is divided among. `CLIP_NORM`, `L2_PENALTY`, Adadelta and SGD depend on its scale"
     )
-    weight_decay: Amount = option(0.0, "Decoupled: each update shrinks the weights, but not biases, by this times `LR`")
+    weight_decay: Amount = option(
+        0.0,
+        "Decoupled: each update shrinks the weights, but not biases, by this times `LR`. "
+        "Setting it lifts a preset's `L2_PENALTY`",
+    )
     l2_penalty: Amount = option(
         0.0, "Weight decay as the papers have it: the loss gains this times each weight's square"
     )

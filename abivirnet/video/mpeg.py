@@ -1,5 +1,6 @@
 """MPEG transport and program streams. They have no index, and their clock starts again where files were joined."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,6 +13,8 @@ from abivirnet._files import file_key
 from abivirnet.video.container import demux, open_video
 
 _LONGEST_GAP = 60  # seconds without a frame. A longer one is a jump of the clock
+_LONGEST_GAP_AT_A_BREAK = 1  # where the demuxer has just seen the packets' own count break
+_PACKETS_AFTER_A_BREAK = 3
 
 
 class Keyframe(NamedTuple):
@@ -56,14 +59,17 @@ def _keyframes(path: Path, *version: object) -> list[Keyframe]:
 
 
 def _retimed(stream: av.VideoStream, shift: int) -> Iterator[tuple[av.Packet, int]]:
-    longest_gap = _LONGEST_GAP / (stream.time_base or 1)
+    broken_at = -math.inf
     last = None
     step = 1
-    for packet in demux(stream):
+    for number, packet in enumerate(demux(stream)):
+        if packet.is_corrupt:
+            broken_at = number
+        longest_gap = _LONGEST_GAP_AT_A_BREAK if number - broken_at <= _PACKETS_AFTER_A_BREAK else _LONGEST_GAP
         if packet.dts is not None:
             if last is not None:
                 gap = packet.dts + shift - last
-                if 0 <= gap <= longest_gap:
+                if 0 <= gap * (stream.time_base or 1) <= longest_gap:
                     step = gap or step
                 else:
                     shift += step - gap

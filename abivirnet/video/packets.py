@@ -87,6 +87,8 @@ def index_packets(clip: Clip) -> PacketIndex | None:
 
 def _is_cut_short(stream: av.VideoStream, frames: int, last_tick: int) -> bool:
     """Whether the header promises more than there is. AVI counts its empty frames too, so there, time tells."""
+    if is_mpeg(stream):  # which has no header, and whose length is a guess
+        return False
     if stream.frames and stream.container.format.name != "avi":
         # A file that was trimmed by copying also counts the frames that it no longer shows.
         end = (stream.start_time or 0) + (stream.duration or math.inf)

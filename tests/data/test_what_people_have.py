@@ -202,6 +202,11 @@ def vtt(*texts):
         ("c.csv", "id,script,descriptions,actions\ncat,do this,It sits.;It naps.,c1", ["It sits.", "It naps."]),
         ("c.csv", "video,start_frame,end_frame,caption\ncat,100,200,a", ["a"]),
         ("c.txt", "cat 0.0 6.9##it sits", ["it sits"]),
+        ("c.csv", "video,caption\ncat,['it sits' \"it's up\"]", ["it sits", "it's up"]),
+        ("c.csv", "video,prompt,output\ncat,Describe it.,it sits", ["it sits"]),
+        ("c.csv", "Cats, 2024\nname,text\ncat,it sits", ["it sits"]),
+        ("c.tsv", 'cat\t"Stop, thief"\ncat\tit sits, then naps', ['"Stop, thief"', "it sits, then naps"]),
+        ("c.json", {"video": "cat", "prompt": "Say.", "messages": [{"role": "assistant", "content": "a"}]}, ["a"]),
         ("cat.vtt", vtt("42", "7", "", "C:\\new {x}"), ["42", "7", "C:\\new {x}"]),
         ("cat.vtt", vtt("", "one").replace("\n\n00:01", "\n\nname\n00:01"), ["one"]),
         (
@@ -219,7 +224,11 @@ def test_what_could_be_misread(name, text, expected):
     ("files", "changes", "message"),
     [
         ({"c.csv": "video,start,end,caption\ncat,00:00:00:02,00:00:01:02,a"}, {}, "line 2: .* timecodes"),
-        ({"c.csv": "video,start_frame,end_frame,caption\ncat,1,2,a\ncat,3,4,b"}, {}, "line 3: its spans count frames"),
+        (
+            {"c.csv": "video,start_frame,end_frame,caption\ncat,1,2,a\ncat,3,4,b"},
+            {},
+            "line 3: cat has several spans, in frames",
+        ),
         ({"c.csv": "video,What happens\ncat,it sits"}, {}, "line 1: the header names no caption.*CAPTION_COLUMNS"),
         ({"c.csv": "asset,owner,blurb\ncat,me,it sits"}, {}, "line 1: more than two cells.*CAPTION_COLUMNS"),
         ({"c.csv": "video,caption\ncat,a"}, {"CAPTION_COLUMNS": {"id": "asset"}}, "no header with .*asset"),
@@ -227,12 +236,35 @@ def test_what_could_be_misread(name, text, expected):
         ({"c.json": {"cat": ["a"]}}, {"CAPTION_FORMAT": "coco"}, "not in the layout of CAPTION_FORMAT 'coco'"),
         ({"cat.srt": "1\n00:00:01,000 --> 00:00:02,000\na\n\n2\nb\n"}, {}, "line 6: cannot read the times"),
         ({"cat.srt": "1\n00:00:01;000 > 00:00:02;000\na"}, {}, "line 2: cannot read the times"),
+        ({"cat.srt": "1\n00:01 - 00:02\na\n\n2\n00:00:03,000 --> 00:00:04,000\nb"}, {}, "line 2: cannot read the"),
         ({"v.txt": "cat.mp4\ndr.no.mp4", "p.txt": "My captions\nit sits\nhe plots"}, {}, "lists 2 videos.* 3 captions"),
     ],
 )
 def test_what_is_ambiguous_is_refused(files, changes, message):
     with pytest.raises(AbivirnetError, match=message):
         read(files, **changes)
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "expected"),
+    [
+        ("start_ms,end_sec", ["1000,2"], ["cat@1-2"]),
+        ("t_start,t_end", ["1,2", "3,4"], ["cat@1-2", "cat@3-4"]),
+        ("from,to", ["0:01,0:02", "3,4"], ["cat@1-2", "cat@3-4"]),
+        ("clip_start,clip_end", ["100,102"], ["cat"]),
+        ("start_date,end_date", ["2024-01-01,2024-01-02", "2024-01-03,2024-01-04"], ["cat"]),
+    ],
+)
+def test_other_names_of_times_are_spans_where_a_video_has_several(header, times, expected):
+    files = {"c.csv": f"video,{header},caption\n" + "".join(f"cat,{pair},a\n" for pair in times)}
+    assert list(read(files)) == expected and list(read(files, CAPTION_COLUMNS={"start": None})) == ["cat"]
+
+
+def test_two_tables_are_not_two_lists_and_lists_may_be_tables_of_one_column():
+    expected = {"cat": ["it sits, then naps"], "dr.no": ["he plots"]}
+    tables = {"a.csv": 'caption,video\n"it sits, then naps",cat.mp4', "b.csv": "video,caption\ndr.no.mp4,he plots"}
+    lists = {"v.txt": "cat.mp4\ndr.no.mp4\n", "p.csv": 'Prompt\n"it sits, then naps"\nhe plots\n\n'}
+    assert read(tables) == read(lists) == expected
 
 
 def test_a_language_is_chosen_by_any_of_its_names():

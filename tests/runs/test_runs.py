@@ -146,9 +146,24 @@ def test_a_run_follows_data_that_has_moved_but_not_other_data(settings):
     with pytest.raises(AbivirnetError, match=r"other settings \(DATA_ROOT_PATH\)"):  # the old data is still there
         pretend_to_train(at("."))
     Path("old").rename("new")
+    assert results_folder(at("new"), Path("run")) is None  # until the data has been seen to be the same
     assert pretend_to_train(at("new")) == ("run", True)
     assert Path("new").absolute() == load_settings("run/settings.yaml").DATA_ROOT_PATH
     Path("new").rename("newer")
     Path("newer/mine.txt").write_text(Path("mine.txt").read_text().replace("clip", "film"))
     with pytest.raises(AbivirnetError, match="had other data"):
         pretend_to_train(at("newer"))
+
+
+def test_a_run_of_the_release_is_kept_when_its_videos_are_read_anew(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    for number in range(3):
+        write_video(f"videos/{number}.mp4", [np.full((16, 1280, 3), 60 * number, "uint8")])  # untagged HD
+    Path("c.txt").write_text("".join(f"{number}\ta shade\n" for number in range(3)))
+    given = {"PRESET": "demo", "VIDEOS": "videos", "CAPTIONS": "c.txt", "STORE_PATH": "run", "MAX_UPDATES": 1}
+    abivirnet.train(load_settings(**given))
+    Path("run/data.sha256").write_text("0" * 64)
+    with pytest.raises(AbivirnetError, match="had other data"):
+        abivirnet.train(load_settings(**given))
+    Path("run/settings.yaml").write_text(Path("run/settings.yaml").read_text().replace("TOKENIZER: auto\n", ""))
+    assert abivirnet.train(load_settings(**given)) == Path("run/model")

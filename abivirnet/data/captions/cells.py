@@ -12,7 +12,6 @@ from abivirnet.data.captions.documents import Document
 DELIMITERS = "\t,;|"
 
 _TAB_CELL = re.compile(r'(?: *+"(?P<quoted>(?:[^"]++|"")*+)" *+|(?P<bare>[^\t\n]*+))(?P<end>[\t\n]|\Z)')
-_NEEDS_QUOTES = re.compile(r'[",\t\n]')  # a spreadsheet also quotes a comma between tabs
 
 
 def filled_lines(document: Document) -> Iterator[tuple[int, str]]:
@@ -47,13 +46,17 @@ def _csv_rows(lines: Iterator[str], delimiter: str, document: Document, first: i
 
 def _tab_rows(text: str, document: Document, first: int) -> Iterator[tuple[int, list[str]]]:
     """Most programs quote nothing between tabs, so quotes are text unless they are needed or fill a column."""
-    bare_columns: set[int] = set()
+    quoted_for: dict[int, str] = {}  # by column, where it has bare cells
     for _, cells in _tab_cells(text, first):
-        bare_columns.update(column for column, cell in enumerate(cells) if (cell["bare"] or "").strip())
+        for column, cell in enumerate(cells):
+            if "," in (cell["bare"] or ""):
+                quoted_for[column] = '"\t\n'
+            elif (cell["bare"] or "").strip():
+                quoted_for.setdefault(column, '"\t\n,')  # a spreadsheet also quotes a comma between tabs
     for number, cells in _tab_cells(text, first):
         if any("\n" in cell[0][:-1] and "\t" in cell[0][:-1] for cell in cells):
             raise AbivirnetError(f"{document.path}, line {number}: a quote here swallows the next rows. Close it.")
-        yield number, [_text_of(cell, column in bare_columns) for column, cell in enumerate(cells)]
+        yield number, [_text_of(cell, quoted_for.get(column)) for column, cell in enumerate(cells)]
 
 
 def _tab_cells(text: str, number: int) -> Iterator[tuple[int, list[re.Match[str]]]]:
@@ -66,10 +69,10 @@ def _tab_cells(text: str, number: int) -> Iterator[tuple[int, list[re.Match[str]
             row = []
 
 
-def _text_of(cell: re.Match[str], has_bare_cells: bool) -> str:
+def _text_of(cell: re.Match[str], quoted_for: str | None) -> str:
     quoted = cell["quoted"]
     if quoted is None:
         return cell["bare"]
-    if quoted and has_bare_cells and not _NEEDS_QUOTES.search(quoted):
+    if quoted and quoted_for and not any(mark in quoted for mark in quoted_for):
         return f'"{quoted}"'
     return quoted.replace('""', '"')

@@ -13,7 +13,7 @@ from abivirnet.video.clip import Span
 
 _TIME = r"(?:\d{1,2}:)?\d\d:\d\d[.,]\d{1,3}"
 _TIMING = re.compile(rf"\s*({_TIME})[\s=>\u2013\u2014\u2192-]+({_TIME})(?![\d:])")  # with any slip in the arrow
-_BROKEN_TIMING = re.compile(r"\s*+(\d.*-->|\d+:\d\d[:.,]\d.*\d:\d\d)")
+_BROKEN_TIMING = re.compile(r"\s*+-?(\d.*-->|\d++:\d\d[:.,]\d.*\d:\d\d|\d++:\d\d[\s=-]*+[>\u2192])")
 _NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)\b")
 _MARKUP = re.compile(
     r"</?(?:b|i|u|s|c|v|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]{9,}>|\{\\[^{}]*\}|\{/?[biu]\}", re.IGNORECASE
@@ -46,6 +46,8 @@ def read_cues(document: Document) -> Iterator[Cue]:
     is_spaced = bool(head and head[-1][1].isdecimal() and not between[0][-1][1])
     is_numbered = bool(head and head[-1][1].isdecimal())
     names = [_take_name(part, is_numbered, is_spaced, is_head=not place) for place, part in enumerate(between[:-1])]
+    if lost := [number for number, line in between[0] if line.isdecimal()]:  # a first cue with no readable times
+        raise _unreadable(document, lost[0] + 1)
     for (number, span), name, body in zip(timings, names, between[1:], strict=True):
         yield Cue(number, name, span, _texts(body, document, is_spaced))
 

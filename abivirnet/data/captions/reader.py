@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from abivirnet._files import PathLike
@@ -10,7 +11,7 @@ from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet.data.captions.columns import NAME_THEM
 from abivirnet.data.captions.documents import SUBTITLE_EXTENSIONS, Document, read_documents
 from abivirnet.data.captions.languages import in_language
-from abivirnet.data.captions.layouts import two_lists
+from abivirnet.data.captions.layouts import spreadsheet, two_lists
 from abivirnet.data.captions.rows import Hints, Row
 from abivirnet.data.captions.table import LAYOUTS
 from abivirnet.data.clip_ids import clip_id, list_files
@@ -19,6 +20,7 @@ from abivirnet.data.splits import refuse_two_splits, split_name
 from abivirnet.video.clip import Span
 
 MAX_CAPTION_CHARACTERS = 10_000
+_CLIPS_ALIKE = 20  # as under a column that holds the question
 _HALF_CHARACTER = re.compile("[\\ud800-\\udfff]")
 
 
@@ -75,6 +77,9 @@ def read_captions(
         for what, places in left_out.items():
             log.warning(f"{path}: left out {len(places)} {what}, at {some_of(places)}.")
     refuse_two_splits(list(in_two_splits.values()))
+    texts = {caption for captions in islice(annotations.captions.values(), _CLIPS_ALIKE) for caption in captions}
+    if len(annotations.captions) >= _CLIPS_ALIKE and len(texts) == 1 and not keep_empty:
+        log.warning(f"The first clips all have the caption {min(texts)!r}. If that is no caption, set CAPTION_COLUMNS.")
     return annotations
 
 
@@ -92,7 +97,10 @@ def _files(path: Path, hints: Hints) -> list[Path]:
     """A folder stands for its subtitle files, if it has any."""
     if not path.is_dir() or is_annotations(path) or hints.layout == "beside":
         return [path]
-    return list_files(path, SUBTITLE_EXTENSIONS) or [path]
+    subtitles = list_files(path, SUBTITLE_EXTENSIONS)
+    if subtitles and not hints.layout and list_files(path, {".txt"}):
+        log.warning(f"Of {path}, only the subtitles are read. For its .txt files, set CAPTION_FORMAT=beside.")
+    return subtitles or [path]
 
 
 def _paired(documents: Iterable[Document]) -> Iterator[Document]:
@@ -102,7 +110,7 @@ def _paired(documents: Iterable[Document]) -> Iterator[Document]:
         may_pair = document.kind == "text" and not document.is_subtitles and document.hints.layout in (None, "lists")
         if waiting and may_pair:
             first, second = map(two_lists.likeness_to_names, (waiting, document))
-            if first != second or document.hints.layout:
+            if document.hints.layout or (first != second and not any(map(spreadsheet.matches, (waiting, document)))):
                 videos, captions = (document, waiting) if second > first else (waiting, document)
                 yield videos._replace(partner=captions)
                 waiting = None
@@ -139,7 +147,10 @@ def _without_source_times(rows: list[Row], path: Path) -> Iterable[Row]:
         if row.source_times and times.setdefault(row.clip, row.source_times) != row.source_times:
             if row.span:
                 return rows
-            raise AbivirnetError(f"{path}, {row.place}: its spans count frames. Give `start` and `end` in seconds.")
+            raise AbivirnetError(
+                f"{path}, {row.place}: {row.clip} has several spans, in frames or another unit that is not known. "
+                'Give `start` and `end` in seconds, or ignore them with CAPTION_COLUMNS = {"start": None}.'
+            )
     if times:
         log.info(f"{path}: each clip has one start and end, taken to be where it was cut from. See CAPTION_COLUMNS.")
     return (row._replace(span=None) if row.source_times else row for row in rows)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from abivirnet._messages import AbivirnetError
-from abivirnet.data.captions.columns import CAPTION_NAMES, find_name
+from abivirnet.data.captions.columns import USUAL_CAPTION_NAMES
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.layouts.records import record_rows
+from abivirnet.data.captions.names import find_name
 from abivirnet.data.captions.rows import Row
 
 _TURNS = ("conversations", "conversation", "messages")
@@ -15,7 +16,9 @@ _ANSWERERS = ("gpt", "assistant", "model", "bot")
 
 def matches(document: Document) -> bool:
     _, first = next(document.records(), ("", None))
-    if not isinstance(first, dict) or find_name(first, CAPTION_NAMES) or "caption" in document.hints.columns:
+    if not isinstance(first, dict) or "caption" in document.hints.columns:
+        return False
+    if find_name(first, USUAL_CAPTION_NAMES) and not document.hints.layout:
         return False
     turns = first.get(find_name(first, _TURNS))
     return isinstance(turns, list) and any(isinstance(turn, dict) for turn in turns)

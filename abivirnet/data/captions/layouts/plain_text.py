@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.data.captions.cells import filled_lines, table_rows
-from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES, NAME_THEM, plain
+from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES, NAME_THEM
 from abivirnet.data.captions.documents import Document
+from abivirnet.data.captions.names import plain
 from abivirnet.data.captions.rows import Row
 from abivirnet.data.captions.times import read_span
 from abivirnet.data.clip_ids import MEDIA_EXTENSIONS
@@ -16,7 +17,7 @@ _TIME_OR_NUMBER = re.compile(r"\s*\d[\d.:,]*\s*")
 _BY_ID = re.compile(r"(\S+?)#\d+----(.*)")  # the original ABiViRNet's captions.id.en
 _CHARADES_STA = re.compile(r"(\S+) ([\d.]+) ([\d.]+)##(.*)")
 _FILE_NAME = rf"(?i:[^\t,;|]{{1,255}}?(?:{'|'.join(map(re.escape, sorted(MEDIA_EXTENSIONS)))}))"
-_AFTER_FILE_NAME = re.compile(rf"\s*({_FILE_NAME})(?: +(.*)|$)")
+_AFTER_FILE_NAME = re.compile(rf"\s*+({_FILE_NAME})(?: ++(.*)|$)")
 _FIX = "Write a clip id, a tab and the caption, or give the table a header such as `video,caption`."
 
 Lines = list[tuple[int, str]]
@@ -40,8 +41,8 @@ def _is_usual(results: list[object]) -> bool:
 
 def _delimiter(lines: Lines, document: Document) -> str | None:
     """The one that most lines have right after the id. An id may hold spaces if it is seen to be a file's name."""
-    patterns = {"\t": r"\s*[^\t]+\t+\s*\S"}
-    patterns |= {mark: rf'\s*("[^"]*"|[^\s,;|]+|{_FILE_NAME}) ?\{mark}' for mark in ",;|"}
+    patterns = {"\t": r"\s*+[^\t]++\t\s*+\S"}
+    patterns |= {mark: rf'\s*+("[^"]*+"|[^\s,;|]++|{_FILE_NAME}) ?\{mark}' for mark in ",;|"}
     for mark, pattern in patterns.items():
         if _is_usual([re.match(pattern, line) for _, line in lines]):
             return mark

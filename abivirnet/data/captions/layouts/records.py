@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from abivirnet._messages import AbivirnetError, some_of
-from abivirnet.data.captions.columns import NAME_THEM, find_columns, find_name, plain
+from abivirnet.data.captions.columns import NAME_THEM, find_columns
 from abivirnet.data.captions.documents import JSON_LAYOUTS, Document
+from abivirnet.data.captions.names import plain
 from abivirnet.data.captions.rows import Row
 
 
@@ -34,7 +35,8 @@ def is_by_clip(document: Document) -> bool:
 
 def record_rows(record: Any, document: Document, place: str) -> Iterator[Row]:
     where = f"{document.path}, {place}"
-    keys = list(record) if isinstance(record, dict) else []
+    record = _with_pair_apart(record) if isinstance(record, dict) else {}
+    keys = list(record)
     columns = find_columns(keys, document.hints.columns)
     if columns is None or not isinstance(record[columns.clip], (str, int)):
         fix = f"Its keys are {some_of(keys, 10)}. {NAME_THEM}" if keys else JSON_LAYOUTS
@@ -43,12 +45,18 @@ def record_rows(record: Any, document: Document, place: str) -> Iterator[Row]:
     languages = dict.fromkeys(columns.captions, "")
     if plain(columns.captions[0]) == "encap":  # VATEX
         languages = {columns.captions[0]: "English"} | {key: "Chinese" for key in keys if plain(key) == "chcap"}
-    pair = find_name(keys, ["segment", "timestamp"])
-    span = as_span(record[pair], where) if pair and isinstance(record[pair], list) else None
     image_id = record[columns.clip] if plain(columns.clip) == "imageid" else None
     for key, language in languages.items():
         for row in columns.rows(cells, as_captions(record[key], document, place), place, where):
-            yield row._replace(span=row.span or span, language=language or row.language, image_id=image_id)
+            yield row._replace(language=language or row.language, image_id=image_id)
+
+
+def _with_pair_apart(record: dict[str, Any]) -> dict[str, Any]:
+    """`"segment": [0, 9]` as two keys."""
+    for key in record.keys() & {"segment", "timestamp"}:
+        if isinstance(record[key], list) and len(record[key]) == 2:
+            return record | {f"{key}_start": record[key][0], f"{key}_end": record[key][1]}
+    return record
 
 
 def as_captions(value: Any, document: Document, place: str) -> list[str]:

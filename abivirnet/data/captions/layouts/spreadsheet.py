@@ -3,18 +3,21 @@
 import ast
 import csv
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.data.captions.cells import DELIMITERS, filled_lines, table_rows
-from abivirnet.data.captions.columns import CAPTION_NAMES, Columns, find_columns, find_name, plain
+from abivirnet.data.captions.columns import CAPTION_NAMES, Columns, find_columns
 from abivirnet.data.captions.documents import Document
+from abivirnet.data.captions.names import find_name, plain
 from abivirnet.data.captions.rows import Row
 
 _HEADER_SEARCH_LINES = 20
-_LIST = re.compile(r"""\[['"].*['"]\]""", re.DOTALL)
+_STRING = "|".join(rf"{quote}(?:[^{quote}\\]|\\.)*+{quote}" for quote in "'\"")
+_LIST = re.compile(rf"\[(?:(?:{_STRING})[,\s]*+)++\]")
 
 
 def _columns(names: list[str], document: Document) -> Columns | None:
@@ -38,10 +41,20 @@ def _headers(document: Document) -> Iterator[tuple[int, str, list[str], Columns]
             if delimiter in lines[index + 1][1] if index + 1 < len(lines) else index == 0:
                 cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
                 names = list(map(str.strip, cells))
-                is_below_rows = any(delimiter in above.strip(DELIMITERS) for _, above in lines[:index])
+                is_below_rows = _has_rows(lines[:index], lines[index + 1 :], delimiter, document)
                 columns = find_columns(names, document.hints.columns) if is_below_rows else _columns(names, document)
                 if columns:
                     yield number, delimiter, names, columns
+
+
+def _has_rows(above: list[tuple[int, str]], below: list[tuple[int, str]], delimiter: str, document: Document) -> bool:
+    """Whether the lines above are more than a title."""
+
+    def names_a_clip(lines: list[tuple[int, str]]) -> bool:
+        return any(document.hints.is_clip(cell) for _, line in lines for cell in line.split(delimiter))
+
+    has_cells = any(delimiter in line.strip(DELIMITERS) for _, line in above)
+    return has_cells and (names_a_clip(above) or not names_a_clip(below))
 
 
 def matches(document: Document) -> bool:
@@ -74,7 +87,7 @@ def rows(document: Document) -> Iterator[Row]:
         ]
         for row in columns.rows(by_name, captions or [""], place, f"{path}, {place}"):
             if is_msvd and row.span:  # its clips are already cut, and named after their times
-                if not (by_name[columns.start or ""] + by_name[columns.end or ""]).isdecimal():
+                if not (by_name[columns.times.start or ""] + by_name[columns.times.end or ""]).isdecimal():
                     raise AbivirnetError(
                         f"{path}, {place}: MSVD's Start and End are part of the id. Write whole seconds."
                     )
@@ -83,10 +96,8 @@ def rows(document: Document) -> Iterator[Row]:
 
 
 def _listed(cell: str) -> list[str]:
-    """pandas writes a clip's list of captions into one cell."""
+    """pandas writes a clip's list or array of captions into one cell."""
     if _LIST.fullmatch(cell):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            listed = ast.literal_eval(cell)
-            if all(isinstance(one, str) for one in listed):
-                return list(listed)
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            return [ast.literal_eval(text) for text in re.findall(_STRING, cell)]
     return [cell]

@@ -1,11 +1,13 @@
 """Captions in an SRT or WebVTT file: each cue is a span of the video with the same name."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from abivirnet.data.captions.cues import read_cues
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.languages import is_language
 from abivirnet.data.captions.rows import Row
+from abivirnet.video.container import VIDEO_EXTENSIONS
 
 _KINDS = frozenset({"descriptions", "sdh", "cc", "forced", "default"})
 
@@ -24,7 +26,7 @@ def video_and_language(document: Document) -> tuple[str, str | None]:
     """`film.en.sdh.srt` is beside `film.mp4`, but `dr.no.srt` may be beside `dr.no.mp4`."""
     video = document.path.stem
     language = None
-    while not document.hints.is_clip(video):
+    while not (document.hints.is_clip(video) or _is_beside(document.path, video)):
         shorter, _, tag = video.rpartition(".")
         if shorter and not language and is_language(tag):
             language = tag
@@ -32,3 +34,7 @@ def video_and_language(document: Document) -> tuple[str, str | None]:
             break
         video = shorter
     return video, language
+
+
+def _is_beside(subtitles: Path, video: str) -> bool:
+    return any((subtitles.parent / f"{video}{extension}").is_file() for extension in VIDEO_EXTENSIONS)

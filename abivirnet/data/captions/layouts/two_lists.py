@@ -1,12 +1,14 @@
 """A list of videos and a list of captions, line by line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import dropwhile
 from pathlib import PurePosixPath
 
-from abivirnet._messages import AbivirnetError
-from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES, plain
+from abivirnet._messages import AbivirnetError, log
+from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES
 from abivirnet.data.captions.documents import Document
+from abivirnet.data.captions.names import plain
 from abivirnet.data.captions.rows import Row
 from abivirnet.data.clip_ids import MEDIA_EXTENSIONS
 
@@ -31,25 +33,35 @@ def matches(document: Document) -> bool:
 def rows(document: Document) -> Iterator[Row]:
     """Its `partner` has the captions."""
     assert document.partner
-    lists = [list(enumerate(_lines(one), 1)) for one in (document, document.partner)]
-    if len(lists[0]) != len(lists[1]) or any(
-        caption and not name for (_, name), (_, caption) in zip(*lists, strict=True)
-    ):
-        lists = [[(number, line) for number, line in lines if line] for lines in lists]  # empty lines are only spacing
-    names, captions = lists
-    if names and plain(names[0][1]) in ID_NAMES and not document.hints.is_clip(names[0][1]):
-        names = names[1:]
-    if len(captions) > len(names) and plain(captions[0][1]) in CAPTION_NAMES:
-        captions = captions[1:]
-    if len(names) != len(captions):
-        raise AbivirnetError(
-            f"{document.path} lists {len(names):,} videos, and {document.partner.path} has {len(captions):,} captions. "
-            "Give each video one line in both, and remove any title."
+    names = _below_header(document, ID_NAMES)
+    captions = _below_header(document.partner, CAPTION_NAMES)
+    pairs = list(zip(names, captions, strict=False))
+    if len(names) != len(captions) or any(caption and not name for (_, name), (_, caption) in pairs):
+        names = [line for line in names if line[1]]
+        captions = [line for line in captions if line[1]]
+        if len(names) != len(captions):
+            raise AbivirnetError(
+                f"{document.path} lists {len(names):,} videos, and {document.partner.path} has {len(captions):,} "
+                "captions. Give each video one line in both, and remove any title."
+            )
+        pairs = list(zip(names, captions, strict=True))
+        log.warning(
+            f"The empty lines of {document.path} and {document.partner.path} differ, and are skipped. "
+            f"Check that {names[0][1]} is {captions[0][1]!r}."
         )
-    for (number, name), (_, caption) in zip(names, captions, strict=True):
-        if name:
-            yield Row(f"line {number}", name, caption)
+    return (Row(f"line {number}", name, caption) for (number, name), (_, caption) in pairs if name)
+
+
+def _below_header(document: Document, header_names: Collection[str]) -> list[tuple[int, str]]:
+    lines = list(dropwhile(lambda line: not line[1], enumerate(_lines(document), 1)))
+    has_header = lines and plain(lines[0][1]) in header_names and not document.hints.is_clip(lines[0][1])
+    return lines[1:] if has_header else list(enumerate(_lines(document), 1))
 
 
 def _lines(document: Document) -> list[str]:
-    return [line.strip() for line in (document.text or "").rstrip().split("\n")]
+    lines = [line.strip() for line in (document.text or "").rstrip().split("\n")]
+    if document.path.suffix.lower() == ".csv":  # of one column
+        return [
+            line[1:-1].replace('""', '"') if line.startswith('"') and line.endswith('"') else line for line in lines
+        ]
+    return lines

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
-from abivirnet.data.captions.layouts.records import record_rows
+from abivirnet.data.captions.layouts.records import as_span, record_rows
 from abivirnet.data.captions.rows import Row
 
 
@@ -23,4 +23,6 @@ def rows(document: Document) -> Iterator[Row]:
                 f'{document.path}, {place}: give it "annotations", each with a "segment" and a "sentence".'
             ) from None
         for segment in segments:
+            if "segment" in segment:
+                segment["start"], segment["end"] = as_span(segment["segment"], f"{document.path}, {place}")
             yield from record_rows(segment, document, place)
