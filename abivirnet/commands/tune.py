@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from abivirnet._files import writing
 from abivirnet._messages import AbivirnetError, Diverged, log
 from abivirnet.metrics.table import METRICS
 from abivirnet.runs.released import inherited_settings
@@ -36,10 +37,16 @@ def tune(settings: Settings) -> dict[str, Any]:
             load_settings(None, **base | {name: value})
 
     folder = settings.STORE_PATH or Path("runs", "tune")
-    metric = METRICS[settings.STOP_METRIC]
     folder.mkdir(parents=True, exist_ok=True)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    storage = optuna.storages.JournalStorage(JournalFileBackend(str(folder / "study.log")))
+    with writing(journal := folder / "study.log"):
+        return _search(settings, base, folder, optuna.storages.JournalStorage(JournalFileBackend(str(journal))))
+
+
+def _search(settings: Settings, base: dict[str, Any], folder: Path, storage: Any) -> dict[str, Any]:
+    import optuna
+
+    metric = METRICS[settings.STOP_METRIC]
     direction: Literal["minimize", "maximize"] = "minimize" if metric.lower_is_better else "maximize"
     study = optuna.create_study(storage=storage, study_name="abivirnet", direction=direction, load_if_exists=True)
     done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))

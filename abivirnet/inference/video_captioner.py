@@ -68,6 +68,7 @@ class VideoCaptioner:
         encoder: PathLike | Iterable[PathLike] = (),
         **search: Unpack[SearchKeywords],
     ) -> None:
+        search_with(SearchOptions(), given(search))  # refuses a value past its limit, before anything is loaded
         define_classes(backbone, encoder)
         precision = captioning_precision(precision)
         self._captioner = load_searcher(model, precision)

@@ -56,5 +56,6 @@ def in_language(files: dict[Path, list[Row]], language: str | None) -> dict[Path
         raise AbivirnetError(
             f"No caption of {some_of(map(str, files))} is in {wanted}. Set LANGUAGE to one of {some_of(names, 8)}."
         )
-    log.info(f"Left out {sum(tags[tag] for tag in others):,} caption(s) that are not in {wanted} (LANGUAGE).")
+    count = sum(tags[tag] for tag in others)
+    log.info(f"Left out {count:,} caption(s) that are not in {wanted} (LANGUAGE): {some_of(sorted(others), 8)}")
     return {path: [row for row in rows if row.language not in others] for path, rows in files.items()}
