@@ -66,7 +66,7 @@ def training_folder(record: CaptionRecord) -> Path:
 def link_by_data(settings: Settings, folder: Path) -> None:
     """Programs written for release d9a357f look for a first run in `runs/<data>`, whatever its preset."""
     link = Path("runs", _data_name(settings))
-    if not (settings.STORE_PATH or link.exists()):
+    if folder.name.startswith(f"{link.name}-{settings.PRESET}") and not (settings.STORE_PATH or link.exists()):
         with suppress(OSError):  # not every file system has links
             link.unlink(missing_ok=True)
             link.symlink_to(folder.name, target_is_directory=True)

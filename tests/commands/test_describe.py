@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def test_a_folder_survives_bad_files_and_skips_what_is_done(film, model, capsys,
 
     Path("films/broken.mp4").unlink()
     Path("films/new").mkdir()
-    shutil.copy("films/film.mp4", "films/new/film.mp4")
+    Path("films/new/film.mp4").write_bytes(Path("films/film.mp4").read_bytes() + b"\0\0\0\x08free")  # other content
+    os.utime("films/film.mp4", (0, 0))  # the same content
     done, describe = [], whole_video._describe
     monkeypatch.setattr(whole_video, "_describe", lambda *arguments: done.append(arguments[1]) or describe(*arguments))
     assert [main(["describe", "films", "--model", model, "-o", output]) for output in ("films", "all.html")] == [0, 0]

@@ -28,7 +28,9 @@ def in_the_project(in_scratch_folder, monkeypatch):
 
 @pytest.fixture
 def no_decoding(monkeypatch):
-    monkeypatch.setattr("av.open", lambda *arguments, **options: pytest.fail("A video was decoded again."))
+    """A video is still opened, to see whether the release read it rightly."""
+    for reader in ("frames.Display", "shots._small_frames"):
+        monkeypatch.setattr(f"abivirnet.video.{reader}", lambda *_: pytest.fail("A video was decoded again."))
 
 
 def holds(whole, part):

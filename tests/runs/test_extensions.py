@@ -48,7 +48,7 @@ def test_the_manuals_encoder_works_as_a_config_file():
     settings = load_settings("config.py")
     captioner = Captioner.create(toy_dataset(), encoder=settings.ENCODER, **TINY)
     assert any(isinstance(layer, keras.layers.Bidirectional) for layer in captioner.network.layers)
-    Path("config.py").write_text("from abivirnet.models import Encoder")
+    Path("config.py").write_text("from abivirnet.models import Encoder\nSEED = 1")
     assert load_settings("config.py").ENCODER == "lstm"
 
 
