@@ -30,6 +30,7 @@ def check(settings: Settings) -> Iterator[str]:
     else:
         clips = corpus.usable
         yield f"Read {sum(map(len, corpus.captions.values())):,} captions of {len(corpus.captions):,} clips."
+        yield f"The first, {on_one_line(clips[0])}, has: {some_of(map(repr, corpus.captions[clips[0]]))}"
         counts = Counter(corpus.split_of.get(clip) for clip in clips)
         yield f"Clips with captions and files, by the {corpus.rule} split: " + ", ".join(
             f"{counts[s]:,} {s}" for s in SPLITS

@@ -29,7 +29,7 @@ def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
     """The captions, and the aliases of their ids."""
     data = sources.data
     if not data.captions:
-        raise AbivirnetError("CAPTIONS is not set. Name the caption file.")
+        raise AbivirnetError("CAPTIONS is not set. Name the caption file, or the folder with a .txt for each video.")
     aliases = read_id_mapping(data.data_root_path / data.id_mapping) if data.id_mapping else {}
 
     def is_clip(name: str) -> bool:
@@ -37,6 +37,8 @@ def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
 
     hints = Hints(data.caption_format, {str(role): name for role, name in data.caption_columns.items()}, is_clip)
     paths = [data.data_root_path / path for path in data.captions]
+    if listed := [path for path in paths if "," in path.name and not path.exists()]:
+        raise AbivirnetError(f'{listed[0]} does not exist. Write several files as "CAPTIONS=[a.txt, b.txt]".')
     annotations = read_captions(paths, aliases, language=data.language, hints=hints)
     sources.spans = annotations.spans
     sources.match_loosely(annotations.captions)

@@ -18,6 +18,7 @@ from abivirnet.video.mpeg import is_mpeg, mpeg_packets
 
 _MOST_REORDERED = 16
 _END_TOLERANCE = 0.25  # seconds
+_LONGEST_OVERRUN = 60  # seconds, beyond twice the video's length
 
 
 class Mismatch(Exception):
@@ -76,6 +77,9 @@ def index_packets(clip: Clip) -> PacketIndex | None:
         reach = _MOST_REORDERED if stream.codec_context.has_b_frames and not has_true_times(stream) else 0
         if start > ticks.max() + max(last_duration, 1):
             raise no_frames(clip)
+        length = float((int(ticks.max()) + last_duration - first_tick(stream)) * (stream.time_base or 0))
+        if clip.span and clip.span[1] > 2 * length + _LONGEST_OVERRUN:
+            log.warning(f"{clip.path} ends at {length:.1f} s, and a span at {clip.span[1]:g} s. Are those seconds?")
     first = ticks[ticks <= start].max(initial=ticks.min())  # the frame that is on screen as the span starts
     shown = np.asarray(kept, bool) & (ticks >= first) & ((ticks < end) | (ticks == first))
     return (

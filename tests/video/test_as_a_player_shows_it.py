@@ -135,6 +135,11 @@ def test_time_starts_with_the_sound_that_comes_first():
     assert was_read_alike(Clip(Path("late.mkv"))) and not was_read_alike(Clip(Path("late.mkv"), (3, 4)))
 
 
+def test_a_span_that_ends_far_past_its_video_is_doubted(caplog):
+    assert numbers(write_video("v.mp4", 50), (0, 3), 2) == [0, 49] and not caplog.text
+    assert numbers("v.mp4", (0, 1500), 2) == [0, 49] and "ends at 2.0 s, and a span at 1500 s" in caplog.text
+
+
 def test_a_transport_stream_with_far_keyframes():
     options = {"g": "30", "sc_threshold": "0", "keyint_min": "30"}
     path = write_video("slow.ts", 150, times=range(0, 150_000, 1000), options=options)

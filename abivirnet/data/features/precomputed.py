@@ -12,7 +12,7 @@ from abivirnet.backbones.table import BACKBONES
 from abivirnet.data.clip_ids import clip_id, list_files
 from abivirnet.data.corpora.original import is_feature_list, listed_features
 from abivirnet.data.features.archives import unpack
-from abivirnet.data.features.store import FeatureStore, read_features
+from abivirnet.data.features.store import FORMAT_VERSION, FeatureStore, read_features
 from abivirnet.data.features.streams import Stream
 
 
@@ -51,17 +51,18 @@ def feature_faults(name: str, files: dict[str, Path]) -> Iterator[str]:
         except AbivirnetError as error:
             yield str(error)
             continue
-        where = f"The {name} features of {clip} ({path})"
+        is_copy = path.parent.name.startswith(f"{name}-") and path.parent.parent.name == f"v{FORMAT_VERSION}"
+        where = f"The {name} features of {clip} ({'in FEATURE_FILES' if is_copy else path})"
         if features.ndim != 2 or not features.size or features.dtype.kind not in "fiu":
             yield f"{where} are {features.dtype} {features.shape}. Save numbers as (frames, width)."
         elif not np.isfinite(features).all():
-            yield f"{where} hold NaN or infinity. Extract them again."
+            yield f"{where} hold NaN or infinity. Make them again."
         else:
             widths[where] = features.shape[1]
     expected = (name in BACKBONES and BACKBONES[name].width) or statistics.mode(widths.values() or [0])
     for where, width in widths.items():
         if width != expected:
-            yield f"{where} are {width} wide, not {expected}. Check which network made them."
+            yield f"{where} are {width} wide, not {expected}. Check their network, and that frames come first."
 
 
 def check_precomputed(name: str, files: dict[str, Path]) -> Stream:
