@@ -45,14 +45,7 @@ def pretrain_motion(
     found = read_all(by_source=True)
     record = _record(plan, found, partial(content_key, cache=Path(cache)))
     if not overwrite and record.differences(folder) == ["the clips"]:
-        # Release d9a357f knew a clip by its path, and split HMDB51 by clip.
-        for its_clips in (found, read_all(by_source=False)):
-            if not (its_record := _record(plan, its_clips, source_key)).differences(folder):
-                if its_clips != found:
-                    log.warning(f"{folder} keeps its split, which parts one video's clips. --overwrite mends that.")
-                found = its_clips
-                record = its_record
-                break
+        found, record = _as_released(folder, plan, found, read_all(by_source=False)) or (found, record)
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))
@@ -79,6 +72,19 @@ def pretrain_motion(
     write_json(folder / "test_scores.json", scores)
     log.info(f'To use the network, set BACKBONE_WEIGHTS = {{"motion": "{folder.absolute().as_posix()}"}}.')
     return scores
+
+
+def _as_released(
+    folder: Path, plan: MotionPlan, by_source: list[Actions], by_clip: list[Actions]
+) -> tuple[list[Actions], MotionRecord] | None:
+    """The folder's split and record, if it knows a clip by its path. Release d9a357f also split HMDB51 by clip."""
+    for datasets in (by_source, by_clip):
+        record = _record(plan, datasets, source_key)
+        if not record.differences(folder):
+            if datasets != by_source:
+                log.warning(f"{folder} keeps its split, which parts one video's clips. --overwrite mends that.")
+            return datasets, record
+    return None
 
 
 def _record(plan: MotionPlan, datasets: Sequence[Actions], key_of: Callable[[Path], object]) -> MotionRecord:

@@ -68,7 +68,7 @@ class CaptionRecord:
 
     def _has_its_videos(self, folder: Path) -> bool:
         """For a run whose frames were read as release d9a357f read them, so that its hash is of other features."""
-        if "TOKENIZER" in run_settings(folder) or not can_be_used_again(folder, self.settings):
+        if not (was_read_as_released(folder) and can_be_used_again(folder, self.settings)):
             return False
         has_captions = released.was_trained_on(folder / "model", self.dataset.references("train"))
         return has_captions and not all(map(was_read_alike, getattr(self.dataset, "videos", {}).values()))
@@ -95,6 +95,11 @@ def note_moves(folder: Path, settings: Settings) -> None:
     if moved := moved_settings(_stored_settings(folder)[0], settings):
         log.info(f"The data of {folder} has moved, so it takes the new {', '.join(sorted(moved))}.")
         _write_settings(folder, run_settings(folder) | settings.model_dump(mode="json", include=moved))
+
+
+def was_read_as_released(folder: Path) -> bool:
+    """Whether a run's frames and tokens are release d9a357f's. Both changed when TOKENIZER became a setting."""
+    return "TOKENIZER" not in run_settings(folder)
 
 
 def is_unbegun(folder: Path) -> bool:

@@ -19,7 +19,14 @@ from abivirnet.runs.calibration import calibrate
 from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
 from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.general_skill import report_general_skill
-from abivirnet.runs.record import CaptionRecord, note_moves, run_settings, starts_from_bundled, with_saved_values
+from abivirnet.runs.record import (
+    CaptionRecord,
+    note_moves,
+    run_settings,
+    starts_from_bundled,
+    was_read_as_released,
+    with_saved_values,
+)
 from abivirnet.runs.selection import check_store_path, earlier_runs, link_by_data, training_folder
 from abivirnet.runs.start import load_start, starting_captioner, training_plan, word_vectors
 from abivirnet.settings import Settings
@@ -109,7 +116,7 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
         saved = with_saved_values(folder, settings)
         # The features that it began with, since those of another precision would count as other data.
         as_read = saved.model_copy(update={"PRECISION": run_settings(folder).get("PRECISION", saved.PRECISION)})
-        if "TOKENIZER" not in run_settings(folder):  # it is from before there was a choice
+        if was_read_as_released(folder):
             as_read = as_read.model_copy(update={"TOKENIZER": "wordpunct"})
         if saved.INIT_MODEL and not saved.LOWERCASE:  # release d9a357f kept the starting model's case all the same
             as_read = as_read.model_copy(update={"LOWERCASE": read_description(folder / "model").lowercase})

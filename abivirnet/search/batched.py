@@ -58,7 +58,8 @@ def search(
         # Clip by clip: the draws fill a batch, and not even rounding then depends on other clips.
         clips = zip(frames[:, None], mask[:, None], strict=True)
         return [_consensus(decoder, *clip, options, return_attention) for clip in clips]
-    if len(frames) == 1 < clips_a_batch(decoder, options) and not getattr(decoder, "suits_single_clips", False):
+    is_always_alone = getattr(decoder, "suits_single_clips", False) or clips_a_batch(decoder, options) == 1
+    if len(frames) == 1 and not is_always_alone:
         # A product with one row takes another kernel, and a clip must round the same alone as in a batch.
         return _search(decoder, frames.repeat(2, 0), mask.repeat(2, 0), options, return_attention)[:1]
     return _search(decoder, frames, mask, options, return_attention)

@@ -28,12 +28,13 @@ class Document(NamedTuple):
     value: Any = None
     line: int = 1
     partner: "Document | None" = None  # the captions of a list of videos
+    is_folder: bool = False
 
     @property
     def kind(self) -> Kind:
         if self.text is not None:
             return "pair" if self.partner else "text"
-        return "folder" if self.line == 0 else "json"
+        return "folder" if self.is_folder else "json"
 
     @property
     def is_subtitles(self) -> bool:
@@ -52,7 +53,7 @@ class Document(NamedTuple):
 def read_documents(path: Path, hints: Hints, kind: Kind | None) -> Iterator[Document]:
     """At least one. `kind` is that of CAPTION_FORMAT."""
     if path.is_dir():
-        return iter([Document(path, hints, line=0)])
+        return iter([Document(path, hints, is_folder=True)])
     document = Document(path, hints, text := read_text(path))
     looks_like_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{|\[\s*[{\["\]])', text)
     is_json = kind == "json" if kind else looks_like_json and not document.is_subtitles
