@@ -10,6 +10,7 @@ from abivirnet._messages import AbivirnetError
 from abivirnet.data import Vocabulary
 from abivirnet.report.attention import Explanation
 from abivirnet.search import Hypothesis
+from abivirnet.video.thumbnails import Thumbnail
 
 
 def check_min_confidence(limit: float | None) -> None:
@@ -32,7 +33,8 @@ class ClipCaption:
     confidences: Sequence[float]
     words: list[str]
     attention: np.ndarray | None
-    thumbnails: Sequence[np.ndarray]
+    thumbnails: Sequence[Thumbnail]
+    embeddings: np.ndarray | None = None  # SigLIP's, of the frames, where the model has that stream
 
     @classmethod
     def of(
@@ -40,10 +42,12 @@ class ClipCaption:
         found: Sequence[Hypothesis],
         confidences: Sequence[float],
         vocabulary: Vocabulary,
-        thumbnails: Sequence[np.ndarray],
+        thumbnails: Sequence[Thumbnail],
+        embeddings: np.ndarray | None = None,
     ) -> "ClipCaption":
         captions = [vocabulary.decode(one.words) for one in found]
-        return cls(captions, confidences, vocabulary.tokens(found[0].words), found[0].attention, thumbnails)
+        words = vocabulary.tokens(found[0].words)
+        return cls(captions, confidences, words, found[0].attention, thumbnails, embeddings)
 
     @property
     def rated(self) -> list[RatedCaption]:
@@ -54,5 +58,7 @@ class ClipCaption:
     def explanation(self, video: str) -> Explanation:
         assert self.attention is not None
         steps = self.attention.shape[1]
-        frames = [self.thumbnails[step * len(self.thumbnails) // steps] for step in range(steps) if self.thumbnails]
-        return Explanation(video, self.captions[0], self.words, self.attention, frames)
+        shown = [self.thumbnails[step * len(self.thumbnails) // steps] for step in range(steps) if self.thumbnails]
+        frames = [one.picture for one in shown]
+        times = [one.seconds for one in shown if one.seconds is not None]
+        return Explanation(video, self.captions[0], self.words, self.attention, frames, times)

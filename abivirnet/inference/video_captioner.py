@@ -77,6 +77,7 @@ class VideoCaptioner:
         steered(self._captioner, self._options)  # refuses a style that the model lacks, before any video is read
         check_backbone_names(description, weights or ())
         self.num_frames = description.num_frames
+        self._stream_names = [stream.name for stream in description.streams]
         weights = {**self._captioner.weights_copies, **(weights or {})}
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
 
@@ -111,7 +112,8 @@ class VideoCaptioner:
                 if isinstance(one, Embedded):
                     clip, found = next(searched)
                     confidences = self._captioner.confidences(clip, found, self._options.style)
-                    yield ClipCaption.of(found, confidences, self._captioner.vocabulary, one.thumbnails)
+                    siglip = dict(zip(self._stream_names, one.features, strict=True)).get("siglip")
+                    yield ClipCaption.of(found, confidences, self._captioner.vocabulary, one.thumbnails, siglip)
                 else:
                     yield one
 

@@ -92,7 +92,7 @@ def _clip(video: Path, piece: Piece, frames_per_second: float | None, most: int)
 
 
 def _cue(piece: Piece, found: ClipCaption) -> Cue:
-    picture = data_url(found.thumbnails[len(found.thumbnails) // 2])
+    picture = data_url(found.thumbnails[len(found.thumbnails) // 2].picture)
     caption, confidence = found.rated[0]
     return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture)
 

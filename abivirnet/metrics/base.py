@@ -13,7 +13,7 @@ Captions = Sequence[str]  # one for each clip
 References = Sequence[Sequence[str]]  # several for each clip
 Tokenizer = Literal["treebank", "wordpunct"] | None
 
-_HISTORY_COLUMNS = ("update", "seconds", "lr", "loss")
+_HISTORY_COLUMNS = ("update", "seconds", "lr", "loss", "train_perplexity", "kept")
 
 
 class Metric(Member):

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from abivirnet._files import PathLike, atomic_write, write_text
 from abivirnet._messages import AbivirnetError
+from abivirnet.report.attention_scale import AttentionScale, frame_labels
 from abivirnet.report.pages import render
 
 MOST_CLIPS = 50
@@ -21,7 +22,10 @@ _BAR = "#a9c3ec"
 _PEAK = "#1f5fd0"
 _MARGIN = 32
 _GAP = 6
-_ROW = 64
+_ROW = 76
+_TALLEST_BAR = _ROW - 26
+_LABELS = 28  # the height of the row of times
+_LEGEND = "The dashed line is an even share for every frame. A dark bar is well above it."
 _FRAMES_WIDTH = 1400  # pixels
 
 
@@ -32,6 +36,7 @@ class Explanation:
     Attributes:
         attention: `(words, frames)`. Each row sums to 1.
         frames: Small uint8 RGB pictures. There are none for precomputed features.
+        times: Each frame's, in seconds. There are none for pictures and for frames in memory.
     """
 
     video: str
@@ -39,6 +44,7 @@ class Explanation:
     words: list[str]
     attention: np.ndarray = field(repr=False)
     frames: Sequence[np.ndarray] = field(repr=False)
+    times: Sequence[float] = field(default=(), repr=False)
 
     def save(self, path: PathLike) -> None:
         """Writes a `.png` or an `.html` file."""
@@ -74,31 +80,37 @@ def save_explanations(explanations: Sequence[Explanation], path: Path) -> None:
 
 
 def _draw(explanation: Explanation) -> Image.Image:
-    """All bars share one scale. Each word's highest is dark, and labelled."""
     attention = explanation.attention
+    scale = AttentionScale(attention)
     frames = explanation.frames
     title, font, small = (ImageFont.load_default(size) for size in (32, 26, 17))
     width = int(np.clip(_FRAMES_WIDTH // attention.shape[1] - _GAP, 64, 220))
     height = min(round(width * frames[0].shape[0] / frames[0].shape[1]), 2 * width) if frames else 0
     left, top = _MARGIN + round(max(map(font.getlength, explanation.words))) + 24, _MARGIN + 84
     right = left + attention.shape[1] * (width + _GAP) - _GAP
-    size = max(right, _MARGIN + round(title.getlength(explanation.caption))), top + height + len(attention) * _ROW
-    picture = Image.new("RGB", (size[0] + _MARGIN, size[1] + _MARGIN), "white")
+    bottom = top + height + _LABELS + len(attention) * _ROW
+    widest_text = round(max(title.getlength(explanation.caption), small.getlength(_LEGEND)))
+    picture = Image.new("RGB", (max(right, _MARGIN + widest_text) + _MARGIN, bottom + 2 * _MARGIN), "white")
     pen = ImageDraw.Draw(picture)
     pen.text((_MARGIN, _MARGIN - 6), explanation.caption, _INK, title)
     pen.text((_MARGIN, _MARGIN + 40), Path(explanation.video).name.encode(errors="replace").decode(), _FAINT, small)
     for column, frame in enumerate(frames):
         scaled = Image.fromarray(frame).resize((width, max(height, 1)), Image.Resampling.LANCZOS)
         picture.paste(scaled, (left + column * (width + _GAP), top))
-    for row, (word, weights) in enumerate(zip(explanation.words, attention, strict=True), 1):
-        base = top + height + row * _ROW
+    middles = [left + column * (width + _GAP) + width / 2 for column in range(attention.shape[1])]
+    for middle, label in zip(middles, frame_labels(explanation.times, len(middles)), strict=True):
+        pen.text((middle, top + height + _GAP), label, _FAINT, small, "ma")
+    for row, (word, bars) in enumerate(zip(explanation.words, scale.bars, strict=True), 1):
+        base = top + height + _LABELS + row * _ROW
         pen.line((_MARGIN, base, right, base), _RULE)
         pen.text((left - 20, base - 12), word, _INK, font, "rs")
-        for column, weight in enumerate(weights):
-            middle = left + column * (width + _GAP) + width / 2
-            bar = (_ROW - 26) * weight / attention.max()
-            is_peak = weight == weights.max() > weights.min()
-            pen.rectangle((middle - 0.36 * width, base - bar, middle + 0.36 * width, base), _PEAK if is_peak else _BAR)
-            if is_peak:
-                pen.text((middle, base - bar - 4), f"{weight:.0%}", _PEAK, small, "ms")
+        for middle, bar in zip(middles, bars, strict=True):
+            tip = base - _TALLEST_BAR * bar.height
+            pen.rectangle((middle - 0.36 * width, tip, middle + 0.36 * width, base), _PEAK if bar.stands_out else _BAR)
+            if bar.stands_out:
+                pen.text((middle, tip - 4), f"{bar.times_even:.1f}x", _PEAK, small, "ms")
+        even = base - _TALLEST_BAR * scale.even_height
+        for dash in range(left, right - 5, 12):
+            pen.line((dash, even, dash + 5, even), _FAINT)
+    pen.text((_MARGIN, bottom + 18), _LEGEND, _FAINT, small)
     return picture

@@ -13,6 +13,7 @@ import jinja2
 import numpy as np
 from PIL import Image
 
+from abivirnet.report.attention_scale import AttentionScale, frame_labels
 from abivirnet.report.cues import Described
 
 
@@ -60,5 +61,10 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"data_url": data_url, "clock": _clock}
+    environment.filters |= {
+        "data_url": data_url,
+        "clock": _clock,
+        "attention_scale": AttentionScale,
+        "frame_labels": frame_labels,
+    }
     return environment

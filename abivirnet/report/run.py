@@ -8,14 +8,12 @@ from abivirnet.metrics.clip_counts import RESAMPLES, ClipCounts, interval
 from abivirnet.metrics.diversity import Diversity
 from abivirnet.metrics.table import METRICS
 from abivirnet.report.attention import Explanation
+from abivirnet.report.axes import Axis
+from abivirnet.report.metric_notes import MetricNote, metric_note
 from abivirnet.report.pages import render
 
-_CURVES = {
-    "loss": "Training loss",
-    "perplexity": "Validation perplexity",
-    "Bleu_4": "Validation BLEU-4",
-    "CIDEr": "Validation CIDEr",
-}
+History = Sequence[Mapping[str, float]]
+Points = list[tuple[float, float]]  # an update, and a value
 
 
 class Example(NamedTuple):
@@ -24,56 +22,87 @@ class Example(NamedTuple):
     references: Sequence[str]
 
 
+class _Score(NamedTuple):
+    name: str
+    about: MetricNote
+    value: float
+    low: float
+    high: float
+    axis: Axis
+
+
+class _Chart(NamedTuple):
+    title: str
+    meaning: str
+    unit: str
+    lines: dict[str, Points]
+    across: Axis
+    up: Axis
+
+
 def run_report(
     name: str,
     split: str,
     settings: Mapping[str, Any],
-    history: Sequence[Mapping[str, float]],
+    history: History,
     counts: ClipCounts,
     diversity: Diversity,
     examples: Mapping[str, Sequence[Example]],
 ) -> str:
     metric = settings.get("STOP_METRIC", "CIDEr")
     resampled = counts.bootstrap()
-    kept = max(history, key=METRICS[metric].rank)["update"]
-    curves = _CURVES | {metric: _CURVES.get(metric, f"Validation {metric}")}
     return render(
         "report.html",
         name=name,
         split={"val": "validation"}.get(split, split),
         settings=settings,
         last=history[-1],
-        kept=kept,
-        metric=metric,
-        charts=[_chart(title, history, column, kept) for column, title in curves.items()],
-        scores=[(score, value, *interval(resampled[score])) for score, value in counts.scores().items()],
+        kept=_kept_update(history, metric),
+        metric=metric_note(metric).title,
+        charts=_charts(history, metric),
+        scores=[_score(score, value, *interval(resampled[score])) for score, value in counts.scores().items()],
         resamples=RESAMPLES,
         diversity=diversity,
         examples=examples,
     )
 
 
-def _chart(title: str, history: Sequence[Mapping[str, float]], column: str, kept: float) -> dict[str, Any]:
-    """Points and ticks, each placed from 0 to 1 along its axis."""
-    points = [(row["update"], row[column]) for row in history if math.isfinite(row[column])]
-    across = _ticks(0, history[-1]["update"])
-    up = _ticks(min((y for _, y in points), default=0), max((y for _, y in points), default=0))
-
-    def place(value: float, ticks: list[float]) -> float:
-        return (value - ticks[0]) / (ticks[-1] - ticks[0])
-
-    return {
-        "title": title,
-        "points": [(place(x, across), place(y, up), x, y, x == kept) for x, y in points],
-        "across": [(place(tick, across), f"{tick:,g}") for tick in across],
-        "up": [(place(tick, up), f"{tick:,g}") for tick in up],
-    }
+def _kept_update(history: History, metric: str) -> float:
+    """Release d9a357f did not record it."""
+    recorded = [row for row in history if row.get("kept")]
+    return max(recorded or history, key=METRICS[metric].rank)["update"]
 
 
-def _ticks(low: float, high: float) -> list[float]:
-    """A few round numbers that cover the range."""
-    rough = (high - low) / 4 if high - low > 1e-4 * abs(high) else max(abs(high), 1) / 10
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
-    first = math.floor(low / step)
-    return [number * step for number in range(first, max(math.ceil(high / step), first + 1) + 1)]
+def _score(name: str, value: float, low: float, high: float) -> _Score:
+    about = metric_note(name)
+    whole_range = [0, 100] if about.most == 100 else [0]
+    return _Score(name, about, value, low, high, Axis([*whole_range, value, low, high], about.most))
+
+
+def _charts(history: History, stop_metric: str) -> list[_Chart]:
+    across = Axis([0, history[-1]["update"]], least_step=1)
+
+    def points(column: str) -> Points:
+        return [(row["update"], row[column]) for row in history if math.isfinite(row.get(column, math.nan))]
+
+    def losses(column: str) -> Points:
+        return [(update, math.log(perplexity)) for update, perplexity in points(column)]
+
+    def chart(about: MetricNote, unit: str, **lines: Points) -> _Chart:
+        up = Axis([value for line in lines.values() for _, value in line], about.most)
+        return _Chart(about.title, about.meaning, unit, {name: one for name, one in lines.items() if one}, across, up)
+
+    overfitting = "If validation rises while training falls, the model is overfitting."
+    if training := losses("train_perplexity"):
+        meaning = f"Both are measured alike, on a sample of the train clips and on validation. {overfitting}"
+    else:  # a run of release d9a357f
+        training = points("loss")
+        meaning = f"Training's includes any dropout, smoothing and penalties. {overfitting}"
+    objective = MetricNote("Objective", "What training minimises, with dropout, smoothing and penalties.", math.inf)
+    metrics = [name for name in dict.fromkeys([stop_metric, "CIDEr", "Bleu_4"]) if name != "perplexity"]
+    charts = [
+        chart(MetricNote("Loss", meaning, math.inf), "nats a word", training=training, validation=losses("perplexity")),
+        *(chart(about := metric_note(name), about.title, validation=points(name)) for name in metrics),
+        chart(objective, "mean over the updates", training=points("loss")),
+    ]
+    return [one for one in charts if one.lines]

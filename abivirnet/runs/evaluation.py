@@ -19,19 +19,18 @@ from abivirnet.metrics.table import needs_java
 from abivirnet.report.caption_formats import CAPTION_FORMATS, Row
 from abivirnet.report.run import Example, run_report
 from abivirnet.runs.dataset import CorpusDataset
+from abivirnet.runs.examples import choose_examples
 from abivirnet.runs.folder import REPORT_FILE
 from abivirnet.runs.record import run_settings
 from abivirnet.runs.stored_counts import save_counts
 from abivirnet.search import Hypothesis, SearchOptions
 from abivirnet.settings import Settings
 from abivirnet.training.history import HISTORY_FILE, read_history
-from abivirnet.video.frames import map_frames
-from abivirnet.video.thumbnails import thumbnail
+from abivirnet.video.frames import map_timed_frames
+from abivirnet.video.thumbnails import Thumbnail, thumbnail
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
-
-_EXAMPLES = 4  # of each kind
 
 
 @dataclass(frozen=True)
@@ -92,17 +91,19 @@ def _search_settings(settings: Settings) -> dict[str, Any]:
 
 def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results, folder: Path) -> None:
     ciders = 100 * results.counts.counts["CIDEr"][:, 0]
-    count = min(_EXAMPLES, -(-len(ciders) // 3))
-    best, rest = np.split(np.argsort(-ciders, kind="stable"), [count])
-    at_random = np.random.default_rng(0).permutation(rest[:-count])
-    chosen = {"Best": best, "Worst": rest[::-1][:count], "Random": at_random[:count]}
+    encode = dataset.vocabulary.encode
+    is_perfect = [
+        encode(results.captions[clip]) in map(encode, dataset.captions[clip]) for clip in results.counts.clips
+    ]
+    chosen = choose_examples(ciders, np.array(is_perfect))
 
     def example(place: int) -> Example:
         clip = results.counts.clips[place]
         try:
-            pictures = map_frames(dataset.videos[clip], dataset.num_frames, thumbnail)
+            frames = map_timed_frames(dataset.videos[clip], dataset.num_frames, thumbnail)
         except (KeyError, AbivirnetError):  # the features may be all that there is
-            pictures = []
+            frames = []
+        pictures = [Thumbnail(*frame) for frame in frames]
         explanation = ClipCaption.of(results.found[clip], (), dataset.vocabulary, pictures).explanation(clip)
         return Example(explanation, ciders[place], dataset.captions[clip])
 

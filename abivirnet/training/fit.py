@@ -22,8 +22,10 @@ from abivirnet.training.objective import Objective, Perplexity
 from abivirnet.training.optimizers import Schedule, make_optimizer, update_densely
 from abivirnet.training.plan import TrainingPlan
 from abivirnet.training.self_critical import self_critical_updates
+from abivirnet.video.sampling import evenly_spaced
 
 _WEIGHTS_WORTH_FUSING = 5_000_000  # a smaller model is trained before the compilation has paid off
+_MOST_TRAIN_CLIPS_SCORED = 100
 
 
 def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> BatchShape:
@@ -113,6 +115,13 @@ class CaptionLoop(TrainingLoop):
             raise AbivirnetError(f"STOP_METRIC {self.budget.stop_metric} needs a working Java. {INSTALL_JAVA}.")
         shown = list(captions)[: self._samples_shown]
         return scores, [f"{clip}: {captions[clip]}  [reference: {self._dataset.captions[clip][0]}]" for clip in shown]
+
+    def score_on_train(self) -> dict[str, float]:
+        """The loss has dropout, smoothing and penalties in it, so it cannot be set beside validation's. This can."""
+        clips = self._dataset.main_clips
+        count = min(len(self._dataset.splits["val"]), _MOST_TRAIN_CLIPS_SCORED)
+        sample = [clips[place] for place in evenly_spaced(len(clips), count)]
+        return {"train_perplexity": self._perplexity(self._dataset, "train", sample)}
 
     def save(self, folder: Path) -> None:
         self._captioner.save(folder)

@@ -11,7 +11,8 @@ CHECKPOINT_FILE = "checkpoint.npz"  # here, so that a folder can be looked at wi
 Rows = list[dict[str, float]]  # one for each validation
 
 
-def write_history(folder: Path, rows: Rows) -> None:
+def write_history(folder: Path, rows: Rows, kept_update: int) -> None:
+    rows = [row | {"kept": int(row["update"] == kept_update)} for row in rows]
     with atomic_write(folder / HISTORY_FILE) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, rows[-1], lineterminator="\n")
         writer.writeheader()
@@ -20,4 +21,5 @@ def write_history(folder: Path, rows: Rows) -> None:
 
 def read_history(folder: Path) -> Rows:
     rows = csv.DictReader(read_text(folder / HISTORY_FILE).splitlines())
-    return [{name: float(value) for name, value in row.items()} for row in rows]
+    # Rows from before an upgrade are empty in the columns that it added.
+    return [{name: float(value) for name, value in row.items() if value} for row in rows]

@@ -78,6 +78,10 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
     def save(self, folder: Path) -> None:
         """Writes the model as it is now."""
 
+    def score_on_train(self) -> dict[str, float]:
+        """More columns for the history."""
+        return {}
+
     def run(self, losses: Iterator[float]) -> None:
         """Trains to the end. Asking `losses` for its next one makes an update."""
         while self.updates_left:
@@ -156,6 +160,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         if record_scores(self.state, metric, scores):
             self.save(self._folder / "model")
             summary += f" (best {metric})"
+        scores = scores | self.score_on_train()
         self._record({"seconds": time.perf_counter() - self._started, "lr": rate, "loss": loss} | scores)
         where = f"Update {self.state.update:,}: loss {loss:.3f};" if self.state.update else "The starting model:"
         log.info("\n  ".join([f"{where} validation {summary}", *samples]))
@@ -163,7 +168,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
     def _record(self, values: dict[str, float]) -> None:
         rounded = {name: float(f"{value:.6g}") for name, value in values.items()}
         self.state.history.append({"update": self.state.update} | rounded)
-        write_history(self._folder, self.state.history)
+        write_history(self._folder, self.state.history, self.state.best_update)
         self._board.add(self.state.update, values)
 
     def check_finite(self, value: float) -> None:

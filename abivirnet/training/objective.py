@@ -1,6 +1,6 @@
 """The loss of a batch, and a split's perplexity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -103,15 +103,18 @@ class Perplexity:
         self._losses = compile_for_batches(Objective(captioner).clip_losses, captioner)
         self._fixed = captioner.needs_fixed_shapes
 
-    def __call__(self, dataset: Dataset, split: str) -> float:
-        return ClipCounts(dataset.splits[split], {"perplexity": self.count(dataset, split)}).scores()["perplexity"]
+    def __call__(self, dataset: Dataset, split: str, clips: Sequence[str] = ()) -> float:
+        counts = {"perplexity": self.count(dataset, split, clips)}
+        return ClipCounts(list(clips or dataset.splits[split]), counts).scores()["perplexity"]
 
-    def count(self, dataset: Dataset, split: str) -> np.ndarray:
-        """Each clip's negative log-likelihood and number of tokens."""
-        captions = dataset.encoded(split)
+    def count(self, dataset: Dataset, split: str, clips: Sequence[str] = ()) -> np.ndarray:
+        """The negative log-likelihood and the number of tokens of these clips of the split, or of all."""
+        in_split = dataset.encoded(split)
+        captions = {clip: in_split[clip] for clip in clips or in_split}
         shape = BatchShape(clips=16, captions=min(20, max(map(len, captions.values()))), fixed=self._fixed)
         losses = dict.fromkeys(captions, 0.0)
-        for groups, batch in zip(group_captions(captions, shape, None), dataset.batches(split, shape), strict=True):
+        for groups in group_captions(captions, shape, None):
+            batch = dataset.batch_of(groups, shape, None)
             for (clip, _), loss in zip(groups, numpy_view(self._losses(batch)).tolist(), strict=False):
                 losses[clip] += loss
         return np.array([(losses[clip], sum(map(len, encoded))) for clip, encoded in captions.items()])

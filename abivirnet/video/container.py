@@ -1,7 +1,7 @@
 """Opening a video file, and choosing its stream."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
@@ -62,6 +62,26 @@ def first_tick(stream: av.VideoStream) -> int:
     if start is None or stream.start_time is None or not stream.time_base:
         return stream.start_time or 0
     return min(round(Fraction(start, av.time_base) / stream.time_base), stream.start_time)
+
+
+def frame_seconds(stream: av.VideoStream, frame: av.VideoFrame) -> float | None:
+    """When a player shows the frame, if the file says. AVI stores no display times."""
+    time = frame.dts if stream.container.format.name == "avi" else frame.pts
+    return None if time is None else (time - first_tick(stream)) * float(stream.time_base or 0)
+
+
+def timed_frames(
+    stream: av.VideoStream, frames: Iterable[av.VideoFrame]
+) -> Iterator[tuple[float, float, av.VideoFrame]]:
+    """Each frame with its start and end in seconds, which never run backwards."""
+    usual = 1 / float(stream.average_rate or 25)
+    start = 0.0
+    end = 0.0
+    for frame in frames:
+        stated = frame_seconds(stream, frame)
+        start = end if stated is None else max(start, stated)
+        end = start + (frame.duration * float(stream.time_base or 0) or usual)
+        yield start, end, frame
 
 
 def demux(stream: av.VideoStream) -> Iterator[av.Packet]:

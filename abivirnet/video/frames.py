@@ -1,6 +1,6 @@
 """Reads a few evenly spaced frames of a clip, decoding as little else as it can."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
@@ -13,7 +13,7 @@ import numpy as np
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import open_video
+from abivirnet.video.container import open_video, timed_frames
 from abivirnet.video.display import Display
 from abivirnet.video.packets import Mismatch, PacketIndex, decode_all, decode_needed, index_packets, no_frames
 from abivirnet.video.pictures import frame_times, is_picture_file, pictures_in, read_pictures
@@ -21,6 +21,7 @@ from abivirnet.video.sampling import evenly_spaced, evenly_timed
 from abivirnet.video.sizes import room_for
 
 Prepared = TypeVar("Prepared")
+Timed = list[tuple[float | None, Prepared]]  # seconds. Still pictures and frames in memory have none
 
 _THREADS = 2
 
@@ -35,6 +36,11 @@ def read_frames(path: PathLike, count: int) -> np.ndarray:
 
 def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """Like `read_frames`, but keeps only what `prepare` makes of each frame, so large frames do not pile up."""
+    return [frame for _, frame in map_timed_frames(clip, count, prepare)]
+
+
+def map_timed_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> Timed[Prepared]:
+    """The same, each with its time in the video."""
     if count < 1:
         raise ValueError(f"`count` must be at least 1. Received: count={count}")
     if _is_pictures(clip):
@@ -47,7 +53,7 @@ def map_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]
 def map_first_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """Like `map_frames`, but for the first `count` frames, one after the other."""
     if _is_pictures(clip):
-        return _read_pictures(clip, lambda times: range(min(len(times), count)), prepare)
+        return [frame for _, frame in _read_pictures(clip, lambda times: range(min(len(times), count)), prepare)]
     with _decoder(clip) as (stream, display):
         frames = [prepare(display(frame)) for frame in islice(decode_all(stream, clip, warn=True), count)]
     return frames or map_frames(clip, 1, prepare)  # a span may lie between two frames
@@ -67,30 +73,33 @@ def _decoder(clip: Clip) -> Iterator[tuple[av.VideoStream, Display]]:
 
 
 def _read_pictures(
-    clip: Clip, choose: Callable[[np.ndarray], Iterable[int]], prepare: Callable[[np.ndarray], Prepared]
-) -> list[Prepared]:
+    clip: Clip, choose: Callable[[np.ndarray], Sequence[int]], prepare: Callable[[np.ndarray], Prepared]
+) -> Timed[Prepared]:
     """`choose` picks frames by their times."""
     if clip.frames is not None:
-        return [prepare(clip.frames[index]) for index in choose(np.arange(len(clip.frames)))]
+        return [(None, prepare(clip.frames[index])) for index in choose(np.arange(len(clip.frames)))]
     files = pictures_in(clip.path) if clip.path.is_dir() else [clip.path]
     if not files:
         raise AbivirnetError(f"{clip.path} is a folder with no pictures. Name a video file or a folder of frames.")
     if clip.span:
         raise AbivirnetError(f"{clip.path} has no times, so a span cannot be taken from it. Give the video file.")
     if not clip.path.is_dir():
-        return list(map(prepare, read_pictures(clip.path, choose(frame_times(clip.path)), whole=clip.whole)))
-    prepared = []
+        milliseconds = frame_times(clip.path)
+        chosen = choose(milliseconds)
+        seconds = [float(milliseconds[index]) / 1000 if len(milliseconds) > 1 else None for index in chosen]
+        return list(zip(seconds, map(prepare, read_pictures(clip.path, chosen, whole=clip.whole)), strict=True))
+    prepared: Timed[Prepared] = []
     size = None  # the first's
     for index in choose(np.arange(len(files))):
         (picture,) = read_pictures(files[index], size=size, whole=clip.whole)
         size = picture.shape[:2]
-        prepared.append(prepare(picture))
+        prepared.append((None, prepare(picture)))
     return prepared
 
 
 def _decode_by_time(
     clip: Clip, packets: PacketIndex, count: int, prepare: Callable[[np.ndarray], Prepared]
-) -> list[Prepared] | None:
+) -> Timed[Prepared] | None:
     """Decodes only from the keyframe before each wanted frame. None if the frames do not match their packets."""
     by_time = np.flatnonzero(packets.shown)[np.argsort(packets.times[packets.shown])]
     targets = by_time[evenly_timed(packets.times[by_time], count)]
@@ -118,10 +127,12 @@ def _decode_by_time(
         shares = pool.map(decode, [turns == turn for turn in np.unique(turns)])
         found = {time: frame for share in shares for time, frame in share.items()}
     wanted = packets.times[targets].tolist()
-    return [found[time] for time in wanted] if found.keys() == set(wanted) else None
+    if found.keys() != set(wanted):
+        return None
+    return [(seconds, found[time]) for seconds, time in zip(packets.seconds[targets].tolist(), wanted, strict=True)]
 
 
-def _decode_by_counting(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
+def _decode_by_counting(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> Timed[Prepared]:
     """The slow, sure way: counts what decodes, then decodes again and picks."""
     with _decoder(clip) as (stream, _):
         total = sum(1 for _ in decode_all(stream, clip, warn=True))
@@ -129,4 +140,5 @@ def _decode_by_counting(clip: Clip, count: int, prepare: Callable[[np.ndarray], 
         raise no_frames(clip)
     wanted = set(evenly_spaced(total, count))
     with _decoder(clip) as (stream, display):
-        return [prepare(display(frame)) for index, frame in enumerate(decode_all(stream, clip)) if index in wanted]
+        frames = enumerate(timed_frames(stream, decode_all(stream, clip)))
+        return [(start, prepare(display(frame))) for index, (start, _, frame) in frames if index in wanted]

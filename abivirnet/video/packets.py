@@ -33,6 +33,7 @@ class PacketIndex:
     keyframes: np.ndarray  # indices
     shown: np.ndarray  # False outside the span, and for what an edit list cuts
     reach: int  # how many packets later than its time says a frame may be stored
+    seconds: np.ndarray  # the times, on a player's clock
 
 
 def tick_range(stream: av.VideoStream, span: Span | None) -> tuple[float, float]:
@@ -77,13 +78,14 @@ def index_packets(clip: Clip) -> PacketIndex | None:
         reach = _MOST_REORDERED if stream.codec_context.has_b_frames and not has_true_times(stream) else 0
         if start > ticks.max() + max(last_duration, 1):
             raise no_frames(clip)
+        seconds = (ticks - first_tick(stream)) * float(stream.time_base or 0)
         length = float((int(ticks.max()) + last_duration - first_tick(stream)) * (stream.time_base or 0))
         if clip.span and clip.span[1] > 2 * length + _LONGEST_OVERRUN:
             log.warning(f"{clip.path} ends at {length:.1f} s, and a span at {clip.span[1]:g} s. Are those seconds?")
     first = ticks[ticks <= start].max(initial=ticks.min())  # the frame that is on screen as the span starts
     shown = np.asarray(kept, bool) & (ticks >= first) & ((ticks < end) | (ticks == first))
     return (
-        PacketIndex(ticks, np.asarray(keyframes), shown, reach)
+        PacketIndex(ticks, np.asarray(keyframes), shown, reach, seconds)
         if shown.any() and len(np.unique(ticks)) == len(ticks)
         else None
     )

@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import first_tick, open_video
+from abivirnet.video.container import open_video, timed_frames
 from abivirnet.video.packets import decode_all, no_frames
 from abivirnet.video.sizes import is_large
 
@@ -93,18 +93,10 @@ def _small_frames(
     with open_video(path) as stream:
         if not is_large(stream.width, stream.height):  # each thread would hold frames of its own
             stream.thread_type = "AUTO"
-        origin = first_tick(stream)
-        tick = float(stream.time_base or 0)
         reformatter = VideoReformatter()
-        usual = 1 / float(stream.average_rate or 25)
         length = getattr(stream.container, "duration", None)
-        start = 0.0
-        end = 0.0
         looked = -math.inf
-        for frame in decode_all(stream, Clip(path), warn=True):
-            time = frame.dts if stream.container.format.name == "avi" else frame.pts  # AVI stores no display times
-            start = end if time is None else max(start, (time - origin) * tick)
-            end = start + (frame.duration * tick or usual)
+        for start, end, frame in timed_frames(stream, decode_all(stream, Clip(path), warn=True)):
             picture = None
             if start >= looked + _GAP:
                 looked = start

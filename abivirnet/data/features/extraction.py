@@ -20,9 +20,9 @@ from abivirnet.backbones.base import Backbone, ClipReader
 from abivirnet.data.features.identity import find_cached
 from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, clip_file_names, is_whole, write_features
 from abivirnet.video.clip import Clip
-from abivirnet.video.frames import map_frames
+from abivirnet.video.frames import map_timed_frames
 from abivirnet.video.released import was_read_alike
-from abivirnet.video.thumbnails import thumbnail
+from abivirnet.video.thumbnails import Thumbnail, thumbnail
 
 _DECODERS = 2
 _CLIPS_AHEAD = 4
@@ -48,7 +48,7 @@ class Missing(NamedTuple):
 
 class Embedded(NamedTuple):
     features: list[np.ndarray]  # from each backbone, in float16 as they are stored
-    thumbnails: Sequence[np.ndarray]
+    thumbnails: Sequence[Thumbnail]
     precisions: list[str]  # of each backbone, which a worker chooses for its own hardware
 
 
@@ -69,17 +69,17 @@ def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
                 yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones])
 
 
-def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[np.ndarray]]:
+def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail]]:
     """Each backbone's input, and the thumbnails. The sampled frames are decoded once for all that take them."""
     steps = [backbone.prepare for backbone in job.backbones if not backbone.clip_reader]
     if job.thumbnails:
         steps.append(thumbnail)
-    frames = map_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps]) if steps else []
-    streams = iter(zip(*frames, strict=True))
+    frames = map_timed_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps]) if steps else []
+    streams = iter(zip(*(results for _, results in frames), strict=True))
     readers = {backbone.clip_reader for backbone in job.backbones if backbone.clip_reader}
     read = {reader: read_clip(reader, job.clip, job.cache) for reader in readers}
     prepared = [read[one.clip_reader] if one.clip_reader else np.stack(next(streams)) for one in job.backbones]
-    return prepared, next(streams, ())
+    return prepared, [Thumbnail(seconds, results[-1]) for seconds, results in frames if job.thumbnails]
 
 
 def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:
