@@ -71,6 +71,12 @@ COMMANDS = {
             argument("--format", choices=DESCRIPTION_FORMATS, help="for standard output, or for a folder"),
             argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at"),
             argument("--cache", metavar="DIR", help="remembers a collection's finished videos (default: cache)"),
+            argument(
+                "--no-playable-copies",
+                dest="playable_copies",
+                action="store_false",
+                help="write no small copies, beside a page, of the videos that browsers cannot play",
+            ),
             MIN_CONFIDENCE,
             SCHEDULER,
             *captioner_arguments(without="n_best"),

@@ -13,12 +13,14 @@ from abivirnet._files import PathLike, as_list
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
+from abivirnet.data.features.identity import content_hash, content_key
 from abivirnet.inference.clip_caption import check_min_confidence
 from abivirnet.inference.description_cache import cache_file, describer_identity, read_cues, write_cues
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
 from abivirnet.inference.whole_video import Incomplete, default_frames_per_second, describe_videos
 from abivirnet.inference.workers import in_order, spread
+from abivirnet.report.collection import PageOptions
 from abivirnet.report.cues import Cue, Described
 from abivirnet.report.description_formats import description_format, save_descriptions
 from abivirnet.video.container import VIDEO_EXTENSIONS
@@ -35,6 +37,7 @@ def describe(
     cache: PathLike = "cache",
     scheduler: str | None = None,
     min_confidence: float | None = None,
+    playable_copies: bool = True,
     **options: Unpack[CaptionerKeywords],
 ) -> dict[str, list[Cue]]:
     """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
@@ -47,7 +50,8 @@ def describe(
     if output is None:
         return dict(described)
     found: dict[str, list[Cue]] = {}
-    save_descriptions(((video, found.setdefault(video, cues)) for video, cues in described), files, output, format)
+    kept = ((video, found.setdefault(video, cues)) for video, cues in described)
+    save_descriptions(kept, files, output, format, _page_options(playable_copies, is_collection, cache))
     return found
 
 
@@ -60,16 +64,24 @@ def description_lines(
     cache: PathLike = "cache",
     scheduler: str | None = None,
     min_confidence: float | None = None,
+    playable_copies: bool = True,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints: the descriptions, unless they go to `output`. None is held after it is written."""
     files, is_collection = _find(videos)
     described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
     described = _marked(described, min_confidence)
+    page = _page_options(playable_copies and output is not None, is_collection, cache)
     if output is None:
-        return description_format(format or ("jsonl" if is_collection else "vtt"), len(files)).lines(described, Path())
-    save_descriptions(described, files, output, format)
+        chosen = description_format(format or ("jsonl" if is_collection else "vtt"), len(files))
+        return chosen.lines(described, Path(), page)
+    save_descriptions(described, files, output, format, page)
     return ()
+
+
+def _page_options(playable_copies: bool, is_collection: bool, cache: PathLike) -> PageOptions:
+    """A lone video leaves nothing in the cache."""
+    return PageOptions(playable_copies, partial(content_key, cache=Path(cache)) if is_collection else content_hash)
 
 
 def _marked(described: Described, limit: float | None) -> Described:

@@ -13,6 +13,7 @@ from abivirnet.video.container import VIDEO_EXTENSIONS
 from abivirnet.video.pictures import PICTURE_EXTENSIONS, are_frames, pictures_in
 
 MEDIA_EXTENSIONS = VIDEO_EXTENSIONS | PICTURE_EXTENSIONS
+COPIES_FOLDER = "playable-copies"  # which `describe` writes beside a page
 
 
 def clip_id(name: str) -> str:
@@ -23,11 +24,16 @@ def clip_id(name: str) -> str:
 
 
 def list_files(folder: Path, extensions: Collection[str]) -> list[Path]:
-    """The files with these extensions in a folder and below it. Hidden ones, such as `._clip.mp4`, are skipped."""
+    """The files with these extensions in a folder and below it, less our own copies and hidden ones like `._a.mp4`."""
     if not folder.is_dir():
         raise AbivirnetError(f"{folder} is not a folder. Check the path, and DATA_ROOT_PATH.")
     paths = (path for path in folder.rglob("*") if path.suffix.lower() in extensions and path.is_file())
-    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+    return sorted(path for path in paths if not _is_passed_over(path.relative_to(folder)))
+
+
+def _is_passed_over(path: Path) -> bool:
+    is_copy = path.parent.name == COPIES_FOLDER and re.fullmatch(r"[0-9a-f]{16}\.mp4", path.name)
+    return bool(is_copy) or any(part.startswith(".") for part in path.parts)
 
 
 def list_clips(folder: Path) -> list[Path]:

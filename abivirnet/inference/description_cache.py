@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,8 @@ def cache_file(cache: Path, identity: object, video: Path) -> Path:
 
 def read_cues(path: Path) -> list[Cue] | None:
     with suppress(OSError, ValueError, TypeError):  # then the video is described again
-        return [Cue(**cue) for cue in json.loads(path.read_text())]
+        cues = (Cue(**cue) for cue in json.loads(path.read_text()))
+        return [replace(cue, keywords=tuple(cue.keywords)) for cue in cues]
     return None
 
 

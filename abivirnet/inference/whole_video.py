@@ -9,6 +9,7 @@ from pathlib import Path
 from abivirnet._files import as_list
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.inference.clip_caption import ClipCaption
+from abivirnet.inference.keywords import find_keywords, join_keywords
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.report.cues import Cue, as_sentence
@@ -94,7 +95,8 @@ def _clip(video: Path, piece: Piece, frames_per_second: float | None, most: int)
 def _cue(piece: Piece, found: ClipCaption) -> Cue:
     picture = data_url(found.thumbnails[len(found.thumbnails) // 2].picture)
     caption, confidence = found.rated[0]
-    return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture)
+    keywords = () if found.embeddings is None else find_keywords(found.embeddings)
+    return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture, keywords=keywords)
 
 
 def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:
@@ -107,7 +109,8 @@ def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:
             is_part = set(before) < set(now) or set(now) < set(before)
             if before == now or (shot == last_shot and is_part):
                 merged.pop()
-                cue = replace(max(last, cue, key=lambda one: one.confidence), start=last.start, end=cue.end)
+                surer = max(last, cue, key=lambda one: one.confidence)
+                cue = replace(surer, start=last.start, end=cue.end, keywords=join_keywords(last.keywords, cue.keywords))
         merged.append((shot, cue))
     return [cue for _, cue in merged]
 

@@ -20,6 +20,7 @@ class Cue:
     confidence: float
     thumbnail: str = field(default="", repr=False)  # a data URL
     doubtful: bool | None = None
+    keywords: tuple[str, ...] = field(default=(), repr=False)  # words that match its frames, best first
 
     @property
     def marked_text(self) -> str:

@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from abivirnet._files import PathLike, atomic_write
 from abivirnet._messages import AbivirnetError, log
+from abivirnet.report.collection import PageOptions, collection_lines
 from abivirnet.report.cues import Described, json_lines, srt_lines, vtt_lines
-from abivirnet.report.pages import player_lines
 
 
 class Format(NamedTuple):
-    lines: Callable[[Described, Path], Iterable[str]]  # for a file in that folder
+    lines: Callable[[Described, Path, PageOptions], Iterable[str]]  # for a file in that folder
     holds_one_video: bool
 
 
 DESCRIPTION_FORMATS = {
-    "vtt": Format(lambda described, _: (line for _, cues in described for line in vtt_lines(cues)), True),
-    "srt": Format(lambda described, _: (line for _, cues in described for line in srt_lines(cues)), True),
-    "jsonl": Format(lambda described, _: json_lines(described), False),
-    "html": Format(player_lines, False),
+    "vtt": Format(lambda described, *_: (line for _, cues in described for line in vtt_lines(cues)), True),
+    "srt": Format(lambda described, *_: (line for _, cues in described for line in srt_lines(cues)), True),
+    "jsonl": Format(lambda described, *_: json_lines(described), False),
+    "html": Format(collection_lines, False),
 }
 
 
@@ -37,7 +37,9 @@ def description_format(name: str, videos: int = 1) -> Format:
     return DESCRIPTION_FORMATS[name]
 
 
-def save_descriptions(described: Described, names: Mapping[Path, Path], output: PathLike, name: str | None) -> None:
+def save_descriptions(
+    described: Described, names: Mapping[Path, Path], output: PathLike, name: str | None, page: PageOptions
+) -> None:
     """Writes one file, or a file for each video in a folder. `names` gives each video's path in that folder."""
     path = Path(output)
     chosen = description_format(name or "vtt")
@@ -46,9 +48,9 @@ def save_descriptions(described: Described, names: Mapping[Path, Path], output: 
         path.mkdir(parents=True, exist_ok=True)
         for video, cues in described:
             target = targets[Path(video)]
-            lines = chosen.lines([(video, cues)], target.parent)
+            lines = chosen.lines([(video, cues)], target.parent, page)
             if not target.exists():
-                _write(iter([(video, cues)]), target, chosen)
+                _write(iter([(video, cues)]), target, chosen, page)
             elif target.read_text("utf-8", "replace") != "\n".join([*lines, ""]):
                 log.warning(f"{target} differs, and is kept: it may hold your corrections. Delete it to have it anew.")
         return
@@ -56,7 +58,7 @@ def save_descriptions(described: Described, names: Mapping[Path, Path], output: 
     if extension not in DESCRIPTION_FORMATS or name not in (None, extension):
         endings = f".{name}" if name else "one of " + ", ".join(f".{known}" for known in DESCRIPTION_FORMATS)
         raise AbivirnetError(f"Cannot write {path}. End its name with {endings}.")
-    _write(iter(described), path, description_format(extension, len(names)))
+    _write(iter(described), path, description_format(extension, len(names)), page)
 
 
 def _file_for_each(names: Mapping[Path, Path], folder: Path, extension: str) -> dict[Path, Path]:
@@ -71,10 +73,10 @@ def _file_for_each(names: Mapping[Path, Path], folder: Path, extension: str) -> 
     return {video: target for target, video in targets.items()}
 
 
-def _write(described: Iterator, path: Path, chosen: Format) -> None:
+def _write(described: Iterator, path: Path, chosen: Format, page: PageOptions) -> None:
     """The file is opened before the work starts, and is left as it was if no video could be described."""
     with atomic_write(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         if not (first := list(islice(described, 1))):
             raise AbivirnetError(f"No video could be described, so {path} was not written.")
-        file.writelines(f"{line}\n" for line in chosen.lines(chain(first, described), path.parent))
+        file.writelines(f"{line}\n" for line in chosen.lines(chain(first, described), path.parent, page))
     log.info(f"Wrote {path}.")

@@ -1,20 +1,18 @@
-"""Fills the HTML templates. Everything is escaped, and every picture is inside the page."""
+"""Fills the HTML templates. Everything is escaped, and every picture and script is inside the page."""
 
 import base64
 import io
-import os
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import jinja2
 import numpy as np
 from PIL import Image
 
 from abivirnet.report.attention_scale import AttentionScale, frame_labels
-from abivirnet.report.cues import Described
+
+VENDOR_FOLDER = Path(__file__).with_name("vendor")
 
 
 def data_url(picture: np.ndarray) -> str:
@@ -24,27 +22,12 @@ def data_url(picture: np.ndarray) -> str:
 
 
 def render(template: str, **values: Any) -> str:
-    page = _templates().get_template(template).render(**values)
-    return page.encode(errors="replace").decode()  # a file's name need not be valid text
+    return as_valid_text(_templates().get_template(template).render(**values))
 
 
-def player_lines(described: Described, folder: Path) -> Iterator[str]:
-    """The page that plays and searches these videos. It finds them by their paths from its own `folder`."""
-    if not (descriptions := dict(described)):
-        return
-    paths = [Path(video).resolve() for video in descriptions]
-    common = Path(os.path.commonpath([path.parent for path in paths]))
-    videos = [
-        {"name": path.relative_to(common).as_posix(), "url": _relative_url(path, folder), "cues": cues}
-        for path, cues in zip(paths, descriptions.values(), strict=True)
-    ]
-    yield render("player.html", title=videos[0]["name"] if len(videos) == 1 else common.name, videos=videos)
-
-
-def _relative_url(path: Path, folder: Path) -> str:
-    if path.drive != folder.resolve().drive:
-        return path.as_uri()
-    return quote(os.fsencode(Path(os.path.relpath(path, folder.resolve())).as_posix()))
+def as_valid_text(text: str) -> str:
+    """A file's name need not be."""
+    return text.encode(errors="replace").decode()
 
 
 def _clock(seconds: float) -> str:
@@ -67,4 +50,5 @@ def _templates() -> jinja2.Environment:
         "attention_scale": AttentionScale,
         "frame_labels": frame_labels,
     }
+    environment.globals["vendored"] = lambda name: (VENDOR_FOLDER / name).read_text("utf-8")
     return environment

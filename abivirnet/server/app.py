@@ -3,20 +3,23 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from typing import Annotated, Any, TypeVar
 
 from fastapi import FastAPI, File, HTTPException, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
 from abivirnet import __version__
 from abivirnet._messages import AbivirnetError, kept_warnings
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.inference.whole_video import describe_videos
+from abivirnet.report.pages import render
 from abivirnet.server.limits import Limits, too_large
 from abivirnet.video.clip import Clip
 from abivirnet.video.in_memory import as_clip
+from abivirnet.video.playable import why_unplayable
 
 Result = TypeVar("Result")
 Upload = Annotated[UploadFile, File(description="A video, or a picture")]
@@ -37,11 +40,14 @@ class TimedCaption(BaseModel):
     end: float
     text: str
     confidence: float
+    thumbnail: str | None = None
+    keywords: list[str] | None = None
 
 
 class Described(BaseModel):
     cues: list[TimedCaption]
     warnings: list[str]
+    unplayable: str | None = None
 
 
 def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: int, max_queue: int) -> FastAPI:
@@ -76,18 +82,20 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
         rated, warnings = await in_turn(request, video, lambda clip: captioner.rate(clip.path))
         return Captioned(**rated._asdict(), warnings=warnings)
 
-    @app.post("/describe", responses=faults)
-    async def describe(request: Request, video: Upload) -> Described:
-        """A sentence for each shot, with its times in seconds."""
+    @app.post("/describe", responses=faults, response_model_exclude_none=True)
+    async def describe(request: Request, video: Upload, details: bool = False) -> Described:
+        """A sentence for each shot, with its times in seconds. `details` adds what the front page shows."""
+        left_out = {} if details else {"thumbnail": None, "keywords": None}
 
-        def cues_of(clip: Clip) -> list[TimedCaption]:
+        def described(clip: Clip) -> Described:
             (cues,) = describe_videos(captioner, [clip.path], None, default_rate)
             if isinstance(cues, AbivirnetError):
                 raise cues
-            return [TimedCaption.model_validate(cue, from_attributes=True) for cue in cues]
+            timed = [TimedCaption.model_validate(asdict(cue) | left_out) for cue in cues]
+            return Described(cues=timed, warnings=[], unplayable=why_unplayable(clip.path) if details else None)
 
-        cues, warnings = await in_turn(request, video, cues_of)
-        return Described(cues=cues, warnings=warnings)
+        answer, warnings = await in_turn(request, video, described)
+        return answer.model_copy(update={"warnings": warnings})
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -95,8 +103,8 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
         return {"status": "ok", "version": __version__}
 
     @app.get("/", include_in_schema=False)
-    async def front() -> RedirectResponse:
-        return RedirectResponse("docs")
+    async def front() -> HTMLResponse:
+        return HTMLResponse(render("upload.html", title="Describe a video", max_bytes=max_bytes))
 
     @app.exception_handler(AbivirnetError)
     async def unreadable(request: Request, error: AbivirnetError) -> JSONResponse:
@@ -105,6 +113,8 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
     @app.exception_handler(400)  # a body that does not parse as a form
     @app.exception_handler(RequestValidationError)
     async def no_upload(request: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "query":
+            return JSONResponse({"detail": "`details` is true or false."}, 422)
         return JSONResponse({"detail": "Upload a file as the form's field `video`: curl -F video=@clip.mp4"}, 422)
 
     return app

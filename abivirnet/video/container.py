@@ -84,7 +84,7 @@ def timed_frames(
         yield start, end, frame
 
 
-def demux(stream: av.VideoStream) -> Iterator[av.Packet]:
+def demux(stream: av.VideoStream | av.AudioStream) -> Iterator[av.Packet]:
     assert isinstance(stream.container, av.container.InputContainer)
     with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file ends here
         yield from (packet for packet in stream.container.demux(stream) if packet.size)

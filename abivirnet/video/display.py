@@ -17,12 +17,14 @@ _UNSPECIFIED = 2  # in ITU-T H.273
 class Display:
     """Converts one stream's frames to upright RGB with square pixels, all at the size that the stream starts with.
 
-    Unless `whole`, frames beyond 8K are reduced.
+    Unless `whole`, frames beyond 8K are reduced. So are those whose shorter side is over `most_lines`.
     """
 
-    def __init__(self, stream: av.VideoStream, whole: bool = False) -> None:
+    def __init__(self, stream: av.VideoStream, whole: bool = False, most_lines: int | None = None) -> None:
         pixel_shape = min(max(stream.sample_aspect_ratio or Fraction(1), Fraction(1, 4)), Fraction(4))
-        factor = 1 if whole else reduction(stream.width, stream.height)
+        factor = Fraction(1 if whole else reduction(stream.width, stream.height))
+        if most_lines:
+            factor = max(factor, Fraction(min(stream.width, stream.height), most_lines))
         size = max(1, round(stream.width * pixel_shape / factor)), math.ceil(stream.height / factor)
         self._size = size if stream.height else (None, None)
         self._reformatter = VideoReformatter()

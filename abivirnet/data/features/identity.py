@@ -25,14 +25,19 @@ def source_key(source: Path) -> list[object]:
     return file_key(source)
 
 
+def content_hash(source: Path) -> str:
+    """Of a file, or of a folder's frames."""
+    return digest(list(map(_hash, pictures_in(source) if source.is_dir() else [source])))
+
+
 def content_key(source: Path, cache: Path) -> str:
-    """A hash of a file, or of a folder's frames. It is noted in the cache, so a file that stays put is read once."""
+    """That hash, noted in the cache so that a file that stays put is read once."""
     note = cache / "contents" / f"v{FORMAT_VERSION}" / digest(source_key(source))[:32]
     with suppress(OSError, ValueError):
         if re.fullmatch("[0-9a-f]{64}", key := note.read_text()):
             return key
     try:
-        key = digest(list(map(_hash, pictures_in(source) if source.is_dir() else [source])))
+        key = content_hash(source)
     except OSError:  # decoding then says why it cannot be read
         return digest(source_key(source))
     with _unless_read_only():

@@ -1,0 +1,54 @@
+// The front page of `abivirnet serve`: sends videos, one at a time, and adds their cues to the page.
+
+let uploads = Promise.resolve();
+
+function remark(file, text) {
+  const line = Object.assign(document.createElement("p"), { className: "notice", textContent: `${file.name}: ${text}` });
+  byId("remarks").append(line);
+}
+
+async function askServer(file) {
+  if (file.size > MOST_BYTES) throw new Error(`It is over the limit of ${MOST_BYTES / 1e6} MB. Choose a smaller video.`);
+  const body = new FormData();
+  body.append("video", file);
+  const response = await fetch("describe?details=true", { method: "POST", body }).catch(() => {
+    throw new Error("It could not be sent. Check that it is a file, and that the server is still running.");
+  });
+  const answer = await response.json().catch(() => ({ detail: `The server answered with status ${response.status}.` }));
+  if (answer.detail) throw new Error(answer.detail);
+  return answer;
+}
+
+async function describe(file) {
+  const key = `${file.size}-${file.lastModified}`;
+  const find = () => videos.find((video) => video.name === file.name && video.key === key);
+  byId("progress").textContent = `Describing ${file.name}...`;
+  try {
+    if (!find()) {
+      const { cues, warnings, unplayable } = await askServer(file);
+      for (const warning of warnings) remark(file, warning);
+      addVideos([{ name: file.name, key, url: URL.createObjectURL(file), unplayable, cues }]);
+    }
+    reveal(find(), 0);
+  } catch (error) {
+    remark(file, error.message);
+  }
+  byId("progress").textContent = "";
+}
+
+function upload(files) {
+  byId("remarks").replaceChildren();
+  for (const file of files) uploads = uploads.then(() => describe(file));
+}
+
+byId("copy-link").hidden = true; // no one else has these videos
+byId("upload").addEventListener("change", (event) => {
+  upload([...event.target.files]);
+  event.target.value = "";
+});
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  upload([...event.dataTransfer.files]);
+});
