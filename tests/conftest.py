@@ -1,15 +1,14 @@
 import gc
 import json
 import os
-import shutil
 from subprocess import CompletedProcess
 
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
-from selenium import webdriver
 
 from abivirnet._runtime import start_keras
+from tests.browsing import Browser, can_browse, start_chromium
 from tests.support import ROOT, run_python
 
 gc.set_threshold(100_000)  # at Python's 700, collecting takes a tenth of the time that TensorFlow spends tracing
@@ -55,16 +54,16 @@ def demo_run(shared_folder):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    chromium, driver = shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
-    if not (chromium and driver):
+def chromium():
+    if not can_browse():
         pytest.skip("Chromium and its driver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync disable-dev-shm-usage" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    for flag in flags.split():
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        session.set_window_size(1280, 900)
+    with start_chromium() as session:
         yield session
+
+
+@pytest.fixture
+def browser(chromium, tmp_path):
+    """At 1280x900, with nothing stored. It downloads into the test's `downloads` folder."""
+    yield Browser(chromium, tmp_path / "downloads")
+    chromium.execute_script("try { localStorage.clear() } catch {}")
+    chromium.get("about:blank")

@@ -39,8 +39,11 @@ def frame_numbers(frames):
     return [int(((frame[16, 4::8, 0] > 127) << np.arange(12)).sum()) for frame in frames]
 
 
-def write_video(path, frames, codec="libx264", times=None, options=None, layout=None, prepare=None):
-    """`frames` is a count of numbered frames, or pictures. `times` are in milliseconds."""
+def write_video(path, frames, codec="libx264", times=None, options=None, layout=None, prepare=None, sound=None):
+    """`frames` is a count of numbered frames, or pictures. `times` are in milliseconds.
+
+    `sound` is the codec of a second of silence and then a second of a tone.
+    """
     pictures = [numbered_frame(number) for number in range(frames)] if isinstance(frames, int) else frames
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(Path(path).absolute()), "w", layout) as container:
@@ -50,6 +53,8 @@ def write_video(path, frames, codec="libx264", times=None, options=None, layout=
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
+        if sound:
+            _add_tone(container, sound)
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             if times:
@@ -57,6 +62,15 @@ def write_video(path, frames, codec="libx264", times=None, options=None, layout=
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return Path(path)
+
+
+def _add_tone(container, codec):
+    stream = container.add_stream(codec, rate=48_000, layout="mono")
+    seconds = np.arange(96_000) / 48_000
+    tone = np.where(seconds < 1, 0, np.sin(2 * np.pi * 440 * seconds) / 2)
+    frame = av.AudioFrame.from_ndarray(tone[None].astype("float32"), "flt", "mono")
+    frame.sample_rate, frame.pts = 48_000, 0
+    container.mux(stream.encode(frame) + stream.encode())
 
 
 def texture(seed, height=72, width=128, grain=8):

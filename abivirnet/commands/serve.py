@@ -33,7 +33,9 @@ def serve(
         captioner = VideoCaptioner(model, **given(options))
         app = make_app(captioner, default_frames_per_second(model), round(max_upload_mb * 1e6), max_queue)
         address = f"[{host}]" if ":" in host else host
-        log.info(f"Serving on http://{address}:{listener.getsockname()[1]}, where you can drop a video. Ctrl+C stops it.")
+        log.info(
+            f"Serving on http://{address}:{listener.getsockname()[1]}, where you can drop a video. Ctrl+C stops it."
+        )
         try:
             uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
         except KeyboardInterrupt:  # which uvicorn raises again, once it has finished what it had taken on

@@ -18,6 +18,7 @@ from fastapi import HTTPException
 import abivirnet
 from abivirnet.cli import main
 from abivirnet.server import limits
+from tests.browsing import NAME
 from tests.support import ROOT, write_video
 
 QUEUE = 7
@@ -122,7 +123,25 @@ def test_an_upload_that_trickles_is_refused(monkeypatch):
 
 def test_the_routes_are_listed(server):
     assert set(ask(server, "/openapi.json", "GET").json()["paths"]) == {"/caption", "/describe", "/health"}
-    assert ask(server, "/", "GET").url.endswith("/docs")
+
+
+def test_the_front_page_shows_the_cues_of_a_dropped_video_or_why_there_are_none(server, browser):
+    (cues,) = abivirnet.describe(server.videos[0], model=server.model).values()
+    browser.driver.get(server.url)
+    assert browser.accessibility_faults() == []
+    drop = """const files = new DataTransfer();
+        for (const [name, bytes] of arguments) files.items.add(new File([new Uint8Array(bytes)], name));
+        document.body.dispatchEvent(new DragEvent('drop', {dataTransfer: files, bubbles: true}))"""
+    browser.run(drop, [NAME, [1, 2, 3]], ["big.mp4", 100_001], ["clip.mp4", list(server.videos[0].read_bytes())])
+    browser.wait_for(lambda: browser.texts(".text"))
+    assert browser.texts(".text") == [cue.text for cue in cues] and browser.all(".cue img")
+    unreadable, large = browser.texts("#remarks p")
+    assert unreadable.startswith(f"{NAME}: The upload cannot be read") and "over the limit of 0.1 MB" in large
+    browser.click(".cue")
+    browser.wait_for(lambda: browser.player("currentTime") > 0.1)
+    assert browser.accessibility_faults() == []
+    browser.all("#upload")[0].send_keys(str(server.videos[1]))
+    browser.wait_for(lambda: browser.texts("#playing") == [server.videos[1].name])
 
 
 def test_a_port_in_use_and_a_missing_extra_are_named(server, monkeypatch, capsys):

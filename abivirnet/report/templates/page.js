@@ -42,7 +42,7 @@ function showCues() {
 
 function countChecked() {
   const count = checkedCues().length;
-  Object.assign(byId("download-checked"), { textContent: `The ${count} that you have saved`, disabled: !count });
+  Object.assign(byId("download-checked"), { textContent: `Only those you saved (${count})`, disabled: !count });
 }
 
 function announce(cue) {

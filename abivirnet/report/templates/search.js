@@ -79,24 +79,23 @@ class CueSearch {
     return { cues, isFound: (word) => found.has(stemOf(word)) || found.has(`=${word}`) };
   }
 
+  // Adds the terms that it matches to `found`.
   #byMeaning(word, found) {
-    const related = new Set(this.#related.get(stemOf(word))?.map(stemOf));
-    const best = new Map();
-    const look = (term, weight, options) => {
-      for (const hit of this.#index.search(term, options)) {
-        best.set(hit.id, Math.max(best.get(hit.id) ?? 0, weight * hit.score));
-        found.add(hit.terms[0]);
-      }
+    const look = (term, options) => {
+      const hits = this.#index.search(term, options);
+      for (const match of hits.flatMap((hit) => hit.terms)) found.add(match);
+      return hits;
     };
-    look(stemOf(word), 1);
-    for (const hit of this.#index.search(`=${word}`)) best.set(hit.id, best.get(hit.id) * (1 + WEIGHTS.sameForm));
+    const whole = look(stemOf(word));
     // Only a word that finds nothing may be half typed. So "cat" does not find "catching".
-    if (!best.size) look(`=${word}`, 1, { prefix: true });
-    // A related word never counts for more by being rarer.
-    const least = best.size ? Math.max(...best.values()) * WEIGHTS.related : Infinity;
-    const direct = new Set(best.keys());
-    for (const other of related) look(other, WEIGHTS.related);
-    return [...best].map(([cue, score]) => [cue, direct.has(cue) ? score : Math.min(score, least)]);
+    const direct = whole.length ? whole : look(`=${word}`, { prefix: true });
+    const scores = new Map(direct.map((hit) => [hit.id, hit.score]));
+    for (const hit of look(`=${word}`)) scores.set(hit.id, scores.get(hit.id) * (1 + WEIGHTS.sameForm));
+    const best = whole[0]?.score ?? Infinity; // a related word never counts for more by being rarer
+    for (const hit of (this.#related.get(stemOf(word)) ?? []).flatMap((other) => look(stemOf(other)))) {
+      scores.set(hit.id, Math.max(scores.get(hit.id) ?? 0, WEIGHTS.related * Math.min(hit.score, best)));
+    }
+    return scores;
   }
 
   // Any part of a name counts, and a whole word of it for more.

@@ -1,0 +1,147 @@
+"""Correcting cues on the collection page, and what it downloads."""
+
+import html
+import json
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import srt
+import webvtt
+from selenium.webdriver import Keys
+
+import abivirnet
+from abivirnet.data.captions import read_captions
+from abivirnet.report.cues import Cue, srt_lines, vtt_lines
+from tests.browsing import MARKUP, NAME
+
+
+def edit(page, place, **fields):
+    page.click(".edit", place)
+    for name, text in fields.items():
+        page.type(f"[name={name}]", text)
+    page.press(Keys.ENTER)
+
+
+def records(path):
+    return [tuple(json.loads(line).values()) for line in path.read_text("utf-8").splitlines()]
+
+
+def test_an_edit_survives_a_reload_is_searched_and_is_in_every_download_as_text(page):
+    edit(page, 1, text=f"A zebra {MARKUP}", start="2,5", end="1:00:00.25")
+    page.driver.refresh()
+    page.type("#search", "zebras")
+    assert page.texts(".about, .text") == ["a.webm · 0:02 to 1:00:00 · corrected", f"A zebra {MARKUP}"]
+    expected = [(0, 2, "A woman sings."), (2.5, 3600.25, f"A zebra {MARKUP}")]
+    web = webvtt.read(page.download("#download-vtt", "a.descriptions.vtt"))
+    assert [(cue.start, html.unescape(cue.text)) for cue in web][1] == ("00:00:02.500", expected[1][2])
+    rip = srt.parse(page.download("#download-srt", "a.descriptions.srt").read_text("utf-8"))
+    assert [(c.start.total_seconds(), c.end.total_seconds(), c.content.replace("\u2060", "")) for c in rip] == expected
+    assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", *expected[1])]
+    everything = page.download("#download-all", "captions.jsonl")
+    assert (
+        records(everything)[2] == (f"deeper/{NAME}", 0, 30, MARKUP) and len(read_captions([everything]).captions) == 4
+    )
+    assert page.driver.title == "videos: descriptions" and not page.all("b, img[src=x]")
+
+
+def test_the_pages_subtitles_are_those_of_the_command_for_any_text(browser, write_page):
+    draw = random.Random(0)
+    parts = [*"<>&{}\\;:#-é字😀1٣ \n\t\x85\u2028", "-->", "&amp;", "0:01:", "<i>"]
+    times = sorted(round(draw.uniform(0, 9000), 3) for _ in range(300))
+    texts = ("a" + "".join(draw.choices(parts, k=12)) for _ in times)
+    cues = [Cue(t, round(t + 1, 3), text, 0.5, doubtful=t < 900) for t, text in zip(times, texts, strict=True)]
+    browser.open(write_page({"a.webm": cues}))
+    for format, lines in (("vtt", vtt_lines), ("srt", srt_lines)):
+        downloaded = browser.download(f"#download-{format}", f"a.descriptions.{format}").read_text("utf-8")
+        assert downloaded.split("\n") == [*lines(cues), ""]
+
+
+def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
+    edit(page, 0, text="A girl sings.")
+    page.click(".edit", 0)
+    page.click("[name=delete]")
+    page.driver.refresh()
+    assert page.texts(".deleted .text, .deleted .edit") == ["A girl sings.", "Restore"]
+    assert [cue.text for cue in webvtt.read(page.download("#download-vtt", "a.descriptions.vtt"))] == [
+        "A man is in a café. (?)"
+    ]
+    page.click(".edit", 0)
+    assert page.player("textTracks[0].cues[0].text") == "A girl sings."
+    page.click(".edit", 0)
+    page.click("[name=restore]")
+    page.driver.refresh()
+    assert page.texts(".text")[0] == "A woman sings." and page.run("return localStorage.length") == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [({"text": " "}, "Type a description"), ({"start": "1:75"}, "Type the start"), ({"start": "2"}, "must come after")],
+)
+def test_a_wrong_edit_is_explained_and_not_kept(page, fields, message):
+    edit(page, 0, **fields)
+    assert message in page.texts(".editor .notice")[0]
+    page.press(Keys.ESCAPE)
+    assert page.texts(".about")[0] == "a.webm · 0:00 to 0:02 · 60% confident"
+
+
+def test_the_least_confident_come_first_and_then_those_already_checked(page):
+    page.click("option[value=doubt]")
+    assert page.texts(".text") == ["A man is in a café. (?)", "A cat sleeps.", MARKUP, "A woman sings."]
+    edit(page, 0)
+    page.driver.refresh()
+    page.click("option[value=doubt]")
+    assert page.texts(".text") == ["A cat sleeps.", MARKUP, "A woman sings.", "A man is in a café."]
+
+
+def test_corrections_outlast_another_models_page_and_a_move_but_stay_with_their_video(page, write_page, descriptions):
+    edit(page, 0, text="Mine.")
+    edit(page, 1, text="Also mine.")
+    first = replace(descriptions["videos/a.webm"][0], text="Another model's.")
+    Path("videos").rename("moved")
+    page.open(write_page({"moved/a.webm": [first, Cue(3, 9, "New.", 1)], "moved/b.webm": [first]}, "again.html"))
+    assert page.texts(".text") == ["Mine.", "Also mine.", "New.", "Another model's."]
+
+
+def test_corrections_that_version_1_stored_are_read(page):
+    key = page.run("return JSON.parse(document.getElementById('videos').textContent)[0].key")
+    original = {"start": 0, "end": 2, "text": "A woman sings.", "confidence": 0.6}
+    stored = json.dumps({"start": 0.5, "end": 2, "text": "Mine.", "deleted": False, "original": original})
+    page.run("localStorage.setItem(...arguments)", f"abivirnet/corrections/v1/{key}/a.webm/0-2", stored)
+    page.driver.refresh()
+    assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", 0.5, 2, "Mine.")]
+
+
+def test_two_tabs_share_their_corrections(page):
+    first = page.driver.current_window_handle
+    page.driver.switch_to.new_window()
+    page.open("pages/all.html")
+    edit(page, 0, text="Mine.")
+    page.driver.close()
+    page.driver.switch_to.window(first)
+    page.wait_for(lambda: page.texts(".text")[0] == "Mine.")
+
+
+def test_a_correction_that_cannot_be_stored_is_said_so_and_still_downloads(page):
+    page.run("for (let size = 1 << 23; size; size >>= 1) try { localStorage[size] = 'x'.repeat(size) } catch {}")
+    edit(page, 0, text="Mine.")
+    assert "not keeping your corrections" in page.texts("#unsaved")[0]
+    assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", 0, 2, "Mine.")]
+
+
+def test_describe_correct_and_fine_tune(browser, demo_run):
+    model = demo_run[0] / "runs/demo"
+    for number in range(10):
+        video = Path(f"videos/day {number % 2}/clip{number // 2}.mp4")
+        video.parent.mkdir(parents=True, exist_ok=True)
+        video.write_bytes((demo_run[0] / f"cache/demo/videos/clip{400 + number}.mp4").read_bytes())
+    abivirnet.describe("videos", "videos/index.html", model)
+    browser.open("videos/index.html")
+    for place in range(10):
+        edit(browser, place, text="A blob wanders.")
+    captions = browser.download("#download-checked", "captions.jsonl")
+    changes = {"INIT_MODEL": model, "MAX_UPDATES": 30, "EVAL_EACH": 30, "LR": 0.02, "WORD_GROUNDING": False}
+    abivirnet.train(abivirnet.load_settings(PRESET="finetune", VIDEOS="videos", CAPTIONS=captions, **changes))
+    (tuned,) = Path("runs").iterdir()
+    assert abivirnet.caption(video, tuned).startswith("a blob wanders")

@@ -1,0 +1,74 @@
+"""Finding a moment on the collection page."""
+
+import numpy as np
+
+import abivirnet
+from abivirnet.inference.keywords import find_keywords
+from abivirnet.report.cues import Cue
+from tests.support import SHARED, needs_shared
+
+TEXTS = [
+    "A man is walking his dog.",
+    "Two dogs are running.",
+    "A puppy sleeps.",
+    "A woman is catching a ball.",
+    "A cat is in a café.",
+    "A man is riding.",
+    "一只狗在公园里跑步。",
+]
+WALKING, RUNNING, PUPPY, CATCHING, CAT, RIDING, CHINESE = TEXTS
+SEEN = {RUNNING: ("dog", "grass"), RIDING: ("segway", "street", "grass")}
+NAMED = "It is raining."
+
+SEARCHES = {
+    "dogs": [RUNNING, WALKING, PUPPY],
+    "the dog": [RUNNING, WALKING, PUPPY],
+    "puppy": [PUPPY, RUNNING, WALKING],
+    "kittens": [CAT],
+    "MAN": [WALKING, RIDING],
+    "cat": [CAT],
+    "catc": [CATCHING],
+    "runs": [RUNNING],
+    "cafe": [CAT],
+    "man's dog": [WALKING, RUNNING, RIDING, PUPPY],
+    "segways": [RIDING],
+    "grass": [RUNNING, RIDING],
+    "公园": [CHINESE],
+    "holiday": [NAMED],
+    "DAY_20": [NAMED],
+    "constructor (.*": [],
+    "the": [*TEXTS, NAMED],
+}
+
+
+def test_stems_related_words_keywords_and_names_are_found_best_first(browser, write_page):
+    cues = [Cue(start, start + 1, text, 0.5, keywords=SEEN.get(text, ())) for start, text in enumerate(TEXTS)]
+    browser.open(write_page({"v/1.webm": cues, "v/Holiday_2024.webm": [Cue(0, 1, NAMED, 0.5)]}))
+    found = {}
+    for query in SEARCHES:
+        browser.type("#search", query)
+        found[query] = browser.texts(".text")
+    assert found == SEARCHES
+    browser.type("#search", "segway")
+    assert browser.texts("#found, .seen") == ["Found 1 of 8 descriptions", "Looks like: segway"]
+
+
+def test_thousands_of_cues_come_a_page_at_a_time_and_all_are_searched(browser, write_page):
+    path = write_page({"a.webm": [Cue(start, start + 1, f"Shot {start}.", 0.5) for start in range(2050)]})
+    browser.open(path)
+    browser.click("#later")
+    assert browser.texts(".text") == [f"Shot {start}." for start in range(100, 200)]
+    browser.type("#search", "2049")
+    assert browser.texts(".text") == ["Shot 2049."]
+    browser.open(path, "#video=a.webm&t=1234.5")
+    browser.wait_for(lambda: browser.texts("[aria-current] .text, #page") == ["Shot 1234.", "Page 13 of 21"])
+
+
+@needs_shared
+def test_keywords_name_what_people_saw_far_more_often_than_in_other_clips():
+    references = abivirnet.data.read_captions([SHARED / "msrvtt/test_videodatainfo.json"]).captions
+    with np.load(SHARED / "msrvtt/siglip_test.npz") as features:
+        keywords = [set(find_keywords(features[clip])) for clip in references]
+    said = [set(" ".join(captions).split()) for captions in references.values()]
+    own, others = (np.mean(list(map(len, map(set.intersection, keywords, one)))) for one in (said, said[::-1]))
+    assert own > 2 and own > 5 * others

@@ -1,0 +1,59 @@
+"""Copies for browsers, read back with FFmpeg."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from abivirnet.data.clip_ids import list_clips
+from abivirnet.video import read_frames
+from abivirnet.video.playable import why_unplayable, write_playable_copy
+from tests.support import frame_numbers, texture, write_video
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "sound", "cause"),
+    [
+        ("a.mp4", "libx264", "aac", None),
+        ("a.MOV", "libx264", None, None),
+        ("a.webm", "libvpx", "libopus", None),
+        ("a.mkv", "libx264", None, "in the MATROSKA format"),
+        ("a.mp4", "mpeg4", None, "MPEG4 video"),
+        ("a.mov", "libx264", "pcm_s16le", "a video with PCM_S16LE sound"),
+        ("a.avi", "mpeg4", "mp2", "in the AVI format"),
+        ("a.ts", "mpeg2video", "ac3", "in the MPEGTS format"),
+    ],
+)
+def test_a_copy_plays_and_has_the_frames_and_the_sound_at_their_times(name, codec, sound, cause):
+    write_video(name, 50, codec, sound=sound)
+    write_playable_copy(Path(name), Path("copy.mp4"))
+    assert (why_unplayable(Path(name)), why_unplayable(Path("copy.mp4"))) == (cause, None)
+    with av.open("copy.mp4") as copy:
+        frames = list(copy.decode(video=0))
+        assert frame_numbers(frame.to_ndarray(format="rgb24") for frame in frames) == list(range(50))
+        assert [frame.time for frame in frames] == pytest.approx(np.arange(50) / 25, abs=0.045)
+        assert len(copy.streams.audio) == bool(sound)
+    if sound:
+        with av.open("copy.mp4") as copy:
+            samples = np.concatenate([frame.to_ndarray()[0] for frame in copy.decode(audio=0)])
+        assert np.argmax(np.abs(samples) > 0.1) / 44_100 == pytest.approx(1, abs=0.06)
+
+
+def test_a_copy_is_small_and_upright_with_the_same_colours():
+    def turn(stream):
+        stream.pix_fmt = "yuv444p"
+        stream.set_display_rotation(90)
+
+    video = write_video("a.mp4", [texture(0, 721, 1283, grain=200)] * 2, prepare=turn)
+    assert why_unplayable(video) == "video with yuv444p pixels"
+    write_playable_copy(video, Path("copy.mp4"))
+    (original,), (copied,) = (read_frames(path, 1) for path in (video, "copy.mp4"))
+    assert copied.shape == (854, 480, 3)
+    assert copied[:400].mean(axis=(0, 1)) == pytest.approx(original[:600].mean(axis=(0, 1)), abs=2.5)
+
+
+def test_copies_are_not_taken_for_the_users_own_videos():
+    names = ["a.mp4", "playable-copies/0123456789abcdef.mp4", "playable-copies/mine.mp4"]
+    videos = [write_video(f"videos/{name}", 1) for name in names]
+    assert list_clips(Path("videos")) == videos[::2]
