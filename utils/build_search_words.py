@@ -6,14 +6,15 @@ It takes the data folder of `build_bundled.py`, and WordNet 3.0's database (Debi
 import argparse
 import json
 import re
-from collections import Counter, defaultdict
-from itertools import islice
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from bundled_sources import MSRVTT_CAPTIONS, MSRVTT_FEATURES, picture_captions
+from bundled_sources import MSRVTT_CAPTIONS, MSRVTT_FEATURES, Captions, picture_captions
 from nltk.stem import PorterStemmer
-from wordnet import Sense, WordNet
+from related_words import related_words
+from wordnet import WordNet
 
 from abivirnet._files import write_text
 from abivirnet.backbones.siglip.text import TextTower
@@ -23,93 +24,86 @@ from abivirnet.inference.keywords import WORDS_FILE, WordTable, clip_embedding
 from abivirnet.metrics.content_words import content_words
 from abivirnet.report.pages import VENDOR_FOLDER
 
-_PICTURES = "coco", "flickr"
-_USUAL_PICTURES = 1300  # of each set
 _LEAST_CLIPS = 2  # or pictures, that a word describes
-# These two were chosen on MSR-VTT's validation clips.
+# These were chosen by searching MSR-VTT's train and validation clips, and Flickr's pictures, for what they show.
 _WIDTH = 384
-_FREQUENCY_WEIGHT = 0.25
-_LEAST_LIKENESS = 0.35
-_LEAST_LIKENESS_BY_DEFINITION = 0.55
-_MOST_RELATED = 10
+_FREQUENCY_WEIGHT = 0.3
+_EXAMPLES_FOR_HALF_TRUST = 3
 
 
-def choose_words(described: list[list[str]], wordnet: WordNet) -> dict[str, int]:
-    """The commonest form of each real word that names something, with how many clips or pictures it describes."""
-    counts = Counter(word for texts in described for word in set(re.findall(r"[a-z]{3,}", " ".join(texts).lower())))
-    stem = PorterStemmer().stem
-    forms: dict[tuple[str, str], str] = {}
-    chosen: Counter[str] = Counter()
-    for word in sorted(counts, key=lambda word: (-counts[word], word)):
-        lemmas = wordnet.lemmas(word).values()
-        if lemmas and content_words(word) and counts[word] >= _LEAST_CLIPS:
-            chosen[forms.setdefault((stem(word), min(lemmas, key=len)), word)] += counts[word]
-    return chosen
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}", text.lower()))
 
 
-def word_table(words: dict[str, int], embeddings: np.ndarray, usual: np.ndarray) -> WordTable:
-    """Some words match everything, so each score is in standard deviations from its mean over the `usual` clips."""
-    centred = embeddings - embeddings.mean(axis=0)
-    basis = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :_WIDTH].astype("float16")
-    vectors = (centred @ basis).T
+class Words:
+    """The real words that name something, each in its commonest form."""
+
+    def __init__(self, sources: Sequence[Captions], wordnet: WordNet) -> None:
+        uses = Counter(word for source in sources for texts in source.values() for word in words_of(" ".join(texts)))
+        stem = PorterStemmer().stem
+        forms: dict[tuple[str, str], str] = {}
+        self.form_of: dict[str, str] = {}
+        self.counts: Counter[str] = Counter()
+        for word in sorted(uses, key=lambda word: (-uses[word], word)):
+            lemmas = wordnet.lemmas(word).values()
+            if lemmas and content_words(word) and uses[word] >= _LEAST_CLIPS:
+                self.form_of[word] = forms.setdefault((stem(word), min(lemmas, key=len)), word)
+                self.counts[self.form_of[word]] += uses[word]
+
+    def shares(self, described: Sequence[list[str]]) -> np.ndarray:
+        """`(clips, words)`: the share of a clip's captions that have the word."""
+        places = {word: place for place, word in enumerate(self.counts)}
+        shares = np.zeros((len(described), len(places)), "float32")
+        for row, texts in zip(shares, described, strict=True):
+            for text in texts:
+                row[[places[self.form_of[word]] for word in words_of(text) & self.form_of.keys()]] += 1 / len(texts)
+        return shares
+
+
+def word_directions(embeddings: np.ndarray, clips: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each word's text embedding, plus a ridge regression from the centred clips to the word's use in their captions."""
+
+    def standard(directions: np.ndarray) -> np.ndarray:
+        return directions / np.maximum((clips @ directions).std(axis=0), 1e-9)
+
+    covariance = clips.T @ clips
+    ridge = np.trace(covariance) / len(covariance) * np.eye(len(covariance), dtype="float32")
+    learned = np.linalg.solve(covariance + ridge, clips.T @ labels)
+    trust = labels.sum(axis=0) / (labels.sum(axis=0) + _EXAMPLES_FOR_HALF_TRUST)
+    return standard((embeddings - embeddings.mean(axis=0)).T) + trust * standard(learned)
+
+
+def word_table(words: Words, directions: np.ndarray, clips: np.ndarray) -> WordTable:
+    """Some words match everything, so each score is in standard deviations from its mean over the clips."""
+    basis = np.linalg.eigh(directions @ directions.T)[1][:, ::-1][:, :_WIDTH].astype("float16")
+    vectors = basis.T @ directions
     vectors = np.round(127 * vectors / np.abs(vectors).max(axis=0)).astype("int8")
-    scores = usual @ basis @ vectors
+    scores = clips @ basis @ vectors
     scales = 1 / scores.std(axis=0)
-    offsets = _FREQUENCY_WEIGHT * np.log(list(words.values())) - scores.mean(axis=0) * scales
-    return WordTable(np.array(list(words)), basis, vectors, scales, offsets)
-
-
-def related_words(words: list[str], embeddings: np.ndarray, wordnet: WordNet) -> dict[str, str]:
-    """Each word's synonyms, its kinds, what it is a kind of and what defines it, where SigLIP finds the two alike.
-
-    SigLIP alone would relate "man" to "woman", and WordNet alone "dog" to "frump".
-    """
-    directions = embeddings - embeddings.mean(axis=0)
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    senses = [wordnet.senses(word) for word in words]
-    names: defaultdict[Sense, set[int]] = defaultdict(set)
-    kinds: defaultdict[Sense, set[int]] = defaultdict(set)
-    for place, meant in enumerate(senses):
-        for sense in meant:
-            names[sense].add(place)
-        for sense in (broader := wordnet.broader(meant)) | wordnet.broader(broader):
-            kinds[sense].add(place)
-    places = {word: place for place, word in enumerate(words)}
-    defines: defaultdict[int, set[int]] = defaultdict(set)  # both ways: a kitten is a "young domestic cat"
-    for place, word in enumerate(words):
-        for other in (places[one] for one in wordnet.defining_words(word) if one in places):
-            if directions[place] @ directions[other] >= _LEAST_LIKENESS_BY_DEFINITION:
-                defines[place].add(other)
-                defines[other].add(place)
-    related = {}
-    for place, meant in enumerate(senses):
-        others = {other for sense in meant | wordnet.broader(meant) for other in names[sense]}
-        others |= {other for sense in meant for other in kinds[sense]} | defines[place]
-        likeness = {other: directions[place] @ directions[other] for other in others - {place}}
-        alike = sorted(other for other in likeness if likeness[other] >= _LEAST_LIKENESS)  # the commonest first
-        if alike:
-            related[words[place]] = " ".join(words[other] for other in alike[:_MOST_RELATED])
-    return related
-
-
-def _usual_clips(data: Path, train_clips: set[str]) -> np.ndarray:
-    with np.load(data / MSRVTT_FEATURES) as videos:
-        clips = [videos[clip] for clip in videos if clip in train_clips]
-    for name in _PICTURES:
-        with np.load(data / f"pictures/{name}_siglip.npz") as pictures:
-            clips += islice(pictures.values(), _USUAL_PICTURES)
-    return np.stack(list(map(clip_embedding, clips)))
+    offsets = _FREQUENCY_WEIGHT * np.log(list(words.counts.values())) - scores.mean(axis=0) * scales
+    return WordTable(np.array(list(words.counts)), basis, vectors, scales, offsets)
 
 
 def build(data: Path, wordnet: WordNet, cache: Path) -> None:
     videos = read_captions([data / MSRVTT_CAPTIONS])
-    train = {clip: texts for clip, texts in videos.captions.items() if videos.splits[clip] == "train"}
-    pictures = [texts for name in _PICTURES for texts in picture_captions(data, name).values()]
-    words = choose_words([*train.values(), *pictures], wordnet)
+    sources = {
+        MSRVTT_FEATURES: {clip: texts for clip, texts in videos.captions.items() if videos.splits[clip] == "train"},
+        **{f"pictures/{name}_siglip.npz": picture_captions(data, name) for name in ("coco", "flickr")},
+    }
+    words = Words(list(sources.values()), wordnet)
+    clips = []
+    described = []
+    for file, captions in sources.items():
+        with np.load(data / file) as features:
+            clips.append(np.stack([clip_embedding(features[clip]) for clip in features if clip in captions]))
+            described += [captions[clip] for clip in features if clip in captions]
+    centred = np.concatenate([source - source.mean(axis=0) for source in clips])  # not to learn which source it is
     # Bare words rank MSR-VTT's validation clips better than "a photo of" or "a video of" them.
-    embeddings = embed_texts(list(words), TextTower(dtype="int8"), cache / "features", "Embedding words")
-    np.savez_compressed(WORDS_FILE, **word_table(words, embeddings, _usual_clips(data, set(train)))._asdict())
-    related = related_words(list(words), embeddings, wordnet)
+    embeddings = embed_texts(list(words.counts), TextTower(dtype="int8"), cache / "features", "Embedding words")
+    directions = word_directions(embeddings, centred, np.sqrt(words.shares(described)))
+    usual = np.concatenate([source[: len(clips[0])] for source in clips])  # no source outweighs the videos
+    np.savez_compressed(WORDS_FILE, **word_table(words, directions, usual)._asdict())
+    related = related_words(list(words.counts), embeddings, wordnet)
     write_text(VENDOR_FOLDER / "related-words.json", json.dumps(related, indent=0, separators=(",", ":")) + "\n")
 
 

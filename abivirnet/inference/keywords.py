@@ -10,7 +10,7 @@ import numpy as np
 
 WORDS_FILE = Path(__file__).with_name("keywords.npz")  # made by utils/build_search_words.py
 
-_KEYWORDS = 20
+_KEYWORDS = 60
 
 
 class WordTable(NamedTuple):

@@ -1,6 +1,7 @@
 // Shows cues a page at a time, so that thousands cost no more than a hundred.
 
 const CUES_A_PAGE = 100;
+const KEYWORDS_SHOWN = 3;
 
 const linkTo = (video, time) => `#${new URLSearchParams({ video: video.name, t: time })}`;
 
@@ -13,7 +14,7 @@ function stateOf(cue) {
 class CueList {
   cues = [];
   namesVideos = false;
-  #isFound;
+  #stems;
   #page = 0;
   #rows = new Map();
   #current;
@@ -24,10 +25,10 @@ class CueList {
     byId("later").addEventListener("click", () => this.#turn(1));
   }
 
-  // `isFound` tells which keywords a search has matched.
-  show(cues, isFound = () => false) {
+  // `stems` are those that a search looked for.
+  show(cues, stems = new Set()) {
     this.cues = cues;
-    this.#isFound = isFound;
+    this.#stems = stems;
     this.#draw(0);
   }
 
@@ -70,7 +71,8 @@ class CueList {
     const [link, picture, button] = ["a", "img", "button"].map((name) => row.querySelector(name));
     const times = `${clock(cue.start)} to ${clock(cue.end)}`;
     const said = wordsOf(cue.text).map(stemOf);
-    const seen = cue.original.keywords?.filter((word) => this.#isFound(word) && !said.includes(stemOf(word))) ?? [];
+    const isNews = (word) => this.#stems.has(stemOf(word)) && !said.includes(stemOf(word));
+    const seen = this.#stems.size ? (cue.original.keywords ?? []).filter(isNews).slice(0, KEYWORDS_SHOWN) : [];
     row.classList.toggle("deleted", cue.deleted);
     row.querySelector(".about").textContent = [...(this.namesVideos ? [cue.video.name] : []), times, stateOf(cue)].join(" · ");
     row.querySelector(".text").textContent = cue.markedText;

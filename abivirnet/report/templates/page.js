@@ -33,7 +33,7 @@ function showCues() {
   const byDoubt = byId("order").value === "doubt";
   const cues = found?.cues ?? all;
   if (byDoubt) cues.sort((one, other) => one.checked - other.checked || one.original.confidence - other.original.confidence);
-  list.show(cues, found?.isFound);
+  list.show(cues, found?.stems);
   byId("order").options[0].text = found ? "Best match first" : "In order";
   const total = counted(all.length, "description");
   const ofVideos = videos.length > 1 ? ` of ${counted(videos.length, "video")}` : "";

@@ -4,13 +4,14 @@ const STOP_WORDS = new Set(
   `a an the some this that is are was were be being of in on at to with and or for from by into as there it its his
   her their who which`.split(/\s+/),
 );
+// What a match counts for, beside one in the model's text.
 const WEIGHTS = {
-  text: 1,
-  name: 1,
+  checkedText: 3,
   bestKeyword: 2,
-  halfAfter: 6, // keywords
+  halfAfter: 20, // keywords
   related: 0.4,
-  sameForm: 0.3, // besides the stem, which is one for "animal" and "animation"
+  sameForm: 0.3, // on top of the stem, which is one for "animal" and "animation"
+  partOfName: 0.2,
 };
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
@@ -29,80 +30,101 @@ function wordsOf(text) {
   return words.filter((word) => !STOP_WORDS.has(word));
 }
 
-// Its stems, and its words as they are spelled after a "=", each with how surely the cue shows it.
-function weighedTerms(cue) {
-  const weights = new Map();
-  const add = (word, weight) => {
-    for (const term of [stemOf(word), `=${word}`]) weights.set(term, (weights.get(term) ?? 0) + weight);
-  };
-  for (const word of new Set(wordsOf(cue.text))) add(word, WEIGHTS.text);
-  cue.original.keywords?.forEach((word, place) => add(word, WEIGHTS.bestKeyword / (1 + place / WEIGHTS.halfAfter)));
-  return weights;
+function listUnder(lists, key) {
+  if (!lists.has(key)) lists.set(key, []);
+  return lists.get(key);
 }
 
+const addScores = (total, scores) => scores.forEach((score, cue) => total.set(cue, (total.get(cue) ?? 0) + score));
+
 class CueSearch {
-  #cues = new Map(); // to each one's weighed terms
-  #related = new Map(); // by stem
-  #index = new MiniSearch({
-    fields: ["terms"],
-    extractField: (cue, field) => (field === "id" ? cue : [...this.#cues.get(cue).keys()].join(" ")),
-    tokenize: (terms) => terms.split(" "),
-    processTerm: (term) => term,
-    searchOptions: { bm25: { k: 1, b: 0, d: 0 }, boostDocument: (cue, term) => this.#cues.get(cue).get(term) },
+  #cues;
+  #related = new Map(); // a stem to stems
+  #seen = new Map(); // a keyword's stem to the cues that have it, each followed by its place among their keywords
+  #names = new Map();
+  // It holds each word's stem, and the word as it is spelled after a "=".
+  #texts = new MiniSearch({
+    fields: ["text"],
+    extractField: (cue, field) => (field === "id" ? cue : cue.text),
+    tokenize: wordsOf,
+    processTerm: (word) => [stemOf(word), `=${word}`],
+    searchOptions: { tokenize: (term) => [term], processTerm: (term) => term },
   });
 
   constructor(cues, related) {
-    for (const [word, others] of Object.entries(related)) {
-      this.#related.set(stemOf(word), [...(this.#related.get(stemOf(word)) ?? []), ...others.split(" ")]);
+    this.#cues = cues;
+    this.#texts.addAll(cues);
+    for (const [word, others] of Object.entries(related)) listUnder(this.#related, stemOf(word)).push(...others.split(" "));
+    for (const cue of cues) {
+      cue.original.keywords?.forEach((word, place) => listUnder(this.#seen, stemOf(word)).push(cue, place));
+      if (!this.#names.has(cue.video)) this.#names.set(cue.video, folded(cue.video.name));
     }
-    for (const cue of cues) this.update(cue);
   }
 
   update(cue) {
-    if (this.#cues.has(cue)) this.#index.remove(cue);
-    this.#cues.set(cue, weighedTerms(cue));
-    this.#index.add(cue);
+    this.#texts.replace(cue);
   }
 
-  // The cues that have any of the words, best first, and the keywords that they were found by. Null for no words.
+  // The cues that have any of the words, best first, and the stems that were looked for. Null for no words.
   find(query) {
     const words = [...new Set(wordsOf(query))];
     if (!words.length) return null;
     const scores = new Map();
-    const found = new Set();
-    for (const word of words) {
-      for (const hits of [this.#byMeaning(word, found), this.#byName(word)]) {
-        for (const [cue, score] of hits) scores.set(cue, (scores.get(cue) ?? 0) + score);
-      }
-    }
+    const wanted = words.map((word) => this.#stemsFor(word));
+    words.forEach((word, place) => {
+      addScores(scores, this.#byMeaning(word, wanted[place]));
+      addScores(scores, this.#byName(word));
+    });
     const cues = [...scores.keys()].sort((one, other) => scores.get(other) - scores.get(one));
-    return { cues, isFound: (word) => found.has(stemOf(word)) || found.has(`=${word}`) };
+    return { cues, stems: new Set(wanted.flatMap(({ meant, related }) => [...meant, ...related])) };
   }
 
-  // Adds the terms that it matches to `found`.
-  #byMeaning(word, found) {
-    const look = (term, options) => {
-      const hits = this.#index.search(term, options);
-      for (const match of hits.flatMap((hit) => hit.terms)) found.add(match);
-      return hits;
+  // Only a word that finds nothing may be half typed. So "cat" does not find "catching".
+  #stemsFor(word) {
+    const stem = stemOf(word);
+    const related = this.#related.get(stem)?.map(stemOf) ?? [];
+    if (related.length || this.#seen.has(stem) || this.#texts.search(stem).length) return { meant: [stem], related };
+    const said = this.#texts.search(`=${word}`, { prefix: true }).flatMap((hit) => hit.terms);
+    const seen = [...this.#seen.keys()].filter((other) => word.length > 2 && other.startsWith(word));
+    return { meant: [...new Set([...said.map((term) => stemOf(term.slice(1))), ...seen])], related };
+  }
+
+  // Every match is weighed by the rarity of the typed word, so that a related one gains nothing by being rarer.
+  #byMeaning(word, { meant, related }) {
+    const best = new Map();
+    const keepBest = (stem, weight) => {
+      for (const [cue, strength] of this.#strengths(stem)) best.set(cue, Math.max(best.get(cue) ?? 0, weight * strength));
     };
-    const whole = look(stemOf(word));
-    // Only a word that finds nothing may be half typed. So "cat" does not find "catching".
-    const direct = whole.length ? whole : look(`=${word}`, { prefix: true });
-    const scores = new Map(direct.map((hit) => [hit.id, hit.score]));
-    for (const hit of look(`=${word}`)) scores.set(hit.id, scores.get(hit.id) * (1 + WEIGHTS.sameForm));
-    const best = whole[0]?.score ?? Infinity; // a related word never counts for more by being rarer
-    for (const hit of (this.#related.get(stemOf(word)) ?? []).flatMap((other) => look(stemOf(other)))) {
-      scores.set(hit.id, Math.max(scores.get(hit.id) ?? 0, WEIGHTS.related * Math.min(hit.score, best)));
+    for (const stem of meant) keepBest(stem, 1);
+    const rarity = this.#rarity(best.size);
+    for (const hit of this.#texts.search(`=${word}`)) best.set(hit.id, best.get(hit.id) + WEIGHTS.sameForm);
+    for (const stem of related) keepBest(stem, WEIGHTS.related);
+    return new Map([...best].map(([cue, strength]) => [cue, rarity * strength]));
+  }
+
+  // How surely each cue shows it.
+  #strengths(stem) {
+    const strengths = new Map();
+    const seen = this.#seen.get(stem) ?? [];
+    for (let at = seen.length - 2; at >= 0; at -= 2) {
+      strengths.set(seen[at], WEIGHTS.bestKeyword / (1 + seen[at + 1] / WEIGHTS.halfAfter));
     }
-    return scores;
+    const said = this.#texts.search(stem);
+    const trust = (cue) => (cue.checked ? WEIGHTS.checkedText : 1);
+    addScores(strengths, new Map(said.map((hit) => [hit.id, (trust(hit.id) * hit.score) / said[0].score])));
+    return strengths;
   }
 
   // Any part of a name counts, and a whole word of it for more.
   #byName(word) {
-    const named = [...this.#cues.keys()].filter(({ video }) => (video.foldedName ??= folded(video.name)).includes(word));
-    const rarity = Math.log(1 + (this.#cues.size - named.length + 0.5) / (named.length + 0.5));
+    const named = this.#cues.filter((cue) => this.#names.get(cue.video).includes(word));
     const whole = new RegExp(`(?<!\\p{L})${word}s?(?!\\p{L})`, "u");
-    return named.map((cue) => [cue, rarity * WEIGHTS.name * (whole.test(cue.video.foldedName) ? 1 : 0.2)]);
+    const weightOf = (cue) => (whole.test(this.#names.get(cue.video)) ? 1 : WEIGHTS.partOfName);
+    return new Map(named.map((cue) => [cue, this.#rarity(named.length) * weightOf(cue)]));
+  }
+
+  // BM25's inverse document frequency.
+  #rarity(matches) {
+    return Math.log(1 + (this.#cues.length - matches + 0.5) / (matches + 0.5));
   }
 }
