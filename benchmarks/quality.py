@@ -21,6 +21,7 @@ WAYS: dict[str, dict[str, Any]] = {
         "PRECISION": "float32",
     },
     "tuned 8x8": {"BATCH_SIZE": 64, "CAPTIONS_PER_CLIP": 8, "LR": 0.003},
+    "tuned 4x16": {"BATCH_SIZE": 64, "CAPTIONS_PER_CLIP": 16, "LR": 0.003},
     "tuned 16x16": {"BATCH_SIZE": 256, "CAPTIONS_PER_CLIP": 16, "LR": 0.006},
 }
 
@@ -37,12 +38,11 @@ def main() -> None:
             settings = abivirnet.load_settings(HERE / "msvd_vgg.yaml", **common, **way, MAX_EPOCH=6, STORE_PATH=folder)
             scores = abivirnet.run(settings)
             rows = csv.DictReader(Path(folder, "history.csv").read_text().splitlines())
-            history = [(float(row["seconds"]), float(row["perplexity"])) for row in rows]
-        best = min(perplexity for _, perplexity in history)
-        target = target or best  # the plain run's
-        reached = next((seconds for seconds, perplexity in history if perplexity <= target), None)
-        timing = {"seconds": history[-1][0], "seconds_to_plain_perplexity": reached, "validation_perplexity": best}
-        print(json.dumps({"way": name, **timing, "test": scores}), flush=True)
+            perplexities = [float(row["perplexity"]) for row in rows]
+        target = target or min(perplexities)  # the plain run's
+        matched = next((epoch for epoch, one in enumerate(perplexities, 1) if one <= target), None)
+        result = {"way": name, "passes": bool(matched), "epochs_to_match": matched}
+        print(json.dumps(result | {"validation_perplexity": min(perplexities), "test": scores}), flush=True)
 
 
 if __name__ == "__main__":

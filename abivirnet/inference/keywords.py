@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 
 WORDS_FILE = Path(__file__).with_name("keywords.npz")  # made by utils/build_search_words.py
 
-_KEYWORDS = 60
+_WORDS = 60
+_PHRASES = 30
 
 
 class WordTable(NamedTuple):
@@ -30,15 +31,22 @@ def clip_embedding(frames: np.ndarray) -> np.ndarray:
 
 
 def find_keywords(frames: np.ndarray) -> tuple[str, ...]:
+    """Words, best first, and then phrases likewise."""
     table = _table()
     scores = clip_embedding(frames) @ table.basis @ table.vectors * table.scales + table.offsets
-    return tuple(table.words[np.argsort(-scores)[:_KEYWORDS]].tolist())
+    return _best(table.words[np.argsort(-scores)].tolist())
 
 
 def join_keywords(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
     """The best of each in turn."""
     in_turn = (word for pair in zip_longest(first, second) for word in pair if word)
-    return tuple(dict.fromkeys(in_turn))[:_KEYWORDS]
+    return _best(list(dict.fromkeys(in_turn)))
+
+
+def _best(ranked: list[str]) -> tuple[str, ...]:
+    words = islice((one for one in ranked if " " not in one), _WORDS)
+    phrases = islice((one for one in ranked if " " in one), _PHRASES)
+    return *words, *phrases
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import abivirnet
+from abivirnet.data.captions import read_captions
 from abivirnet.inference.keywords import find_keywords
 from abivirnet.report.cues import Cue
 from tests.support import SHARED, needs_shared
@@ -17,7 +17,7 @@ TEXTS = [
     "一只狗在公园里跑步。",
 ]
 WALKING, RUNNING, PUPPY, CATCHING, CAT, RIDING, CHINESE = TEXTS
-SEEN = {RUNNING: ("dog", "grass"), RIDING: ("segway", "street", "grass")}
+SEEN = {RUNNING: ("dog", "grass"), RIDING: ("segway", "street", "grass", "riding scooter")}
 NAMED = "It is raining."
 
 SEARCHES = {
@@ -25,7 +25,9 @@ SEARCHES = {
     "the dog": [RUNNING, WALKING, PUPPY],
     "puppy": [PUPPY, RUNNING, WALKING],
     "kittens": [CAT],
-    "MAN": [WALKING, RIDING],
+    "MAN": [RIDING, WALKING],
+    "riding segway": [RIDING],
+    "scooter": [RIDING],
     "cat": [CAT],
     "catc": [CATCHING],
     "runs": [RUNNING],
@@ -66,7 +68,7 @@ def test_thousands_of_cues_come_a_page_at_a_time_and_all_are_searched(browser, w
 
 @needs_shared
 def test_keywords_name_what_people_saw_far_more_often_than_in_other_clips():
-    references = abivirnet.data.read_captions([SHARED / "msrvtt/test_videodatainfo.json"]).captions
+    references = read_captions([SHARED / "msrvtt/test_videodatainfo.json"]).captions
     with np.load(SHARED / "msrvtt/siglip_test.npz") as features:
         keywords = [set(find_keywords(features[clip])) for clip in references]
     said = [set(" ".join(captions).split()) for captions in references.values()]

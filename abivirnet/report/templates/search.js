@@ -8,7 +8,10 @@ const STOP_WORDS = new Set(
 const WEIGHTS = {
   checkedText: 3,
   bestKeyword: 2,
-  halfAfter: 20, // keywords
+  halfAfter: 10, // keywords
+  phrase: 1, // on top of its words
+  wordOfPhrase: 0.3,
+  allWords: 1, // the power of the number of typed words that a cue has
   related: 0.4,
   sameForm: 0.3, // on top of the stem, which is one for "animal" and "animation"
   partOfName: 0.2,
@@ -19,8 +22,9 @@ const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").
 const isSpaced = (text) => !/[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]/.test(text);
 const stems = new Map();
 
+// Of a word, or of each word of a phrase.
 function stemOf(word) {
-  if (!stems.has(word)) stems.set(word, stemmer(word));
+  if (!stems.has(word)) stems.set(word, word.split(" ").map(stemmer).join(" "));
   return stems.get(word);
 }
 
@@ -41,6 +45,7 @@ class CueSearch {
   #cues;
   #related = new Map(); // a stem to stems
   #seen = new Map(); // a keyword's stem to the cues that have it, each followed by its place among their keywords
+  #phrases = new Map(); // a stem to the keywords' phrases that have it
   #names = new Map();
   // It holds each word's stem, and the word as it is spelled after a "=".
   #texts = new MiniSearch({
@@ -56,8 +61,14 @@ class CueSearch {
     this.#texts.addAll(cues);
     for (const [word, others] of Object.entries(related)) listUnder(this.#related, stemOf(word)).push(...others.split(" "));
     for (const cue of cues) {
-      cue.original.keywords?.forEach((word, place) => listUnder(this.#seen, stemOf(word)).push(cue, place));
+      const places = [0, 0]; // words and phrases are ranked apart
+      for (const keyword of cue.original.keywords ?? []) {
+        listUnder(this.#seen, stemOf(keyword)).push(cue, places[Number(keyword.includes(" "))]++);
+      }
       if (!this.#names.has(cue.video)) this.#names.set(cue.video, folded(cue.video.name));
+    }
+    for (const phrase of [...this.#seen.keys()].filter((stem) => stem.includes(" "))) {
+      for (const stem of phrase.split(" ")) listUnder(this.#phrases, stem).push(phrase);
     }
   }
 
@@ -70,11 +81,16 @@ class CueSearch {
     const words = [...new Set(wordsOf(query))];
     if (!words.length) return null;
     const scores = new Map();
+    const matches = new Map();
     const wanted = words.map((word) => this.#stemsFor(word));
     words.forEach((word, place) => {
-      addScores(scores, this.#byMeaning(word, wanted[place]));
-      addScores(scores, this.#byName(word));
+      const ofWord = this.#byMeaning(word, wanted[place]);
+      addScores(ofWord, this.#byName(word));
+      addScores(scores, ofWord);
+      for (const cue of ofWord.keys()) matches.set(cue, (matches.get(cue) ?? 0) + 1);
+      if (place) addScores(scores, this.#byPhrase(`${words[place - 1]} ${word}`));
     });
+    for (const [cue, count] of matches) scores.set(cue, scores.get(cue) * count ** WEIGHTS.allWords);
     const cues = [...scores.keys()].sort((one, other) => scores.get(other) - scores.get(one));
     return { cues, stems: new Set(wanted.flatMap(({ meant, related }) => [...meant, ...related])) };
   }
@@ -99,7 +115,13 @@ class CueSearch {
     const rarity = this.#rarity(best.size);
     for (const hit of this.#texts.search(`=${word}`)) best.set(hit.id, best.get(hit.id) + WEIGHTS.sameForm);
     for (const stem of related) keepBest(stem, WEIGHTS.related);
+    for (const phrase of meant.flatMap((stem) => this.#phrases.get(stem) ?? [])) keepBest(phrase, WEIGHTS.wordOfPhrase);
     return new Map([...best].map(([cue, strength]) => [cue, rarity * strength]));
+  }
+
+  #byPhrase(phrase) {
+    const strengths = this.#strengths(stemOf(phrase));
+    return new Map([...strengths].map(([cue, strength]) => [cue, WEIGHTS.phrase * this.#rarity(strengths.size) * strength]));
   }
 
   // How surely each cue shows it.
