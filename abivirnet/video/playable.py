@@ -136,4 +136,4 @@ def _sound_frames(path: Path) -> Iterator[tuple[float | None, av.AudioFrame]]:
             for packet in demux(stream):
                 with suppress(av.InvalidDataError):  # which leaves a gap
                     frames = stream.codec_context.decode(packet)
-                    yield from ((None if one.pts is None else one.time - start, one) for one in frames)
+                    yield from ((None if one.time is None else one.time - start, one) for one in frames)

@@ -56,13 +56,13 @@ def test_stems_related_words_keywords_and_names_are_found_best_first(browser, wr
 
 
 def test_thousands_of_cues_come_a_page_at_a_time_and_all_are_searched(browser, write_page):
-    path = write_page({"a.webm": [Cue(start, start + 1, f"Shot {start}.", 0.5) for start in range(2050)]})
+    path = write_page({"a.webm": [Cue(n / 50, (n + 1) / 50, f"Shot {n}.", 0.5) for n in range(2050)]})
     browser.open(path)
     browser.click("#later")
     assert browser.texts(".text") == [f"Shot {start}." for start in range(100, 200)]
     browser.type("#search", "2049")
     assert browser.texts(".text") == ["Shot 2049."]
-    browser.open(path, "#video=a.webm&t=1234.5")
+    browser.open(path, "#video=a.webm&t=24.69")
     browser.wait_for(lambda: browser.texts("[aria-current] .text, #page") == ["Shot 1234.", "Page 13 of 21"])
 
 

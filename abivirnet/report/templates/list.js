@@ -71,7 +71,7 @@ class CueList {
     const [link, picture, button] = ["a", "img", "button"].map((name) => row.querySelector(name));
     const times = `${clock(cue.start)} to ${clock(cue.end)}`;
     const said = wordsOf(cue.text).map(stemOf);
-    const isNews = (word) => this.#stems.has(stemOf(word)) && !said.includes(stemOf(word));
+    const isNews = (word) => this.#stems.has(stemOf(word)) && !stemOf(word).split(" ").some((stem) => said.includes(stem));
     const seen = this.#stems.size ? (cue.original.keywords ?? []).filter(isNews).slice(0, KEYWORDS_SHOWN) : [];
     row.classList.toggle("deleted", cue.deleted);
     row.querySelector(".about").textContent = [...(this.namesVideos ? [cue.video.name] : []), times, stateOf(cue)].join(" · ");

@@ -92,14 +92,16 @@ class CueSearch {
     });
     for (const [cue, count] of matches) scores.set(cue, scores.get(cue) * count ** WEIGHTS.allWords);
     const cues = [...scores.keys()].sort((one, other) => scores.get(other) - scores.get(one));
-    return { cues, stems: new Set(wanted.flatMap(({ meant, related }) => [...meant, ...related])) };
+    const looked = wanted.flatMap(({ meant, related }) => [...meant, ...related, ...this.#phrasesWith(meant)]);
+    return { cues, stems: new Set(looked) };
   }
 
   // Only a word that finds nothing may be half typed. So "cat" does not find "catching".
   #stemsFor(word) {
     const stem = stemOf(word);
     const related = this.#related.get(stem)?.map(stemOf) ?? [];
-    if (related.length || this.#seen.has(stem) || this.#texts.search(stem).length) return { meant: [stem], related };
+    const isKnown = related.length || this.#seen.has(stem) || this.#phrases.has(stem) || this.#texts.search(stem).length;
+    if (isKnown) return { meant: [stem], related };
     const said = this.#texts.search(`=${word}`, { prefix: true }).flatMap((hit) => hit.terms);
     const seen = [...this.#seen.keys()].filter((other) => word.length > 2 && other.startsWith(word));
     return { meant: [...new Set([...said.map((term) => stemOf(term.slice(1))), ...seen])], related };
@@ -115,8 +117,12 @@ class CueSearch {
     const rarity = this.#rarity(best.size);
     for (const hit of this.#texts.search(`=${word}`)) best.set(hit.id, best.get(hit.id) + WEIGHTS.sameForm);
     for (const stem of related) keepBest(stem, WEIGHTS.related);
-    for (const phrase of meant.flatMap((stem) => this.#phrases.get(stem) ?? [])) keepBest(phrase, WEIGHTS.wordOfPhrase);
+    for (const phrase of this.#phrasesWith(meant)) keepBest(phrase, WEIGHTS.wordOfPhrase);
     return new Map([...best].map(([cue, strength]) => [cue, rarity * strength]));
+  }
+
+  #phrasesWith(meant) {
+    return meant.flatMap((stem) => this.#phrases.get(stem) ?? []);
   }
 
   #byPhrase(phrase) {
@@ -131,7 +137,7 @@ class CueSearch {
     for (let at = seen.length - 2; at >= 0; at -= 2) {
       strengths.set(seen[at], WEIGHTS.bestKeyword / (1 + seen[at + 1] / WEIGHTS.halfAfter));
     }
-    const said = this.#texts.search(stem);
+    const said = stem.includes(" ") ? [] : this.#texts.search(stem);
     const trust = (cue) => (cue.checked ? WEIGHTS.checkedText : 1);
     addScores(strengths, new Map(said.map((hit) => [hit.id, (trust(hit.id) * hit.score) / said[0].score])));
     return strengths;
