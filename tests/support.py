@@ -39,14 +39,16 @@ def frame_numbers(frames):
     return [int(((frame[16, 4::8, 0] > 127) << np.arange(12)).sum()) for frame in frames]
 
 
-def write_video(path, frames, codec="libx264", times=None, options=None, layout=None, prepare=None, sound=None):
+def write_video(
+    path, frames, codec="libx264", times=None, options=None, layout=None, prepare=None, sound=None, delay=0
+):
     """`frames` is a count of numbered frames, or pictures. `times` are in milliseconds.
 
-    `sound` is the codec of a second of silence and then a second of a tone.
+    `sound` is the codec of a second of silence and then a second of a tone. The file's clock starts at `delay` seconds.
     """
     pictures = [numbered_frame(number) for number in range(frames)] if isinstance(frames, int) else frames
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(Path(path).absolute()), "w", layout) as container:
+    with av.open(str(Path(path).absolute()), "w", layout, {"output_ts_offset": str(delay)}) as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
         stream.height, stream.width = pictures[0].shape[:2]
         if times:

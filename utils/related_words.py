@@ -1,13 +1,17 @@
 """Which words a search for a word should also find."""
 
 from collections import defaultdict
+from itertools import permutations
 
 import numpy as np
+from nltk.stem import PorterStemmer
 from wordnet import Sense, WordNet
 
 _LEAST_LIKENESS = 0.35
 _LEAST_LIKENESS_BY_DEFINITION = 0.55
 _MOST_RELATED = 10
+# Keywords leave people out, so that nobody's age or sex is guessed.
+_PEOPLE = "man men guy", "woman women lady", "child children kid", "person people someone"
 
 
 def related_words(words: list[str], embeddings: np.ndarray, wordnet: WordNet) -> dict[str, str]:
@@ -32,12 +36,24 @@ def related_words(words: list[str], embeddings: np.ndarray, wordnet: WordNet) ->
             if directions[place] @ directions[other] >= _LEAST_LIKENESS_BY_DEFINITION:
                 defines[place].add(other)
                 defines[other].add(place)
-    related = {}
+    related = _other_forms(words, wordnet)
     for place, meant in enumerate(senses):
         others = {other for sense in meant | wordnet.broader(meant) for other in names[sense]}
         others |= {other for sense in meant for other in kinds[sense]} | defines[place]
         likeness = {other: directions[place] @ directions[other] for other in others - {place}}
         alike = sorted(other for other in likeness if likeness[other] >= _LEAST_LIKENESS)  # the commonest first
-        if alike:
-            related[words[place]] = " ".join(words[other] for other in alike[:_MOST_RELATED])
-    return related
+        related[words[place]] += [words[other] for other in alike[:_MOST_RELATED]]
+    return {word: " ".join(dict.fromkeys(others)) for word, others in sorted(related.items()) if others}
+
+
+def _other_forms(words: list[str], wordnet: WordNet) -> defaultdict[str, list[str]]:
+    """Those that a stemmer misses."""
+    stem = PorterStemmer().stem
+    stems = set(map(stem, words))
+    irregular = [pair for pair in wordnet.irregular_forms() if pair[0].isalpha() and stem(pair[1]) in stems]
+    forms = defaultdict(list)
+    for group in [*map(str.split, _PEOPLE), *irregular]:
+        for word, other in permutations(group, 2):
+            if stem(word) != stem(other):
+                forms[word].append(other)
+    return forms

@@ -41,6 +41,12 @@ class WordNet:
                 found[part] = known[0]
         return found
 
+    def irregular_forms(self) -> Iterator[tuple[str, str]]:
+        """Such as `("swam", "swim")`. Those that are also words of their own, such as "ground", are left out."""
+        for (part, form), lemma in self._irregular.items():
+            if part != "adj" and not any((other, form) in self._offsets for other in ("noun", "verb")):
+                yield form, lemma
+
     def senses(self, word: str) -> set[Sense]:
         offsets = {part: self._offsets[part, lemma] for part, lemma in self.lemmas(word).items()}
         return {(part, offset) for part in offsets for offset in offsets[part][: _USUAL_SENSES[part]]}

@@ -15,7 +15,13 @@ from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
 from abivirnet.data.features.identity import content_hash, content_key
 from abivirnet.inference.clip_caption import check_min_confidence
-from abivirnet.inference.description_cache import cache_file, describer_identity, read_cues, write_cues
+from abivirnet.inference.description_cache import (
+    cache_file,
+    describer_identity,
+    has_keywords_field,
+    read_cues,
+    write_cues,
+)
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
 from abivirnet.inference.whole_video import Incomplete, default_frames_per_second, describe_videos
@@ -122,6 +128,10 @@ def _describe_all(
     identity = describer_identity(model, frames_per_second, options) if is_collection else None
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
+    if not all(has_keywords_field(stored[video]) for video in done):
+        log.info(
+            f"Some videos were described before cues had keywords. To search by those, delete {cache}/descriptions."
+        )
     to_do = [video for video in files if video not in done]
     describe_some = partial(describe_videos, frames_per_second=frames_per_second, default_rate=rate)
     results = spread(load, describe_some, to_do, scheduler)

@@ -57,3 +57,8 @@ def read_cues(path: Path) -> list[Cue] | None:
 
 def write_cues(path: Path, cues: list[Cue]) -> None:
     write_text(path, json.dumps([given(asdict(cue)) for cue in cues]))
+
+
+def has_keywords_field(path: Path) -> bool:
+    """Release d9a357f stored none."""
+    return all("keywords" in cue for cue in json.loads(path.read_text()))

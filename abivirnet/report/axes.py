@@ -21,7 +21,8 @@ class Axis:
         high = max(finite)
         rough = (high - low) / _STEPS if high - low > 1e-4 * abs(high) else max(abs(high), 1) / 10
         power = 10 ** math.floor(math.log10(rough))
-        step = max(least_step, next(size * power for size in (1, 2, 2.5, 5, 10) if size * power >= rough))
+        sizes = (1, 2, 5, 10) if least_step else (1, 2, 2.5, 5, 10)
+        step = max(least_step, next(size * power for size in sizes if size * power >= rough))
         first = math.floor(low / step)
         last = math.ceil(high / step)
         if first == last:

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+import av
+
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.data.clip_ids import COPIES_FOLDER
 from abivirnet.data.features.identity import content_hash
-from abivirnet.report.cues import Cue, Described
+from abivirnet.report.cues import Described
 from abivirnet.report.pages import as_valid_text, render
 from abivirnet.video.playable import why_unplayable, write_playable_copy
 
@@ -24,40 +26,47 @@ def collection_lines(described: Described, folder: Path, options: PageOptions) -
     """The page finds the videos by their paths from its own `folder`."""
     if not (descriptions := dict(described)):
         return
-    paths = [Path(os.path.abspath(video)) for video in descriptions]  # noqa: PTH100 (a link keeps its own name)
+    paths = [_absolute(Path(video)) for video in descriptions]
     common = Path(os.path.commonpath([path.parent for path in paths]))
     pairs = progress(zip(paths, descriptions.values(), strict=True), "Preparing the page", "video", len(paths))
-    videos = [_entry(path, path.relative_to(common), cues, folder, options) for path, cues in pairs]
-    yield render("collection.html", title=videos[0]["name"] if len(videos) == 1 else common.name, videos=videos)
+    videos = [
+        {"name": as_valid_text(path.relative_to(common).as_posix()), "cues": list(map(asdict, cues))}
+        | _source(path, _absolute(folder), options)
+        for path, cues in pairs
+    ]
+    title = videos[0]["name"] if len(videos) == 1 else common.name
+    yield render("player/collection.html", title=title, videos=videos)
 
 
-def _entry(path: Path, name: Path, cues: list[Cue], folder: Path, options: PageOptions) -> dict[str, Any]:
-    key = options.content_key(path)[:16]
-    unplayable = why_unplayable(path)
-    if unplayable and options.playable_copies and (copy := _copy(path, folder / COPIES_FOLDER / f"{key}.mp4")):
-        path = copy
-        unplayable = None
-    return {
-        "name": as_valid_text(name.as_posix()),
-        "key": key,
-        "url": _relative_url(path, folder),
-        "unplayable": unplayable,
-        "cues": list(map(asdict, cues)),
-    }
+def _absolute(path: Path) -> Path:
+    """A link keeps its own name, as it does in a browser, unless the path climbs back out of it."""
+    return path.parent.resolve() / path.name if ".." in path.parts[:-1] else Path(os.path.normpath(path.absolute()))
 
 
-def _copy(path: Path, copy: Path) -> Path | None:
-    if not copy.exists():
-        log.info(f"Browsers may not play {path.name}, so a small copy goes in {copy.parent}.")
-        try:
+def _source(path: Path, folder: Path, options: PageOptions) -> dict[str, Any]:
+    """How the page plays the video. A fault here is an error, but does not cost the page."""
+    source = {"key": "", "url": _relative_url(path, folder)}
+    try:
+        source["key"] = options.content_key(path)[:16]
+        unplayable = why_unplayable(path)
+    except (AbivirnetError, OSError):
+        log.error(f"{path} can no longer be read, so the page may not play it. Check that it is still there.")
+        return source
+    if not (unplayable and options.playable_copies):
+        return source | {"unplayable": unplayable}
+    copy = folder / COPIES_FOLDER / f"{source['key']}.mp4"
+    try:
+        if not copy.exists():
+            log.info(f"Browsers may not play {path.name}, so a small copy goes in {COPIES_FOLDER}/.")
             write_playable_copy(path, copy)
-        except AbivirnetError as error:
-            log.warning(f"{error} The page has no playable copy of it.")
-            return None
-    return copy
+    except (AbivirnetError, OSError, av.FFmpegError) as error:
+        cause = str(getattr(error, "strerror", error)).rstrip(".")
+        log.error(f"{copy}, the playable copy of {path.name}, could not be written: {cause}. The page goes without it.")
+        return source | {"unplayable": unplayable, "has_failed_copy": True}
+    return source | {"url": _relative_url(copy, folder)}
 
 
 def _relative_url(path: Path, folder: Path) -> str:
-    if path.absolute().drive != folder.absolute().drive:
-        return path.absolute().as_uri()
-    return quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))  # a browser does not follow links
+    if path.drive != folder.drive:
+        return path.as_uri()
+    return quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))

@@ -93,9 +93,10 @@ def _charts(history: History, stop_metric: str) -> list[_Chart]:
         return _Chart(about.title, about.meaning, unit, {name: one for name, one in lines.items() if one}, across, up)
 
     overfitting = "If validation rises while training falls, the model is overfitting."
-    if training := losses("train_perplexity"):
+    training = losses("train_perplexity")
+    if len(training) == len(history):
         meaning = f"Both are measured alike, on a sample of the train clips and on validation. {overfitting}"
-    else:  # a run of release d9a357f
+    else:  # a run that release d9a357f began
         training = points("loss")
         meaning = f"Training's includes any dropout, smoothing and penalties. {overfitting}"
     objective = MetricNote("Objective", "What training minimises, with dropout, smoothing and penalties.", math.inf)

@@ -10,7 +10,7 @@ def choose_examples(ciders: np.ndarray, is_perfect: np.ndarray) -> dict[str, np.
     """The places of the clips of each kind. A perfect caption, or one that ties with the best, is never the worst."""
     count = min(_OF_EACH_KIND, -(-len(ciders) // 3))
     best, rest = np.split(np.argsort(-ciders, kind="stable"), [count])
-    is_behind = (ciders[rest] < ciders[best].min() - _TIE) & ~is_perfect[rest]
+    is_behind = ((ciders[rest] < ciders.max() - _TIE) | (ciders[rest] == 0)) & ~is_perfect[rest]
     worst = rest[is_behind][::-1][:count]
     at_random = np.random.default_rng(0).permutation(np.setdiff1d(rest, worst))
     return {"Best": best, "Worst": worst, "Random": at_random[:count]}

@@ -104,7 +104,7 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
 
     @app.get("/", include_in_schema=False)
     async def front() -> HTMLResponse:
-        return HTMLResponse(render("upload.html", title="Describe a video", max_bytes=max_bytes))
+        return HTMLResponse(render("player/upload.html", title="Describe a video", max_bytes=max_bytes))
 
     @app.exception_handler(AbivirnetError)
     async def unreadable(request: Request, error: AbivirnetError) -> JSONResponse:

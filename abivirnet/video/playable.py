@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -13,9 +12,10 @@ from av.video.reformatter import Colorspace
 
 from abivirnet._files import atomic_write
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import demux, open_video, timed_frames, video_streams
+from abivirnet.video.container import open_video, timed_frames, video_streams
 from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all, no_frames
+from abivirnet.video.sound import SAMPLE_RATE, stereo_samples
 
 # What every current browser plays, in each kind of file.
 _MP4 = {"h264", "vp9", "av1", "aac", "mp3", "opus", "flac"}
@@ -26,15 +26,14 @@ _LINES = 480
 _LEAST_FRAME_SECONDS = 0.03
 _TICK = Fraction(1, 1000)
 _BT601 = 6  # in ITU-T H.273
-_SAMPLE_RATE = 44_100
-_SILENCES = 0.1, 60  # seconds: a shorter gap in the sound is jitter, and a longer one is a join between streams
 
 
 def why_unplayable(path: Path) -> str | None:
     """What it is that some browsers do not play, as in "HEVC video"."""
     with open_video(path) as stream:
         layout = stream.container.format.name
-        is_webm = "webm" in layout and path.suffix.lower() == ".webm"  # FFmpeg does not tell it from Matroska
+        with path.open("rb") as file:
+            is_webm = "webm" in layout and b"webm" in file.read(64)  # FFmpeg does not tell it from Matroska
         if not (is_webm or "mp4" in layout):
             return f"in the {layout.split(',')[0].upper()} format"
         played = _WEBM if is_webm else _MP4
@@ -96,44 +95,17 @@ def _frame_at(seconds: float, picture: np.ndarray) -> av.VideoFrame:
 
 
 def _sound(path: Path, output: av.container.OutputContainer) -> Iterator[tuple[float, av.Packet]]:
-    pieces = _samples(path)
+    pieces = stereo_samples(path)
     if (first := next(pieces, None)) is None:
         return
-    stream = output.add_stream("aac", _SAMPLE_RATE, layout="stereo")
+    stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
     stream.bit_rate = 96_000
     written = 0
     for samples in chain([first], pieces):
         frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
-        frame.sample_rate = _SAMPLE_RATE
-        frame.time_base = Fraction(1, _SAMPLE_RATE)
+        frame.sample_rate = SAMPLE_RATE
+        frame.time_base = Fraction(1, SAMPLE_RATE)
         frame.pts = written
         written += frame.samples
-        yield from ((written / _SAMPLE_RATE, packet) for packet in stream.encode(frame))
-    yield from ((written / _SAMPLE_RATE, packet) for packet in stream.encode())
-
-
-def _samples(path: Path) -> Iterator[np.ndarray]:
-    """The first sound track as stereo, from the start of the file, with silence in its gaps."""
-    seconds = 0.0
-    resamplers: dict[object, av.AudioResampler] = {}
-    for stated, frame in _sound_frames(path):
-        if stated is not None and _SILENCES[0] < stated - seconds < _SILENCES[1]:
-            yield np.zeros((2, round((stated - seconds) * _SAMPLE_RATE)), "float32")
-            seconds = stated
-        seconds += frame.samples / frame.sample_rate
-        frame.pts = None
-        kind = frame.format.name, frame.layout.name, frame.sample_rate  # broadcasts change these as they go
-        resampler = resamplers.setdefault(kind, av.AudioResampler("fltp", "stereo", _SAMPLE_RATE))
-        yield from (resampled.to_ndarray() for resampled in resampler.resample(frame))
-
-
-def _sound_frames(path: Path) -> Iterator[tuple[float | None, av.AudioFrame]]:
-    with open_video(path) as picture:
-        container = picture.container
-        assert isinstance(container, av.container.InputContainer)
-        start = (container.start_time or 0) / av.time_base
-        for stream in [one for one in container.streams.audio if one.codec_context][:1]:
-            for packet in demux(stream):
-                with suppress(av.InvalidDataError):  # which leaves a gap
-                    frames = stream.codec_context.decode(packet)
-                    yield from ((None if one.time is None else one.time - start, one) for one in frames)
+        yield from ((written / SAMPLE_RATE, packet) for packet in stream.encode(frame))
+    yield from ((written / SAMPLE_RATE, packet) for packet in stream.encode())

@@ -109,6 +109,13 @@ def test_remembered_descriptions_are_those_of_the_weights_that_are_given(film, m
     assert [describe(weights)[0] for weights in ("one", "two", "one")] == ["0", "0", "1"]  # already described
 
 
+def test_a_flag_turns_the_playable_copies_off(demo_run, model):
+    write_video("old.avi", list(read_frames(demo_run[0] / "cache/demo/videos/clip400.mp4", 16)), "mpeg4")
+    command = ["describe", "old.avi", "--model", model, "-o", "page.html"]
+    assert main([*command, "--no-playable-copies"]) == 0 and not Path("playable-copies").exists()
+    assert main(command) == 0 and len(list(Path("playable-copies").iterdir())) == 1
+
+
 def test_caption_draws_its_attention(demo_run, model, capsys):
     video = demo_run[0] / "cache/demo/videos/clip400.mp4"
     explanation = abivirnet.explain(video, model)
@@ -132,6 +139,14 @@ def test_five_real_clips_end_to_end_are_parted_at_their_joins():
     (cues,) = abivirnet.describe(write_video("five.mp4", frames, options={"preset": "ultrafast"})).values()
     assert len(cues) <= 9
     assert all(min(abs(cue.start - join) for cue in cues) <= 0.5 for join in joins[:-1])
+
+
+@needs_shared
+def test_keywords_name_what_is_in_the_picture_and_are_remembered():
+    Path("videos").mkdir()
+    shutil.copy(SHARED / "videos/flower.webm", "videos")
+    first, again = (abivirnet.describe("videos")["videos/flower.webm"] for _ in range(2))
+    assert first == again and {"flowers", "petals"} <= set(first[0].keywords) and "dog" not in first[0].keywords
 
 
 def test_a_video_of_one_shot_gets_the_sentence_and_the_confidence_of_caption(demo_run, model, capsys):

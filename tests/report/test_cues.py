@@ -47,3 +47,7 @@ def test_only_touching_cues_that_say_the_same_are_merged():
         (3, Cue(7, 8, "A dog bites a man.", 0.9)),
     ]
     assert merge_cues(cues) == [Cue(0, 3, "The dog runs.", 0.4), *(cue for _, cue in cues[3:])]
+    seen = [
+        (0, Cue(n, n + 1, "A dog.", 0.5, keywords=words)) for n, words in enumerate([("a", "b", "c d"), ("e", "a")])
+    ]
+    assert merge_cues(seen)[0].keywords == ("a", "e", "b", "c d")

@@ -3,6 +3,7 @@
 import html
 import json
 import random
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def records(path):
 
 def test_an_edit_survives_a_reload_is_searched_and_is_in_every_download_as_text(page):
     edit(page, 1, text=f"A zebra {MARKUP}", start="2,5", end="1:00:00.25")
-    page.driver.refresh()
+    page.open("pages/all.html")
     page.type("#search", "zebras")
     assert page.texts(".about, .text") == ["a.webm · 0:02 to 1:00:00 · corrected", f"A zebra {MARKUP}"]
     expected = [(0, 2, "A woman sings."), (2.5, 3600.25, f"A zebra {MARKUP}")]
@@ -70,7 +71,7 @@ def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
     page.click(".edit", 0)
     assert page.player("textTracks[0].cues[0].text") == "A girl sings."
     page.click(".edit", 0)
-    page.click("[name=restore]")
+    page.click("[name=discard]")
     page.driver.refresh()
     assert page.texts(".text")[0] == "A woman sings." and page.run("return localStorage.length") == 0
 
@@ -107,10 +108,44 @@ def test_corrections_outlast_another_models_page_and_a_move_but_stay_with_their_
 def test_corrections_that_version_1_stored_are_read(page):
     key = page.run("return JSON.parse(document.getElementById('videos').textContent)[0].key")
     original = {"start": 0, "end": 2, "text": "A woman sings.", "confidence": 0.6}
-    stored = json.dumps({"start": 0.5, "end": 2, "text": "Mine.", "deleted": False, "original": original})
+    stored = json.dumps(
+        {"start": 0.5, "end": 2, "text": "Mine.", "checked": True, "deleted": False, "original": original}
+    )
+    page.run("localStorage.setItem(...arguments)", f"abivirnet/corrections/v1/{key}/a.webm/2-60", "{damaged")
     page.run("localStorage.setItem(...arguments)", f"abivirnet/corrections/v1/{key}/a.webm/0-2", stored)
     page.driver.refresh()
     assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", 0.5, 2, "Mine.")]
+    assert "damaged" in page.texts("#unreadable")[0]
+
+
+def test_deleting_one_models_sentence_does_not_hide_anothers(page, write_page):
+    page.click(".edit", 0)
+    page.click("[name=delete]")
+    page.open(write_page({"videos/a.webm": [Cue(0, 2, "A better one.", 0.9)]}, "again.html"))
+    assert page.texts(".about, .text") == ["0:00 to 0:02 · 90% confident", "A better one."]
+
+
+def test_twins_in_two_folders_keep_their_own_corrections(browser, write_page):
+    cues = [Cue(0, 2, "Same.", 0.5)]
+    write_page({"x/a.webm": cues})
+    shutil.copytree("x", "y")
+    browser.open(write_page({"x/a.webm": cues, "y/a.webm": cues}))
+    edit(browser, 0, text="First.")
+    edit(browser, 1, text="Second.")
+    browser.driver.refresh()
+    assert browser.texts(".text") == ["First.", "Second."]
+
+
+def test_editing_shows_the_cue_and_a_search_loses_nothing_that_was_typed(page):
+    page.click(".edit", 3)
+    page.type("[name=text]", "Half a senten")
+    page.wait_for(lambda: page.player("readyState") and page.player("currentTime") >= 30)
+    page.type("#search", "woman")
+    page.type("#search", "cat")
+    assert page.all("[name=text]")[0].get_attribute("value") == "Half a senten"
+    page.type("[name=start]", "5:00\n")
+    assert page.texts(".editor .notice")[0].startswith("The video ends at 1:00")
+    page.press(Keys.ESCAPE)
 
 
 def test_two_tabs_share_their_corrections(page):

@@ -43,6 +43,21 @@ def test_playing_on_announces_the_next_cue_and_full_screen_shows_it(page):
     page.wait_for(lambda: page.texts("#now") == ["A man is in a café. (?)"])
 
 
+def test_subtitles_that_were_turned_off_come_back_as_those_of_the_new_video(page):
+    page.player("textTracks[0].mode = 'disabled'")
+    page.click(".cue", 3)
+    page.player("textTracks[0].mode = 'showing'")
+    page.wait_for(lambda: subtitles(page) == ["showing", "A cat sleeps."])
+
+
+def test_a_copy_that_cannot_be_written_is_an_error_that_does_not_cost_the_page(browser, write_page, caplog):
+    write_video("old.avi", 50, "mpeg4")
+    Path("playable-copies").touch()
+    browser.open(write_page({"old.avi": [Cue(0, 2, "One.", 1)]}, "all.html"))
+    browser.wait_for(lambda: "no copy of it could be written" in "".join(browser.texts("#fault")))
+    assert caplog.records[-1].levelname == "ERROR" and "the playable copy of old.avi" in caplog.text
+
+
 def test_a_link_opens_that_moment(page):
     page.click(".cue", 3)
     assert plays_from(page, 30)
@@ -56,7 +71,7 @@ def test_a_link_opens_that_moment(page):
         assert page.player("currentTime") == pytest.approx(seconds, abs=0.01)
         assert page.texts("#playing, [aria-current] .text") == [f"deeper/{NAME}", "A cat sleeps."]
     page.open("pages/all.html", "#video=other.mp4")
-    page.wait_for(lambda: "other.mp4, which is not on this page" in page.texts("#found")[0])
+    page.wait_for(lambda: "other.mp4, which is not on this page" in "".join(page.texts("#lost")))
 
 
 @pytest.mark.parametrize("name", UNPLAYABLE)
@@ -108,9 +123,31 @@ def test_a_cue_plays_from_its_start_with_a_server_that_takes_no_ranges(served):
     assert plays_from(served, 30)
 
 
+def test_the_seek_bar_works_with_such_a_server_once_the_video_plays(served):
+    served.click("video")
+    served.wait_for(lambda: served.player("src").startswith("blob:") and served.player("currentTime") > 0.1)
+    served.player("currentTime = 40")
+    assert plays_from(served, 40)
+
+
+def test_a_paused_videos_subtitle_is_not_drawn_over_the_next(page):
+    def picture_at_the_last_cue():
+        page.run("location.hash = document.querySelectorAll('.cue')[3].hash")
+        page.wait_for(lambda: subtitles(page) == ["showing", "A cat sleeps."] and page.player("readyState") == 4)
+        page.player("controls = false")
+        return page.all("video")[0].screenshot_as_png
+
+    page.wait_for(lambda: subtitles(page) == ["showing", "A woman sings."])
+    page.all("video")[0].screenshot_as_png  # noqa: B018 (so that it has been drawn)
+    after_another = picture_at_the_last_cue()
+    page.driver.refresh()
+    page.wait_for(lambda: picture_at_the_last_cue() == after_another)
+
+
 def test_a_video_too_large_to_load_from_such_a_server_says_so(served):
-    with Path(f"videos/deeper/{NAME}").open("ab") as file:
-        file.truncate(501_000_000)
+    page = Path("pages/all.html")
+    page.write_text(page.read_text("utf-8").replace("LOADED = 500e6", "LOADED = 500"), "utf-8")
+    served.driver.refresh()
     served.click(".cue", 3)
     served.wait_for(lambda: "plays only from its start. Open the page as a file" in "".join(served.texts("#fault")))
 

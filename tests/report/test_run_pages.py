@@ -115,6 +115,7 @@ def test_no_perfect_caption_is_among_the_worst(report):
 def test_the_worst_are_behind_the_best_and_not_perfect():
     ciders = np.array([5.0, 5, 5, 5, 5, 5, 1, 2, 3])
     assert choose_examples(ciders, ciders == 1)["Worst"].tolist() == [7, 8]
+    assert len(choose_examples(np.array([3.0, 2, *[0] * 18]), np.zeros(20, bool))["Worst"]) == 4
 
 
 @pytest.mark.parametrize("values", [[99.7, 100], [100, 100], [0, 0], [0.001, 97], [math.nan]])

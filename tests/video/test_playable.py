@@ -9,6 +9,7 @@ import pytest
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.video import read_frames
 from abivirnet.video.playable import why_unplayable, write_playable_copy
+from abivirnet.video.sound import stereo_samples
 from tests.support import frame_numbers, texture, write_video
 
 
@@ -38,6 +39,14 @@ def test_a_copy_plays_and_has_the_frames_and_the_sound_at_their_times(name, code
         with av.open("copy.mp4") as copy:
             samples = np.concatenate([frame.to_ndarray()[0] for frame in copy.decode(audio=0)])
         assert np.argmax(np.abs(samples) > 0.1) / 44_100 == pytest.approx(1, abs=0.06)
+
+
+def test_the_sound_of_joined_streams_stays_with_their_pictures():
+    parts = [write_video(f"{delay}.ts", 50, "mpeg2video", sound="mp2", delay=delay) for delay in (0, 30, 0)]
+    Path("joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    is_loud = np.abs(np.concatenate(list(stereo_samples(Path("joined.ts"))), axis=1)[0]) > 0.1
+    seconds = is_loud[: len(is_loud) // 4410 * 4410].reshape(-1, 4410).any(axis=1)
+    assert np.flatnonzero(seconds[1:] & ~seconds[:-1]) / 10 == pytest.approx([1, 3, 5], abs=0.25)
 
 
 def test_a_copy_is_small_and_upright_with_the_same_colours():

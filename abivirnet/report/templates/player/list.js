@@ -17,12 +17,17 @@ class CueList {
   #stems;
   #page = 0;
   #rows = new Map();
+  #editors = new Map(); // they outlast their rows, so that a search loses nothing that was typed
   #current;
 
-  constructor({ onPlay, onCorrect }) {
-    Object.assign(this, { onPlay, onCorrect });
+  constructor({ onPlay, onEdit, onCorrect }) {
+    Object.assign(this, { onPlay, onEdit, onCorrect });
     byId("earlier").addEventListener("click", () => this.#turn(-1));
     byId("later").addEventListener("click", () => this.#turn(1));
+  }
+
+  get hasUnsavedText() {
+    return [...this.#editors.values()].some(hasUnsavedText);
   }
 
   // `stems` are those that a search looked for.
@@ -58,7 +63,8 @@ class CueList {
     const pages = Math.ceil(this.cues.length / CUES_A_PAGE);
     this.#page = page;
     this.#rows.clear();
-    byId("cues").replaceChildren(...this.cues.slice(page * CUES_A_PAGE, (page + 1) * CUES_A_PAGE).map((cue) => this.#row(cue)));
+    const shown = this.cues.slice(page * CUES_A_PAGE, (page + 1) * CUES_A_PAGE);
+    byId("cues").replaceChildren(...shown.map((cue) => this.#row(cue)));
     byId("pages").hidden = pages < 2;
     byId("page").textContent = `Page ${page + 1} of ${pages}`;
     byId("earlier").disabled = page === 0;
@@ -67,14 +73,13 @@ class CueList {
   }
 
   #row(cue) {
-    const row = byId("cue").content.firstElementChild.cloneNode(true);
+    const row = copyOf("cue");
     const [link, picture, button] = ["a", "img", "button"].map((name) => row.querySelector(name));
-    const times = `${clock(cue.start)} to ${clock(cue.end)}`;
-    const said = wordsOf(cue.text).map(stemOf);
-    const isNews = (word) => this.#stems.has(stemOf(word)) && !stemOf(word).split(" ").some((stem) => said.includes(stem));
-    const seen = this.#stems.size ? (cue.original.keywords ?? []).filter(isNews).slice(0, KEYWORDS_SHOWN) : [];
+    const about = [`${clock(cue.start)} to ${clock(cue.end)}`, stateOf(cue)];
+    if (this.namesVideos) about.unshift(cue.video.name);
+    const seen = this.#matchedKeywords(cue);
     row.classList.toggle("deleted", cue.deleted);
-    row.querySelector(".about").textContent = [...(this.namesVideos ? [cue.video.name] : []), times, stateOf(cue)].join(" · ");
+    row.querySelector(".about").textContent = about.join(" · ");
     row.querySelector(".text").textContent = cue.markedText;
     row.querySelector(".seen").textContent = seen.length ? `Looks like: ${seen.join(", ")}` : "";
     if (cue.original.thumbnail) picture.src = cue.original.thumbnail;
@@ -88,21 +93,37 @@ class CueList {
     button.textContent = cue.deleted ? "Restore" : "Edit";
     button.setAttribute("aria-label", `${button.textContent}: ${cue.text}`);
     button.addEventListener("click", () => {
-      if (cue.deleted) this.#finish(cue, cue.isChanged ? { deleted: false } : null);
-      else this.#edit(cue, row);
+      if (cue.deleted) this.#finish(cue, () => (cue.deleted = false));
+      else this.#edit(cue);
     });
+    button.hidden = this.#editors.has(cue);
+    row.append(this.#editors.get(cue) ?? "");
     this.#rows.set(cue, row);
     return row;
   }
 
-  #edit(cue, row) {
-    row.querySelector(".edit").hidden = true;
-    row.append(editorOf(cue, (changes) => this.#finish(cue, changes)));
-    row.querySelector("textarea").focus();
+  // Those that the search looked for, and that the text does not say.
+  #matchedKeywords(cue) {
+    if (!this.#stems.size) return [];
+    const said = wordsOf(cue.text).map(stemOf);
+    const isNews = (stem) => this.#stems.has(stem) && !stem.split(" ").some((part) => said.includes(part));
+    return (cue.original.keywords ?? []).filter((keyword) => isNews(stemOf(keyword))).slice(0, KEYWORDS_SHOWN);
   }
 
-  #finish(cue, changes) {
-    if (changes !== undefined) this.onCorrect(cue, changes);
+  #edit(cue) {
+    this.#editors.set(cue, editorOf(cue, (change) => this.#finish(cue, change)));
+    this.redraw(cue);
+    this.onEdit(cue);
+    this.#editors.get(cue).scrollIntoView({ block: "nearest" });
+    this.#editors.get(cue).elements.text.focus();
+  }
+
+  #finish(cue, change) {
+    this.#editors.delete(cue);
+    if (change) {
+      change();
+      this.onCorrect(cue);
+    }
     this.redraw(cue);
     this.#rows.get(cue).querySelector(".edit").focus();
   }

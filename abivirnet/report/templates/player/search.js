@@ -39,14 +39,15 @@ function listUnder(lists, key) {
   return lists.get(key);
 }
 
+const scaled = (scores, factor) => new Map([...scores].map(([cue, score]) => [cue, factor * score]));
 const addScores = (total, scores) => scores.forEach((score, cue) => total.set(cue, (total.get(cue) ?? 0) + score));
 
 class CueSearch {
   #cues;
   #related = new Map(); // a stem to stems
-  #seen = new Map(); // a keyword's stem to the cues that have it, each followed by its place among their keywords
+  #seen = new Map(); // a keyword's stem to the cues that have it, each with its place among their keywords
   #phrases = new Map(); // a stem to the keywords' phrases that have it
-  #names = new Map();
+  #names = new Map(); // a video to its folded name, and the stems in it
   // It holds each word's stem, and the word as it is spelled after a "=".
   #texts = new MiniSearch({
     fields: ["text"],
@@ -59,13 +60,19 @@ class CueSearch {
   constructor(cues, related) {
     this.#cues = cues;
     this.#texts.addAll(cues);
-    for (const [word, others] of Object.entries(related)) listUnder(this.#related, stemOf(word)).push(...others.split(" "));
+    for (const [word, others] of Object.entries(related)) {
+      listUnder(this.#related, stemOf(word)).push(...others.split(" "));
+    }
     for (const cue of cues) {
-      const places = [0, 0]; // words and phrases are ranked apart
+      const places = { word: 0, phrase: 0 };
       for (const keyword of cue.original.keywords ?? []) {
-        listUnder(this.#seen, stemOf(keyword)).push(cue, places[Number(keyword.includes(" "))]++);
+        const place = places[keyword.includes(" ") ? "phrase" : "word"]++;
+        listUnder(this.#seen, stemOf(keyword)).push({ cue, place });
       }
-      if (!this.#names.has(cue.video)) this.#names.set(cue.video, folded(cue.video.name));
+    }
+    for (const video of new Set(cues.map((cue) => cue.video))) {
+      const apart = video.name.replace(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/gu, " ");
+      this.#names.set(video, { text: folded(video.name), stems: wordsOf(apart).map(stemOf) });
     }
     for (const phrase of [...this.#seen.keys()].filter((stem) => stem.includes(" "))) {
       for (const stem of phrase.split(" ")) listUnder(this.#phrases, stem).push(phrase);
@@ -100,8 +107,8 @@ class CueSearch {
   #stemsFor(word) {
     const stem = stemOf(word);
     const related = this.#related.get(stem)?.map(stemOf) ?? [];
-    const isKnown = related.length || this.#seen.has(stem) || this.#phrases.has(stem) || this.#texts.search(stem).length;
-    if (isKnown) return { meant: [stem], related };
+    const isKeyword = this.#seen.has(stem) || this.#phrases.has(stem);
+    if (isKeyword || related.length || this.#texts.search(stem).length) return { meant: [stem], related };
     const said = this.#texts.search(`=${word}`, { prefix: true }).flatMap((hit) => hit.terms);
     const seen = [...this.#seen.keys()].filter((other) => word.length > 2 && other.startsWith(word));
     return { meant: [...new Set([...said.map((term) => stemOf(term.slice(1))), ...seen])], related };
@@ -111,14 +118,16 @@ class CueSearch {
   #byMeaning(word, { meant, related }) {
     const best = new Map();
     const keepBest = (stem, weight) => {
-      for (const [cue, strength] of this.#strengths(stem)) best.set(cue, Math.max(best.get(cue) ?? 0, weight * strength));
+      for (const [cue, strength] of this.#strengths(stem)) {
+        best.set(cue, Math.max(best.get(cue) ?? 0, weight * strength));
+      }
     };
     for (const stem of meant) keepBest(stem, 1);
     const rarity = this.#rarity(best.size);
     for (const hit of this.#texts.search(`=${word}`)) best.set(hit.id, best.get(hit.id) + WEIGHTS.sameForm);
     for (const stem of related) keepBest(stem, WEIGHTS.related);
     for (const phrase of this.#phrasesWith(meant)) keepBest(phrase, WEIGHTS.wordOfPhrase);
-    return new Map([...best].map(([cue, strength]) => [cue, rarity * strength]));
+    return scaled(best, rarity);
   }
 
   #phrasesWith(meant) {
@@ -127,15 +136,14 @@ class CueSearch {
 
   #byPhrase(phrase) {
     const strengths = this.#strengths(stemOf(phrase));
-    return new Map([...strengths].map(([cue, strength]) => [cue, WEIGHTS.phrase * this.#rarity(strengths.size) * strength]));
+    return scaled(strengths, WEIGHTS.phrase * this.#rarity(strengths.size));
   }
 
   // How surely each cue shows it.
   #strengths(stem) {
     const strengths = new Map();
-    const seen = this.#seen.get(stem) ?? [];
-    for (let at = seen.length - 2; at >= 0; at -= 2) {
-      strengths.set(seen[at], WEIGHTS.bestKeyword / (1 + seen[at + 1] / WEIGHTS.halfAfter));
+    for (const { cue, place } of this.#seen.get(stem) ?? []) {
+      if (!strengths.has(cue)) strengths.set(cue, WEIGHTS.bestKeyword / (1 + place / WEIGHTS.halfAfter));
     }
     const said = stem.includes(" ") ? [] : this.#texts.search(stem);
     const trust = (cue) => (cue.checked ? WEIGHTS.checkedText : 1);
@@ -145,10 +153,13 @@ class CueSearch {
 
   // Any part of a name counts, and a whole word of it for more.
   #byName(word) {
-    const named = this.#cues.filter((cue) => this.#names.get(cue.video).includes(word));
-    const whole = new RegExp(`(?<!\\p{L})${word}s?(?!\\p{L})`, "u");
-    const weightOf = (cue) => (whole.test(this.#names.get(cue.video)) ? 1 : WEIGHTS.partOfName);
-    return new Map(named.map((cue) => [cue, this.#rarity(named.length) * weightOf(cue)]));
+    const strengths = new Map();
+    for (const cue of this.#cues) {
+      const name = this.#names.get(cue.video);
+      if (name.stems.includes(stemOf(word))) strengths.set(cue, 1);
+      else if (name.text.includes(word)) strengths.set(cue, WEIGHTS.partOfName);
+    }
+    return scaled(strengths, this.#rarity(strengths.size));
   }
 
   // BM25's inverse document frequency.

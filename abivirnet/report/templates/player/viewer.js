@@ -1,8 +1,11 @@
 // Plays one video at a time, with its cues as subtitles, and says why when it cannot.
 
 const MOST_BYTES_LOADED = 500e6;
+const ONLY_FROM_START =
+  "This server cannot send part of a video, and this one could not be loaded whole, so it plays only from its " +
+  "start. Open the page as a file, or use a server that takes range requests.";
 
-class Screen {
+class Viewer {
   video;
   #player = document.querySelector("video");
   #track = this.#player.addTextTrack("subtitles", "Descriptions");
@@ -10,11 +13,15 @@ class Screen {
   #isLoadedWhole = false;
   #loading = new AbortController();
   #cues = [];
+  #subtitles = []; // the track does not list its own while it is turned off
 
   constructor(onCue) {
     this.#track.mode = "showing";
     this.#player.addEventListener("loadedmetadata", () => this.#arrive());
     this.#player.addEventListener("error", () => this.#explain());
+    this.#player.addEventListener("play", () => {
+      if (!this.#wanted && this.#lacksRanges && !this.video.isTooLarge) this.open(this.video, this.time, true);
+    });
     this.#player.addEventListener("timeupdate", () => {
       if (!this.#wanted) onCue(this.cueAt(this.time));
     });
@@ -35,9 +42,10 @@ class Screen {
   }
 
   updateSubtitles() {
-    for (const old of [...(this.#track.cues ?? [])]) this.#track.removeCue(old);
+    for (const subtitle of this.#subtitles) this.#track.removeCue(subtitle);
     this.#cues = shownCues(this.video);
-    for (const cue of this.#cues) this.#track.addCue(new VTTCue(cue.start, cue.end, vttText(cue)));
+    this.#subtitles = this.#cues.map((cue) => new VTTCue(cue.start, cue.end, vttText(cue)));
+    for (const subtitle of this.#subtitles) this.#track.addCue(subtitle);
   }
 
   #load(video) {
@@ -47,27 +55,40 @@ class Screen {
     this.#isLoadedWhole = false;
     this.video = video;
     this.#say("");
-    this.#player.src = video.url;
+    this.#setSource(video.url);
     this.#player.setAttribute("aria-label", video.name);
     byId("playing").textContent = byId("subtitled").textContent = video.name;
     this.updateSubtitles();
   }
 
+  // Chromium goes on drawing the subtitle of a paused video over the next, unless the track is hidden between them.
+  #setSource(url) {
+    const { mode } = this.#track;
+    this.#track.mode = "disabled";
+    this.#player.src = url;
+    this.#track.mode = mode;
+  }
+
   #arrive() {
     if (!this.#player.videoWidth) return this.#explain(); // only its sound would play
+    this.video.seconds = this.#player.duration;
+    const { name, unplayable } = this.video;
+    if (unplayable) this.#say(`${name} is ${unplayable}, so this browser may play it without its sound.`);
     if (!this.#wanted) return;
     const { time, play } = this.#wanted;
-    if (this.#needsRanges(time)) return this.#loadWhole();
+    if (this.#lacksRanges && (play || time >= 1) && !this.video.isTooLarge) return this.#loadWhole();
+    if (this.video.isTooLarge) this.#say(ONLY_FROM_START);
     this.#wanted = null;
     this.#player.currentTime = time + 0.001; // players round times down
     if (play) this.#player.play().catch(() => {}); // a fault comes as an error event
+    else this.#player.pause();
   }
 
   // A server that ignores range requests, as Python's http.server does, can only be played from the start.
-  #needsRanges(time) {
+  get #lacksRanges() {
     const { seekable, duration, src } = this.#player;
     const reach = seekable.length ? seekable.end(seekable.length - 1) : 0;
-    return src.startsWith("http") && time > 0 && reach < Math.min(time, duration);
+    return src.startsWith("http") && reach < duration - 0.5;
   }
 
   async #loadWhole() {
@@ -79,25 +100,27 @@ class Screen {
     try {
       const response = await fetch(this.video.url, { signal });
       if (!response.ok || Number(response.headers.get("Content-Length")) > MOST_BYTES_LOADED) throw new Error();
-      this.#player.src = URL.createObjectURL(await response.blob());
+      this.#setSource(URL.createObjectURL(await response.blob()));
       this.#say("");
     } catch {
       if (signal.aborted) return;
       this.#loading.abort();
       this.#loading = new AbortController();
       this.#isLoadedWhole = false;
-      this.#wanted = null;
-      this.#say(
-        "This server cannot send part of a video, and this one could not be loaded whole, so it plays only from its " +
-          "start. Open the page as a file, or use a server that takes range requests.",
-      );
+      this.video.isTooLarge = true;
+      this.#arrive();
     }
   }
 
   #explain() {
-    const { name, url, unplayable } = this.video;
+    const { name, url, unplayable, has_failed_copy: hasFailedCopy } = this.video;
     this.#player.pause();
-    if (unplayable) {
+    if (hasFailedCopy) {
+      this.#say(
+        `${name} is ${unplayable}, which this browser does not play, and no copy of it could be written. ` +
+          "Run abivirnet describe again to see why.",
+      );
+    } else if (unplayable) {
       this.#say(
         `${name} is ${unplayable}, which this browser does not play. For a page with a playable copy, run ` +
           "abivirnet describe on it with --output page.html, and without --no-playable-copies.",
@@ -106,13 +129,13 @@ class Screen {
       this.#say(`${name} cannot be played. Check that it plays elsewhere, or try another browser.`);
     } else {
       this.#say(
-        `${name} cannot be played. The page looks for it at ${url}, from its own folder. Move the page and its videos ` +
-          "together, serve a folder that holds both, or describe the videos again.",
+        `${name} cannot be played. The page looks for it at ${url}, from its own folder. Move the page and its ` +
+          "videos together, serve a folder that holds both, or describe the videos again.",
       );
     }
   }
 
   #say(text) {
-    Object.assign(byId("fault"), { textContent: text, hidden: !text });
+    say(byId("fault"), text);
   }
 }

@@ -1,9 +1,9 @@
 // The files that the page saves. The subtitles are those that report/cues.py writes.
 
+const VTT_ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 const SRT_MARKUP = /(?<=[<{\\])|(?<=&)(?=#?[\p{L}\p{N}_]+;)|(?<=--)(?=>)|(?<=\p{Nd}:\p{Nd}\p{Nd}:)/gu;
 
-const oneLine = (text) => text.toWellFormed().replace(/[\s\x1c-\x1f\x85]+/g, " ").trim();
-const vttText = (cue) => oneLine(cue.markedText).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const vttText = (cue) => oneLine(cue.markedText).replace(/[&<>]/g, (mark) => VTT_ESCAPES[mark]);
 const srtText = (cue) => oneLine(cue.markedText).replace(SRT_MARKUP, "\u2060");
 const timeLine = (cue, mark) => `${subtitleClock(cue.start, mark)} --> ${subtitleClock(cue.end, mark)}`;
 

@@ -1,24 +1,26 @@
-// Joins the screen, the list, the search and the downloads.
+// Joins the viewer, the list, the search and the downloads.
 
 const videos = [];
-const screen = new Screen(announce);
-const list = new CueList({ onPlay: play, onCorrect: correct });
+const viewer = new Viewer(announce);
+const list = new CueList({ onPlay: play, onEdit: showWhileEditing, onCorrect: store });
+const storageFolders = new Set();
 let search = null; // made when it is first needed
 let announced;
 
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const allCues = () => videos.flatMap((video) => inOrder(video.cues));
+const firstMoment = (video) => shownCues(video)[0]?.start ?? 0;
 const checkedCues = () => videos.flatMap(shownCues).filter((cue) => cue.checked);
 const searcher = () => (search ??= new CueSearch(allCues(), JSON.parse(byId("related-words").textContent)));
 
 function addVideos(entries) {
   const stored = storedCorrections();
   for (const video of entries) {
+    chooseStorageFolder(video, storageFolders);
     video.cues = correctedCues(video, video.cues, stored);
     videos.push(video);
   }
   const blank = videos.filter((video) => !video.cues.length).map((video) => video.name);
-  Object.assign(byId("blank"), { textContent: `The picture is blank throughout in: ${blank.join(", ")}`, hidden: !blank.length });
+  say(byId("blank"), blank.length ? `The picture is blank throughout in: ${blank.join(", ")}` : "");
   document.querySelector("main").hidden = false;
   list.namesVideos = videos.length > 1;
   search = null;
@@ -30,9 +32,9 @@ function showCues() {
   const all = allCues();
   const query = byId("search").value;
   const found = query.trim() ? searcher().find(query) : null;
-  const byDoubt = byId("order").value === "doubt";
   const cues = found?.cues ?? all;
-  if (byDoubt) cues.sort((one, other) => one.checked - other.checked || one.original.confidence - other.original.confidence);
+  const sureness = (cue) => (cue.checked || cue.deleted ? 2 : cue.original.confidence);
+  if (byId("order").value === "doubt") cues.sort((one, other) => sureness(one) - sureness(other));
   list.show(cues, found?.stems);
   byId("order").options[0].text = found ? "Best match first" : "In order";
   const total = counted(all.length, "description");
@@ -53,26 +55,33 @@ function announce(cue) {
 }
 
 function play(cue) {
-  screen.open(cue.video, cue.start, true);
+  say(byId("lost"), "");
+  viewer.open(cue.video, cue.start, true);
   announce(cue);
   if (!byId("copy-link").hidden) history.replaceState(null, "", linkTo(cue.video, cue.start));
 }
 
-function correct(cue, changes) {
-  if (!cue.correct(changes)) byId("unsaved").hidden = false;
+function showWhileEditing(cue) {
+  if (cue === announced) return;
+  viewer.open(cue.video, cue.start, false);
+  announce(cue);
+}
+
+function store(cue) {
+  if (!cue.store()) byId("unsaved").hidden = false;
   afterCorrection(cue);
 }
 
 function afterCorrection(cue) {
   search?.update(cue);
-  if (cue.video === screen.video) screen.updateSubtitles();
+  if (cue.video === viewer.video) viewer.updateSubtitles();
   countChecked();
 }
 
 // Puts that moment on the screen, and its cue in view.
 function reveal(video, time) {
-  screen.open(video, time, false);
-  const cue = screen.cueAt(time);
+  viewer.open(video, time, false);
+  const cue = viewer.cueAt(time);
   announce(cue);
   if (!cue) return;
   if (!list.cues.includes(cue)) {
@@ -85,13 +94,15 @@ function reveal(video, time) {
 function openLink() {
   const link = new URLSearchParams(location.hash.slice(1));
   const linked = videos.find((video) => video.name === link.get("video"));
+  const isLost = link.has("video") && !linked;
+  say(byId("lost"), isLost ? `The link is to ${link.get("video")}, which is not on this page.` : "");
   if (linked) return reveal(linked, parseTime(link.get("t") ?? "") || 0);
-  if (!screen.video) screen.open(videos.find((video) => !video.unplayable) ?? videos[0], 0, false);
-  if (link.has("video")) byId("found").textContent = `The link is to ${link.get("video")}, which is not on this page.`;
+  const first = videos.find((video) => !video.unplayable) ?? videos[0];
+  if (!viewer.video) viewer.open(first, firstMoment(first), false);
 }
 
 async function copyLink() {
-  history.replaceState(null, "", linkTo(screen.video, screen.time.toFixed(3)));
+  history.replaceState(null, "", linkTo(viewer.video, viewer.time.toFixed(3)));
   const button = byId("copy-link");
   try {
     await navigator.clipboard.writeText(location.href);
@@ -110,8 +121,8 @@ byId("search").form.addEventListener("submit", (event) => {
 });
 byId("order").addEventListener("change", showCues);
 byId("copy-link").addEventListener("click", copyLink);
-byId("download-vtt").addEventListener("click", () => downloadSubtitles(screen.video, "vtt"));
-byId("download-srt").addEventListener("click", () => downloadSubtitles(screen.video, "srt"));
+byId("download-vtt").addEventListener("click", () => downloadSubtitles(viewer.video, "vtt"));
+byId("download-srt").addEventListener("click", () => downloadSubtitles(viewer.video, "srt"));
 byId("download-all").addEventListener("click", () => downloadCaptions(videos.flatMap(shownCues)));
 byId("download-checked").addEventListener("click", () => downloadCaptions(checkedCues()));
 
@@ -124,7 +135,7 @@ addEventListener("storage", ({ key, newValue }) => {
   }
 });
 addEventListener("beforeunload", (event) => {
-  if (!byId("unsaved").hidden) event.preventDefault();
+  if (!byId("unsaved").hidden || list.hasUnsavedText) event.preventDefault();
 });
 // So that what takes the focus is scrolled clear of the player.
 new ResizeObserver(([{ target }]) => {

@@ -3,12 +3,14 @@
 let uploads = Promise.resolve();
 
 function remark(file, text) {
-  const line = Object.assign(document.createElement("p"), { className: "notice", textContent: `${file.name}: ${text}` });
+  const line = document.createElement("p");
+  line.className = "notice";
+  line.textContent = `${file.name}: ${text}`;
   byId("remarks").append(line);
 }
 
 async function askServer(file) {
-  if (file.size > MOST_BYTES) throw new Error(`It is over the limit of ${MOST_BYTES / 1e6} MB. Choose a smaller video.`);
+  if (file.size > MOST_BYTES) throw new Error(`It is over the limit of ${MOST_BYTES / 1e6} MB. Choose a smaller one.`);
   const body = new FormData();
   body.append("video", file);
   const response = await fetch("describe?details=true", { method: "POST", body }).catch(() => {
@@ -29,7 +31,7 @@ async function describe(file) {
       for (const warning of warnings) remark(file, warning);
       addVideos([{ name: file.name, key, url: URL.createObjectURL(file), unplayable, cues }]);
     }
-    reveal(find(), 0);
+    reveal(find(), firstMoment(find()));
   } catch (error) {
     remark(file, error.message);
   }
