@@ -131,17 +131,16 @@ def test_the_seek_bar_works_with_such_a_server_once_the_video_plays(served):
 
 
 def test_a_paused_videos_subtitle_is_not_drawn_over_the_next(page):
-    def picture_at_the_last_cue():
-        page.run("location.hash = document.querySelectorAll('.cue')[3].hash")
-        page.wait_for(lambda: subtitles(page) == ["showing", "A cat sleeps."] and page.player("readyState") == 4)
-        page.player("controls = false")
-        return page.all("video")[0].screenshot_as_png
+    def drawn():
+        """The browser's own elements inside the player."""
+        video = page.driver.execute_cdp_cmd("Runtime.evaluate", {"expression": "document.querySelector('video')"})
+        whole = {"objectId": video["result"]["objectId"], "depth": -1, "pierce": True}
+        return str(page.driver.execute_cdp_cmd("DOM.describeNode", whole))
 
-    page.wait_for(lambda: subtitles(page) == ["showing", "A woman sings."])
-    page.all("video")[0].screenshot_as_png  # noqa: B018 (so that it has been drawn)
-    after_another = picture_at_the_last_cue()
-    page.driver.refresh()
-    page.wait_for(lambda: picture_at_the_last_cue() == after_another)
+    page.wait_for(lambda: "A woman sings." in drawn())
+    page.click(".cue", 3)
+    page.wait_for(lambda: "A cat sleeps." in drawn())
+    assert "A woman sings." not in drawn()
 
 
 def test_a_video_too_large_to_load_from_such_a_server_says_so(served):
