@@ -48,7 +48,7 @@ _TRANSFORMERS = ("torch", "transformers")
 
 ROWS = {
     "train_64": _baseline("captions/s", "ours.train:8:8", "train_captions_per_s"),
-    "train_best": _baseline("captions/s", "ours.train:16:16", "train_captions_per_s"),
+    "train_best": _baseline("captions/s", "ours.train:4:16", "train_captions_per_s"),
     "beam": _baseline("clips/s", "ours.beam:auto", "beam_clips_per_s"),
     "beam_float32": _baseline("clips/s", "ours.beam:float32", "beam_clips_per_s", ("peers.baseline:float32",)),
     "googlenet": Row("frames/s", "ours.googlenet", ("peers.googlenet",), (CAFFEMODEL, PROTOTXT), ("cv2",)),
