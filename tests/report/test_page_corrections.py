@@ -176,7 +176,6 @@ def test_describe_correct_and_fine_tune(browser, demo_run):
     for place in range(10):
         edit(browser, place, text="A blob wanders.")
     captions = browser.download("#download-checked", "captions.jsonl")
-    changes = {"INIT_MODEL": model, "MAX_UPDATES": 30, "EVAL_EACH": 30, "LR": 0.02}
-    abivirnet.train(abivirnet.load_settings(PRESET="finetune", VIDEOS="videos", CAPTIONS=captions, **changes))
-    (tuned,) = Path("runs").iterdir()
+    changes = {"INIT_MODEL": model, "FEATURE_NAMES": ["pixels"], "MAX_UPDATES": 30, "EVAL_EACH": 30, "LR": 0.02}
+    tuned = abivirnet.train(abivirnet.load_settings(PRESET="finetune", VIDEOS="videos", CAPTIONS=captions, **changes))
     assert abivirnet.caption(video, tuned).startswith("a blob wanders")
