@@ -173,9 +173,11 @@ def test_describe_correct_and_fine_tune(browser, demo_run):
         video.write_bytes((demo_run[0] / f"cache/demo/videos/clip{400 + number}.mp4").read_bytes())
     abivirnet.describe("videos", "videos/index.html", model)
     browser.open("videos/index.html")
-    for place in range(10):
-        edit(browser, place, text="A blob wanders.")
+    corrected = ["a blob wanders"] * 5 + ["a spot rests"] * 5
+    for place, text in enumerate(corrected):
+        edit(browser, place, text=text)
     captions = browser.download("#download-checked", "captions.jsonl")
-    changes = {"INIT_MODEL": model, "FEATURE_NAMES": ["pixels"], "MAX_UPDATES": 30, "EVAL_EACH": 30, "LR": 0.02}
+    changes = {"INIT_MODEL": model, "FEATURE_NAMES": ["pixels"], "MAX_UPDATES": 120, "EVAL_EACH": 120, "LR": 0.02}
     tuned = abivirnet.train(abivirnet.load_settings(PRESET="finetune", VIDEOS="videos", CAPTIONS=captions, **changes))
-    assert abivirnet.caption(video, tuned).startswith("a blob wanders")
+    said = [abivirnet.caption(video, tuned) for video in sorted(Path("videos").rglob("*.mp4"))]
+    assert sum(one == other for one, other in zip(said, corrected, strict=True)) >= 8  # two are held out
