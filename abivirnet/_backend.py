@@ -97,7 +97,16 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def compile_model(model: keras.Model, jit: bool) -> Callable[[np.ndarray], Any]:
-    return compile_function(lambda inputs: model(inputs), model.variables, jit)
+    compiled = compile_function(lambda inputs: model(inputs), model.variables, jit)
+    return compiled if jit else never_alone(compiled, model.variables)
+
+
+def never_alone(function: Callable[[np.ndarray], Any], variables: Sequence[Any]) -> Callable[[np.ndarray], Any]:
+    """Doubles a lone image. On AVX2, oneDNN convolves one with its reference code, hundreds of times slower."""
+    convolves_images = any(variable.ndim == 4 for variable in variables)
+    if not convolves_images or keras.backend.backend() != "tensorflow":
+        return function
+    return lambda images: function(np.repeat(images, 2, axis=0))[:1] if len(images) == 1 else function(images)
 
 
 def compile_function(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -59,3 +60,14 @@ def test_under_xla_a_consensus_compiles_three_steps_and_finds_the_same():
     assert compiled.caption(clips, options) == plain.caption(clips, options)
     assert compiled._stepper._compiled_step.experimental_get_tracing_count() == 3  # for 1, 128 and 5 rows
     assert np.array_equal(compiled.caption(clips), plain.caption(clips))  # three clips are padded to four
+
+
+@pytest.mark.parametrize(("count", "computed"), [(1, 2), (2, 2), (3, 3)])
+def test_no_image_is_convolved_alone(count, computed):
+    class BatchSize(keras.Layer):
+        def call(self, inputs):
+            return inputs * 0 + keras.ops.cast(keras.ops.shape(inputs)[0], "float32")
+
+    model = keras.Sequential([keras.Input((1, 1, 3)), keras.layers.Conv2D(1, 1), BatchSize()])
+    sizes = _backend.compile_model(model, jit=False)(np.ones((count, 1, 1, 3), "float32"))
+    assert np.ravel(sizes).tolist() == [computed] * count

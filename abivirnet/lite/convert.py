@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from abivirnet._backend import converting
+from abivirnet._backend import converting, never_alone
 from abivirnet._files import writing
 from abivirnet._ops import Shape, Tensor
 from abivirnet.lite.graph import Graph
@@ -41,7 +41,7 @@ def convert_stages(stages: Iterable[keras.Model], example: np.ndarray, folder: P
     for number, stage in enumerate(stages):
         path = stage_file(folder, number)
         convert(_with_names(stage), {"inputs": (found.shape, "float32")}, stage.variables, path, precision)
-        expected = keras.ops.convert_to_numpy(stage(expected))
+        expected = keras.ops.convert_to_numpy(never_alone(stage, stage.variables)(expected))
         found = Graph(path)({"inputs": found})["outputs"]
     check_alike(found, expected)
 

@@ -53,10 +53,11 @@ def test_both_encodings_give_one_network_and_each_variant_has_its_mean():
     objects, scenes = BACKBONES["googlenet_objects"]("old.caffemodel"), BACKBONES["googlenet_scenes"]("new.caffemodel")
     assert objects.fingerprint == scenes.fingerprint
 
-    rgb, network = random.integers(0, 256, (1, 224, 224, 3), "uint8"), GoogLeNet(weights="old.caffemodel")
+    rgb, network = random.integers(0, 256, (2, 224, 224, 3), "uint8"), GoogLeNet(weights="old.caffemodel")
     for backbone, mean in ((objects, [104, 117, 123]), (scenes, [105.417, 113.753, 116.047])):
-        expected = network.predict_on_batch(rgb[..., ::-1] - np.array(mean))  # eager calls are very slow with oneDNN
+        expected = network(rgb[..., ::-1] - np.array(mean))
         np.testing.assert_allclose(backbone.embed(rgb), expected, rtol=1e-3, atol=1e-3)
+        np.testing.assert_allclose(backbone.embed(rgb[1:]), expected[1:], rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("content", [None, b"", b"<html>Not found</html>", caffemodel({"fc": [np.ones(2)]}, True)])
