@@ -22,6 +22,7 @@ WAYS: dict[str, dict[str, Any]] = {
     },
     "tuned 8x8": {"BATCH_SIZE": 64, "CAPTIONS_PER_CLIP": 8, "LR": 0.003},
     "tuned 4x16": {"BATCH_SIZE": 64, "CAPTIONS_PER_CLIP": 16, "LR": 0.003},
+    "tuned 8x16": {"BATCH_SIZE": 128, "CAPTIONS_PER_CLIP": 16, "LR": 0.004},
     "tuned 16x16": {"BATCH_SIZE": 256, "CAPTIONS_PER_CLIP": 16, "LR": 0.006},
 }
 
