@@ -144,9 +144,9 @@ def test_a_paused_videos_subtitle_is_not_drawn_over_the_next(page):
 
 
 def test_a_video_too_large_to_load_from_such_a_server_says_so(served):
-    page = Path("pages/all.html")
-    page.write_text(page.read_text("utf-8").replace("LOADED = 500e6", "LOADED = 500"), "utf-8")
-    served.driver.refresh()
+    page = Path("pages/all.html").read_text("utf-8").replace("LOADED = 500e6", "LOADED = 500")
+    Path("pages/small.html").write_text(page, "utf-8")  # under its old name, the browser's cached page may be used
+    served.driver.get(served.driver.current_url.replace("all.html", "small.html"))
     served.click(".cue", 3)
     served.wait_for(lambda: "plays only from its start. Open the page as a file" in "".join(served.texts("#fault")))
 
