@@ -47,7 +47,20 @@ class Browser:
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [preference]})
 
     def open(self, path, link=""):
-        self.driver.get(Path(path).absolute().as_uri() + link)
+        self.visit(Path(path).absolute().as_uri() + link)
+
+    def visit(self, url):
+        self.driver.get(url)
+        self._wait_for_player()
+
+    def reload(self):
+        self.driver.refresh()
+        self._wait_for_player()
+
+    def _wait_for_player(self):
+        """It may start after the page has loaded. It shows the cues or, on the server's page, hides a button."""
+        script = "return !document.querySelector('.player[hidden] #copy-link:not([hidden])')"
+        self.wait_for(lambda: self.run(script))
 
     def all(self, selector):
         return self.driver.find_elements("css selector", selector)

@@ -127,7 +127,7 @@ def test_the_routes_are_listed(server):
 
 def test_the_front_page_shows_the_cues_of_a_dropped_video_or_why_there_are_none(server, browser):
     (cues,) = abivirnet.describe(server.videos[0], model=server.model).values()
-    browser.driver.get(server.url)
+    browser.visit(server.url)
     assert browser.accessibility_faults() == []
     drop = """const files = new DataTransfer();
         for (const [name, bytes] of arguments) files.items.add(new File([new Uint8Array(bytes)], name));

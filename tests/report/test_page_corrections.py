@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,17 @@ def test_an_edit_survives_a_reload_is_searched_and_is_in_every_download_as_text(
     assert page.driver.title == "videos: descriptions" and not page.all("b, img[src=x]")
 
 
+def test_a_page_that_loads_at_once_still_finds_its_corrections(page):
+    """With only the first of the scripts, it is often done before the browser has taken the page in."""
+    edit(page, 0, text="Mine.")
+    script = (files("abivirnet.report") / "templates/player/basics.js").read_text("utf-8")
+    Path("quick.html").write_text(f"<script type=module>{script} document.title = localStorage.length</script>")
+    for _ in range(40):
+        page.open("quick.html")
+        page.wait_for(lambda: page.driver.title)
+        assert page.driver.title == "1"
+
+
 def test_the_pages_subtitles_are_those_of_the_command_for_any_text(browser, write_page):
     draw = random.Random(0)
     parts = [*"<>&{}\\;:#-é字😀1٣ \n\t\x85\u2028", "-->", "&amp;", "0:01:", "<i>"]
@@ -63,7 +75,7 @@ def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
     edit(page, 0, text="A girl sings.")
     page.click(".edit", 0)
     page.click("[name=delete]")
-    page.driver.refresh()
+    page.reload()
     assert page.texts(".deleted .text, .deleted .edit") == ["A girl sings.", "Restore"]
     assert [cue.text for cue in webvtt.read(page.download("#download-vtt", "a.descriptions.vtt"))] == [
         "A man is in a café. (?)"
@@ -72,7 +84,7 @@ def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
     assert page.player("textTracks[0].cues[0].text") == "A girl sings."
     page.click(".edit", 0)
     page.click("[name=discard]")
-    page.driver.refresh()
+    page.reload()
     assert page.texts(".text")[0] == "A woman sings." and page.run("return localStorage.length") == 0
 
 
@@ -91,7 +103,7 @@ def test_the_least_confident_come_first_and_then_those_already_checked(page):
     page.click("option[value=doubt]")
     assert page.texts(".text") == ["A man is in a café. (?)", "A cat sleeps.", MARKUP, "A woman sings."]
     edit(page, 0)
-    page.driver.refresh()
+    page.reload()
     page.click("option[value=doubt]")
     assert page.texts(".text") == ["A cat sleeps.", MARKUP, "A woman sings.", "A man is in a café."]
 
@@ -113,7 +125,7 @@ def test_corrections_that_version_1_stored_are_read(page):
     )
     page.run("localStorage.setItem(...arguments)", f"abivirnet/corrections/v1/{key}/a.webm/2-60", "{damaged")
     page.run("localStorage.setItem(...arguments)", f"abivirnet/corrections/v1/{key}/a.webm/0-2", stored)
-    page.driver.refresh()
+    page.reload()
     assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", 0.5, 2, "Mine.")]
     assert "damaged" in page.texts("#unreadable")[0]
 
@@ -132,7 +144,7 @@ def test_twins_in_two_folders_keep_their_own_corrections(browser, write_page):
     browser.open(write_page({"x/a.webm": cues, "y/a.webm": cues}))
     edit(browser, 0, text="First.")
     edit(browser, 1, text="Second.")
-    browser.driver.refresh()
+    browser.reload()
     assert browser.texts(".text") == ["First.", "Second."]
 
 

@@ -65,8 +65,8 @@ def test_a_link_opens_that_moment(page):
     page.click("#copy-link")
     links = {42.5: page.driver.current_url, 30: page.all(".cue")[3].get_attribute("href")}
     for seconds, link in links.items():
-        page.driver.get("about:blank")
-        page.driver.get(link)
+        page.visit("about:blank")
+        page.visit(link)
         page.wait_for(lambda: page.player("readyState") >= 2)
         assert page.player("currentTime") == pytest.approx(seconds, abs=0.01)
         assert page.texts("#playing, [aria-current] .text") == [f"deeper/{NAME}", "A cat sleeps."]
@@ -113,7 +113,7 @@ def served(page):
     """The page, from the server of `python -m http.server`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=Path.cwd())) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        page.driver.get(f"http://127.0.0.1:{server.server_port}/pages/all.html")
+        page.visit(f"http://127.0.0.1:{server.server_port}/pages/all.html")
         yield page
         server.shutdown()
 
@@ -146,7 +146,7 @@ def test_a_paused_videos_subtitle_is_not_drawn_over_the_next(page):
 def test_a_video_too_large_to_load_from_such_a_server_says_so(served):
     page = Path("pages/all.html").read_text("utf-8").replace("LOADED = 500e6", "LOADED = 500")
     Path("pages/small.html").write_text(page, "utf-8")  # under its old name, the browser's cached page may be used
-    served.driver.get(served.driver.current_url.replace("all.html", "small.html"))
+    served.visit(served.driver.current_url.replace("all.html", "small.html"))
     served.click(".cue", 3)
     served.wait_for(lambda: "plays only from its start. Open the page as a file" in "".join(served.texts("#fault")))
 
@@ -187,7 +187,7 @@ def test_a_browser_takes_the_webvtt_as_a_descriptions_track(page):
 
 def test_it_is_accessible_with_everything_open(page):
     Path("videos/a.webm").unlink()
-    page.driver.refresh()
+    page.reload()
     page.click("summary")
     page.click(".edit", 1)
     page.click("[name=delete]")
