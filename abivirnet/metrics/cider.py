@@ -103,7 +103,7 @@ class Frequencies:
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.counts[places], 1)
 
-    def vectors(self, sentences: Sequence[Sentence], dtype: str = "float32") -> Vectors:
+    def vectors(self, sentences: Sequence[Sentence], dtype: str = "float32", least_idf: float = 0.0) -> Vectors:
         rows, orders, keys = _ngrams(sentences)
         by_ngram = np.lexsort((keys, rows))
         rows, orders, keys = (part[by_ngram] for part in (rows, orders, keys))
@@ -112,7 +112,7 @@ class Frequencies:
         run = np.cumsum(is_first) - 1
         counts = np.bincount(run)[run]
         occurrence = np.arange(len(keys)) - np.flatnonzero(is_first)[run]
-        idf = np.log(self.clips / self._lookup(keys))
+        idf = np.maximum(np.log(self.clips / self._lookup(keys)), least_idf)
         part = rows * _ORDERS + orders
         norms = np.sqrt(np.bincount(part, counts * idf**2))[part]
         return Vectors(

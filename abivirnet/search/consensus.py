@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from abivirnet.metrics.cider import Frequencies, pairwise_cider
+from abivirnet.metrics.cider import Frequencies, Vectors, pairwise_cider
 from abivirnet.search.interface import END, Hypothesis
 
 _VOTE_SHARPNESS = 0.4  # at 1, the likeliest caption, which is short and vague, outvotes the rest
@@ -28,7 +28,7 @@ def rank_by_consensus(
     candidates = list({one.words: one for one in (*drawn, *others)}.values())
     counts = Counter(one.words for one in drawn)
     agreement = pairwise_cider(
-        frequencies.vectors([one.words for one in candidates]), frequencies.vectors(list(counts))
+        _vectors([one.words for one in candidates], frequencies), _vectors(list(counts), frequencies)
     )
     votes = np.tile(np.array(list(counts.values()), float), (len(candidates), 1))
     votes[range(len(counts)), range(len(counts))] -= 1  # a draw does not vote for itself
@@ -39,12 +39,17 @@ def rank_beam_by_consensus(found: Sequence[Hypothesis], frequencies: Frequencies
     """The same with no draws: the beam's captions vote, the likelier ones with more weight."""
     log_probabilities = np.array([one.log_probability for one in found])
     votes = np.exp(_VOTE_SHARPNESS * (log_probabilities - log_probabilities.max()))
-    vectors = frequencies.vectors([one.words for one in found])
+    vectors = _vectors([one.words for one in found], frequencies)
     agreement = pairwise_cider(vectors, vectors) @ (votes / votes.sum())
     oddities = np.array([_oddities(one.words, frequencies) for one in found])
     ranked = _ranked(found, agreement * _KEPT_PER_ODDITY**oddities, frequencies)
     # Where the model is sure, the rest of the beam is junk, which a rare word could carry to the top.
     return sorted(ranked, key=lambda one: one.log_probability < log_probabilities.max() - _FURTHEST_BEHIND)
+
+
+def _vectors(captions: Sequence[tuple[int, ...]], frequencies: Frequencies) -> Vectors:
+    """CIDEr gives no weight to what every train clip has, so a caption of only that would not agree with itself."""
+    return frequencies.vectors(captions, least_idf=0.5 / frequencies.clips)  # less than any other n-gram's
 
 
 def _ranked(candidates: Sequence[Hypothesis], scores: np.ndarray, frequencies: Frequencies) -> list[Hypothesis]:

@@ -4,7 +4,7 @@ from hypothesis import given, strategies as st
 
 from abivirnet.metrics.cider import Frequencies, pairwise_cider
 from abivirnet.search import END, Ensemble, Hypothesis, SearchOptions, beam_search, sample, search
-from abivirnet.search.consensus import rank_by_consensus
+from abivirnet.search.consensus import rank_beam_by_consensus, rank_by_consensus
 from tests.search.test_search import Fake, clips, seeds
 
 # Word 9 is common and never last, like "a".
@@ -35,6 +35,16 @@ def test_a_dangling_end_or_a_repeat_loses_however_popular(flawed):
 def test_a_phrase_that_always_goes_on_loses_though_its_last_word_may_end():
     frequencies = Frequencies.of([[[4, 5, 6, 7, END], [8, 6, END]]] * 20 + [[[9, END]]] * 20)
     assert rank_by_consensus(hypotheses([(4, 5, 6)] * 5), hypotheses([(8, 6)]), frequencies)[0].words == (8, 6)
+
+
+@pytest.mark.parametrize("clip_count", [1, 8, 5000])
+def test_the_caption_that_every_train_clip_has_beats_a_garbled_one(clip_count):
+    right, garbled = (4, 5, 6), (4, 6)
+    frequencies = Frequencies.of([[[*right, END]]] * clip_count)
+    drawn = hypotheses([garbled] * 2 + [right] * 8)
+    assert rank_by_consensus(drawn, [], frequencies)[0].words == right
+    found = [Hypothesis(right, -0.2, 0.0), Hypothesis(garbled, -2.0, 0.0)]
+    assert rank_beam_by_consensus(found, frequencies)[0].words == right
 
 
 @given(seeds)
