@@ -2,6 +2,7 @@
 
 import math
 import socket
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Unpack
 
@@ -18,6 +19,7 @@ def serve(
     port: int = 8000,
     max_upload_mb: float = 200,
     max_queue: int = 16,
+    allow_host: Sequence[str] = (),
     **options: Unpack[CaptionerKeywords],
 ) -> tuple[()]:
     """Runs until it is interrupted."""
@@ -28,10 +30,12 @@ def serve(
     import uvicorn
 
     from abivirnet.server.app import make_app
+    from abivirnet.server.hosts import OwnHostsOnly
 
     with _listening(host, port) as listener:  # first, since the model may take a minute to load
         captioner = VideoCaptioner(model, **given(options))
         app = make_app(captioner, default_frames_per_second(model), round(max_upload_mb * 1e6), max_queue)
+        app.add_middleware(OwnHostsOnly, listening=host, names=allow_host)
         address = f"[{host}]" if ":" in host else host
         log.info(
             f"Serving on http://{address}:{listener.getsockname()[1]}, where you can drop a video. Ctrl+C stops it."

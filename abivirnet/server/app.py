@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from tempfile import gettempdir
 from typing import Annotated, Any, TypeVar
 
 from fastapi import FastAPI, File, HTTPException, Request, UploadFile
@@ -12,7 +13,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
 from abivirnet import __version__
-from abivirnet._messages import AbivirnetError, kept_warnings
+from abivirnet._messages import AbivirnetError, kept_warnings, log
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.inference.whole_video import describe_videos
 from abivirnet.report.pages import render
@@ -56,10 +57,12 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
     worker = ThreadPoolExecutor(1)  # one video already keeps all the cores busy
     turn = asyncio.Lock()
     reasons = {
+        403: "The request names another host, or comes from another site's page",
         408: "The upload stalled",
         413: f"The upload is over {max_bytes / 1e6:g} MB",
         422: "There is no video, or it cannot be read",
         503: f"{max_queue} videos are already waiting",
+        507: "The server could not store the upload",
     }
     faults: dict[int | str, Any] = {code: {"model": Fault, "description": why} for code, why in reasons.items()}
 
@@ -110,9 +113,16 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
     async def unreadable(request: Request, error: AbivirnetError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422)
 
+    @app.exception_handler(OSError)
+    async def not_stored(request: Request, error: OSError) -> JSONResponse:
+        log.error(f"An upload could not be stored in {gettempdir()}: {error.strerror}. Make room, or set TMPDIR.")
+        return JSONResponse({"detail": f"The server could not store the upload: {error.strerror}."}, 507)
+
     @app.exception_handler(400)  # a body that does not parse as a form
     @app.exception_handler(RequestValidationError)
     async def no_upload(request: Request, error: Exception) -> JSONResponse:
+        if isinstance(error.__cause__, OSError):  # FastAPI blames the form for whatever stops it from reading one
+            return await not_stored(request, error.__cause__)
         if isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "query":
             return JSONResponse({"detail": "`details` is true or false."}, 422)
         return JSONResponse({"detail": "Upload a file as the form's field `video`: curl -F video=@clip.mp4"}, 422)

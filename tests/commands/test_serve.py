@@ -1,6 +1,7 @@
 """`abivirnet serve` in a process of its own, on loopback, with the demo's model."""
 
 import asyncio
+import errno
 import os
 import re
 import signal
@@ -18,6 +19,7 @@ from fastapi import HTTPException
 import abivirnet
 from abivirnet.cli import main
 from abivirnet.server import limits
+from abivirnet.server.app import make_app
 from tests.browsing import NAME
 from tests.support import ROOT, write_video
 
@@ -28,7 +30,7 @@ QUEUE = 7
 def server(demo_run, tmp_path_factory):
     model, uploads = demo_run[0] / "runs/demo", tmp_path_factory.mktemp("uploads")
     command = [sys.executable, "-m", "abivirnet", "serve", "--model", model, "--port", "0"]
-    command += ["--max-upload-mb", "0.1", "--max-queue", str(QUEUE)]
+    command += ["--max-upload-mb", "0.1", "--max-queue", str(QUEUE), "--allow-host", "captions.test"]
     environment = os.environ | {"TMPDIR": str(uploads), "PYTHONPATH": str(ROOT)}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
@@ -119,6 +121,50 @@ def test_an_upload_that_trickles_is_refused(monkeypatch):
         asyncio.run(
             limits.Limits(reads_a_hundred, 1000, 1)({"type": "http", "method": "POST", "headers": []}, a_byte, None)
         )
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("127.0.0.1:{}", "http://127.0.0.1:{}", 200),
+        ("LocalHost:{}", "http://localhost:{}", 200),
+        ("[::1]:{}", None, 200),
+        ("captions.test", "https://captions.test", 200),
+        ("127.0.0.1:{}", "https://captions.test", 200),
+        ("127.0.0.1:{}", "https://other.test", 403),
+        ("127.0.0.1:{}", "http://127.0.0.1:1", 403),
+        ("127.0.0.1:{}", "null", 403),
+        ("other.test:{}", "http://other.test:{}", 403),
+        ("localhost.other.test", None, 403),
+        ("[", None, 403),
+    ],
+)
+def test_only_its_own_names_and_pages_are_answered(server, host, origin, status):
+    given = {"Host": host, "Origin": origin}
+    headers = {name: value.format(server.address[1]) for name, value in given.items() if value}
+    assert (
+        ask(server, "/caption", files={"video": server.videos[0].read_bytes()}, headers=headers).status_code == status
+    )
+    assert ask(server, "/", "GET", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("writer", ["tempfile.SpooledTemporaryFile.write", "shutil.copyfileobj"])
+def test_a_full_disk_is_the_servers_fault(writer, monkeypatch):
+    def no_room(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    async def upload():
+        return {"type": "http.request", "body": FORM_START + b"video\r\n--b--\r\n"}
+
+    async def keep(message):
+        sent.append(message)
+
+    sent = []
+    monkeypatch.setattr(writer, no_room)
+    headers = [(b"content-type", FORM["Content-Type"].encode())]
+    scope = {"type": "http", "method": "POST", "path": "/caption", "headers": headers, "query_string": b""}
+    asyncio.run(make_app(None, None, 1000, 1)(scope, upload, keep))
+    assert sent[0]["status"] == 507 and b"No space left" in sent[1]["body"]
 
 
 def test_the_routes_are_listed(server):

@@ -1,0 +1,48 @@
+"""Keeps other people's web pages from using the server through a visitor's browser."""
+
+import ipaddress
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from fastapi.responses import JSONResponse
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+
+class OwnHostsOnly:
+    """`names` are the user's own, such as a proxy's, on any port."""
+
+    def __init__(self, app: ASGIApp, listening: str, names: Iterable[str]) -> None:
+        self._app = app
+        self._listening = listening.lower()
+        self._names = set(map(_name_in, names)) - {""}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (refusal := self._refusal(Headers(scope=scope))):
+            return await JSONResponse({"detail": refusal}, 403)(scope, receive, send)
+        await self._app(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> str | None:
+        host = headers.get("host", "")
+        name = _name_in(host)
+        # Anyone can point a name of theirs at this machine, but not an address.
+        if not (name in ("localhost", self._listening) or name in self._names or _is_address(name)):
+            return "This server is not known by that name. If the name is yours, start it with --allow-host NAME."
+        origin = headers.get("origin")
+        if origin is None or origin.partition("://")[2].lower() == host.lower() or _name_in(origin) in self._names:
+            return None
+        return "A page of another site may not use this server."
+
+
+def _name_in(address: str) -> str:
+    """Without any scheme or port."""
+    with suppress(ValueError):
+        return urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    return ""
+
+
+def _is_address(name: str) -> bool:
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(name))
+    return False
