@@ -1,5 +1,6 @@
 """Reading users' text and our own stored formats, and writing files whole or not at all."""
 
+import errno
 import hashlib
 import json
 import os
@@ -39,6 +40,11 @@ def file_key(path: Path) -> list[object]:
     """What changes whenever the file does."""
     status = path.stat()
     return [str(path.resolve()), status.st_size, status.st_mtime_ns]
+
+
+def place_of(path: Path) -> Path:
+    """The same for every way of naming a file. A link to a file is a file of its own."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 def read_text(path: PathLike) -> str:
@@ -99,6 +105,16 @@ def writing(path: PathLike, scratch: Path | None = None) -> Iterator[None]:
 
 
 @contextmanager
+def unless_read_only() -> Iterator[None]:
+    """For writes that only save work later."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
+
+
+@contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a scratch path with the same extension, which replaces `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -131,4 +147,8 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+    write_text(path, as_json(value))
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"

@@ -49,7 +49,7 @@ def stored(folder):
     for path in filter(Path.is_file, Path(folder).rglob("*")):
         if path.name == "model.keras":
             files[path] = [weight.tolist() for weight in Captioner.load(path.parent).network.get_weights()]
-        elif path.suffix in (".npz", ".html") or path.name == "history.csv":
+        elif path.suffix in (".npz", ".html") or path.name.endswith("history.csv") or path.parent.name == ".abivirnet":
             files[path] = "there"
         elif "tfevents" not in path.name:
             files[path] = path.read_bytes()

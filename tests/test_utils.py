@@ -11,8 +11,8 @@ from safetensors.numpy import save_file
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.models import Captioner
-from abivirnet.runs.stored_counts import save_counts
 from tests.support import ROOT, TINY, toy_dataset, write_toy_corpus
+from tests.tallies import save_counts
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_compare_presets_tests_a_difference_against_the_spread_of_seeds():
         references = {str(clip): ["a"] for clip in range(50)}
         for gain in gains:
             counts = ClipCounts(list(references), {"CIDEr": np.hstack([difficulty + gain, np.ones((50, 1))])})
-            save_counts(Path(str(gain)), "test", counts, references, {})
+            save_counts(Path(str(gain)), counts, references)
         return [Path(str(gain)) for gain in gains]
 
     assert paired_test(runs(0.02, 0.02), runs(0, 0)) == "+2.0 (+2.0 to +2.0), p = 0.001"

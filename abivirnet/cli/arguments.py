@@ -46,13 +46,14 @@ def add_settings(parser: ArgumentParser, default: Path | None = None) -> Argumen
     listed = {"metavar": "KEY=VALUE", "default": [], "action": "extend"}
     argument("settings", nargs="*", help="settings, as listed in docs/settings.md", **listed)(parser)
     argument("--changes", nargs="+", help="more settings, as the original's main.py takes them", **listed)(parser)
+    argument("--overwrite", action="store_true", help="the same as OVERWRITE=True")(parser)
     where = default or "./config.py, if there is one"
     parser.add_argument("-c", "--config", default=default, metavar="FILE", help=f".py or YAML (default: {where})")
     return parser
 
 
 def model_argument(default: str) -> Argument:
-    summary = f"a model's folder, or `bundled`; repeat it for an ensemble (default: {default})"
+    summary = f"a model's folder, `bundled` or `latest`; repeat it for an ensemble (default: {default})"
     return argument("--model", action="append", metavar="DIR", help=summary)
 
 
@@ -77,6 +78,7 @@ ENCODER = argument("--encoder", type=Path, action="append", metavar="FILE", help
 MIN_CONFIDENCE = argument(
     "--min-confidence", type=float, metavar="N", help="mark captions under it, from 0 to 1, as doubtful"
 )
+OVERWRITE = argument("--overwrite", action="store_true", help="replace outputs that you wrote or have edited")
 SCHEDULER = argument("--scheduler", metavar="ADDRESS", help="spread the files over a Dask scheduler's workers")
 SPLIT = argument("--split", choices=("train", "val", "test"), help="default: test")
 JSON = argument("--json", dest="as_json", action="store_true", help="print one JSON object")

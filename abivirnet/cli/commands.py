@@ -10,6 +10,7 @@ from abivirnet.cli.arguments import (
     ENCODER,
     JSON,
     MIN_CONFIDENCE,
+    OVERWRITE,
     SCHEDULER,
     SPLIT,
     WEIGHTS,
@@ -57,6 +58,7 @@ COMMANDS = {
             argument("--references", metavar="FILE", help="name each video by its id in this caption file"),
             argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
             MIN_CONFIDENCE,
+            OVERWRITE,
             SCHEDULER,
             *captioner_arguments(),
         ],
@@ -78,6 +80,7 @@ COMMANDS = {
                 help="write no small copies, beside a page, of the videos that browsers cannot play",
             ),
             MIN_CONFIDENCE,
+            OVERWRITE,
             SCHEDULER,
             *captioner_arguments(without="n_best"),
         ],
@@ -88,6 +91,7 @@ COMMANDS = {
         iter,
         [
             argument("--host", help="default: 127.0.0.1, which only this machine can reach"),
+            argument("--allow-host", action="append", metavar="NAME", help="another name that it is reached by"),
             argument("--port", type=int, metavar="N", help="default: 8000"),
             argument("--max-upload-mb", type=float, metavar="N", help="larger uploads get 413 (default: 200)"),
             argument("--max-queue", type=int, metavar="N", help="uploads that may wait; more get 503 (default: 16)"),
@@ -99,7 +103,7 @@ COMMANDS = {
         "export:export",
         lambda path: [str(path)],
         [
-            argument("model", metavar="MODEL", help="a model's folder, or `bundled`"),
+            argument("model", metavar="MODEL", help="a model's folder, `bundled` or `latest`"),
             argument("folder", metavar="FOLDER", help="a new or empty one"),
             precision_argument("int8", "float32"),
             WEIGHTS,
@@ -117,6 +121,7 @@ COMMANDS = {
             argument("--teacher", metavar="MODEL", help="a Hugging Face name, or a folder (default: SmolVLM2-256M)"),
             argument("--prompt", metavar="TEXT", help="what the teacher is asked"),
             precision_argument("auto", "float32", "bfloat16"),
+            OVERWRITE,
         ],
     ),
     "init": Command(

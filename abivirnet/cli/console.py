@@ -1,6 +1,7 @@
 """Results to standard output; messages and errors, without tracebacks, to standard error."""
 
 import errno
+import io
 import logging
 import os
 import sys
@@ -27,6 +28,9 @@ class _Messages(logging.Handler):
 
 def print_results(command: Callable[[], Iterable[str]]) -> int:
     """Prints the lines that `command` gives. Returns the exit status, which is 1 if any file was skipped."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # Windows would write a file or a pipe in its code page, and WebVTT, JSON and the pages must be UTF-8.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     messages = _Messages()
     before = log.level, log.propagate
     log.addHandler(messages)

@@ -56,5 +56,7 @@ def _keywords(arguments: dict[str, Any]) -> dict[str, Any]:
         overrides = parse_overrides(arguments["settings"] + arguments.pop("changes"))
         if "scheduler" in arguments:
             overrides["SCHEDULER"] = arguments.pop("scheduler")
+        if arguments.pop("overwrite", False):
+            overrides["OVERWRITE"] = True
         arguments["settings"] = load_settings(config, **overrides)
     return arguments

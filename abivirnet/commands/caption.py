@@ -1,7 +1,6 @@
 """`abivirnet caption`: a sentence for each clip."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -12,6 +11,7 @@ from abivirnet._options import given, keywords_from
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import clip_id
 from abivirnet.inference.clip_caption import RatedCaption, check_min_confidence
+from abivirnet.inference.identity import captioner_identity
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import (
     CaptionerKeywords,
@@ -22,11 +22,13 @@ from abivirnet.inference.video_captioner import (
     find_clips,
 )
 from abivirnet.report.attention import Explanation
-from abivirnet.report.caption_files import caption_file, file_beside, format_of, write_beside
-from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, Row
+from abivirnet.report.beside_videos import lacking_a_file, write_beside
+from abivirnet.report.caption_files import caption_file
+from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, PLAIN, Row, format_of
+from abivirnet.report.origins import Origin
 from abivirnet.video.in_memory import Video
 
-CaptionFiles = Callable[[Sequence[str]], Iterator[tuple[str, list[RatedCaption]]]]
+Captioned = Iterator[tuple[Origin, list[Row]]]
 
 
 @keywords_from(CaptionerKeywords)
@@ -50,13 +52,15 @@ def caption_all(
     model: Models = BUNDLED,
     scheduler: str | None = None,
     explain: PathLike | None = None,
+    overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterator[tuple[str, str]]:
     """`VideoCaptioner.caption_all`, on the workers of a Dask `scheduler` if one is given.
 
-    After the last caption, the attention is drawn in the file `explain`, if one is given.
+    After the last caption, the attention is drawn in the file `explain`, if one is given. It replaces a file
+    of yours only with `overwrite`.
     """
-    found = caption_videos(captioner_loader(model, options), videos, scheduler, explain)
+    found = caption_videos(captioner_loader(model, options), videos, scheduler, explain, overwrite)
     return ((video, rated.caption) for video, rated in found)
 
 
@@ -69,6 +73,7 @@ def caption_lines(
     references: PathLike | None = None,
     min_confidence: float | None = None,
     output: Path | None = None,
+    overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints."""
@@ -76,34 +81,51 @@ def caption_lines(
     format = format or (format_of(output) if output else "text")
     if format == BESIDE_VIDEOS and (output or references):
         raise AbivirnetError("--format txt writes beside each video, so it takes no --output or --references.")
-    caption = partial(caption_files, captioner_loader(model, options), scheduler=scheduler, explain=explain)
+    load = captioner_loader(model, options)
+    caption = partial(caption_files, load, scheduler=scheduler, explain=explain, overwrite=overwrite)
     files = find_clips(videos)
-    if format == BESIDE_VIDEOS:
-        return _beside_videos(caption, files, min_confidence)
     names = _ids(files, references) if references else {file: file for file in files}
-    # Elsewhere than in JSON Lines, a column that was not asked for could break a reader.
-    columns = 4 if min_confidence is not None else 3 if format == "jsonl" else 2
+    columns = _columns(format, min_confidence)
 
-    def row(video: str, rated: RatedCaption) -> Row:
-        return (names[video], *rated, rated.confidence < (min_confidence or 0))[:columns]
+    def rows(captions: Sequence[RatedCaption]) -> list[Row]:
+        values = (one._asdict() | {"doubtful": one.confidence < (min_confidence or 0)} for one in captions)
+        return [{column: row[column] for column in columns[1:]} for row in values]
+
+    if output is None and format != BESIDE_VIDEOS:
+        found = ({"video": names[video], **row} for video, rated in caption(list(names)) for row in rows(rated))
+        return CAPTION_FORMATS[format].lines(found, columns)
+
+    identity = captioner_identity(model, given(options), min_confidence)
+    origins = {file: Origin(Path(file), identity) for file in names}
+    typed = {origin: file for file, origin in origins.items()}
+
+    def captioned(due: Sequence[Origin]) -> Captioned:
+        """The picture of the attention has every video, so it needs the others' captions too."""
+        wanted = dict.fromkeys([*due, *(typed if explain else ())])
+        is_due = set(due)
+        for video, rated in caption([typed[origin] for origin in wanted]):
+            if origins[video] in is_due:
+                yield origins[video], rows(rated)
 
     if output is None:
-        found = caption([file for file in files if file in names])
-        return CAPTION_FORMATS[format].lines((row(video, one) for video, rated in found for one in rated), columns)
-    with caption_file(output, format, columns, names.values()) as written:
-        to_do = [file for file, name in names.items() if name not in written]
-        if done := len(names) - len(to_do):
-            log.info(f"{done:,} video(s) are already in {output}, {len(to_do):,} to do.")
-        written.add([row(video, one) for one in rated] for video, rated in caption(to_do))
+        return _beside_videos(captioned(lacking_a_file(list(typed), overwrite)), overwrite)
+    with caption_file(output, format, columns, overwrite) as file:
+        ids = {origin: names[video] for origin, video in typed.items()}
+        file.add(captioned(file.plan(ids if references else file.names_by_path(typed))))
     return ()
 
 
-def _beside_videos(caption: CaptionFiles, files: Sequence[str], min_confidence: float | None) -> Iterator[str]:
-    to_do = [file for file in files if not os.path.lexists(file_beside(file))]
-    log.info(f"{len(files) - len(to_do):,} video(s) already have a .txt file, {len(to_do):,} to do.")
-    for video, rated in caption(to_do):
-        if path := write_beside(video, [one.caption for one in rated]):
-            yield f"{path}\tdoubtful" if rated[0].confidence < (min_confidence or 0) else str(path)
+def _columns(format: str, min_confidence: float | None) -> tuple[str, ...]:
+    """Elsewhere than in JSON Lines, a column that was not asked for could break a reader."""
+    if min_confidence is not None:
+        return (*PLAIN, "confidence", "doubtful")
+    return (*PLAIN, "confidence") if format == "jsonl" else PLAIN
+
+
+def _beside_videos(captioned: Captioned, overwrite: bool) -> Iterator[str]:
+    for origin, rows in captioned:
+        if path := write_beside(origin, [row["caption"] for row in rows], overwrite):
+            yield f"{path}\tdoubtful" if rows[0].get("doubtful") else str(path)
 
 
 def _ids(videos: Iterable[str], references: PathLike) -> Mapping[str, int | str]:

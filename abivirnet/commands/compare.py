@@ -23,6 +23,12 @@ def compare(runs: PathLike | Iterable[PathLike], split: str = "test") -> dict[st
                 f"{folders[0]} and {folder} were scored on different {split} clips or references, so they cannot be "
                 "paired. Give both the same CAPTIONS and split settings."
             )
+    by_tokenizer = {one.tokenizer: folder for one, folder in zip(counts, folders, strict=True)}
+    if len(by_tokenizer) > 1:
+        raise AbivirnetError(
+            f"{by_tokenizer['stanford']} was scored with Stanford's tokenizer, and {by_tokenizer['nltk']} with NLTK's, "
+            "for want of Java. Run `abivirnet evaluate --config RUN/settings.yaml` for each, on one machine."
+        )
     scores = [one.scores() for one in counts]
     resampled = [one.bootstrap() for one in counts]
     names = [name for name in scores[0] if all(name in other for other in scores)]

@@ -9,19 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from abivirnet._files import PathLike, as_list
+from abivirnet._files import PathLike, as_list, place_of
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
 from abivirnet.data.features.identity import content_hash, content_key
 from abivirnet.inference.clip_caption import check_min_confidence
-from abivirnet.inference.description_cache import (
-    cache_file,
-    describer_identity,
-    has_keywords_field,
-    read_cues,
-    write_cues,
-)
+from abivirnet.inference.description_cache import cache_file, read_cues, write_cues
+from abivirnet.inference.identity import captioner_identity
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
 from abivirnet.inference.whole_video import Incomplete, default_frames_per_second, describe_videos
@@ -44,6 +39,7 @@ def describe(
     scheduler: str | None = None,
     min_confidence: float | None = None,
     playable_copies: bool = True,
+    overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
 ) -> dict[str, list[Cue]]:
     """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
@@ -57,7 +53,7 @@ def describe(
         return dict(described)
     found: dict[str, list[Cue]] = {}
     kept = ((video, found.setdefault(video, cues)) for video, cues in described)
-    save_descriptions(kept, files, output, format, _page_options(playable_copies, is_collection, cache))
+    save_descriptions(kept, files, output, format, _page_options(playable_copies, is_collection, cache), overwrite)
     return found
 
 
@@ -71,6 +67,7 @@ def description_lines(
     scheduler: str | None = None,
     min_confidence: float | None = None,
     playable_copies: bool = True,
+    overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints: the descriptions, unless they go to `output`. None is held after it is written."""
@@ -81,7 +78,7 @@ def description_lines(
     if output is None:
         chosen = description_format(format or ("jsonl" if is_collection else "vtt"), len(files))
         return chosen.lines(described, Path(), page)
-    save_descriptions(described, files, output, format, page)
+    save_descriptions(described, files, output, format, page, overwrite)
     return ()
 
 
@@ -108,6 +105,8 @@ def _find(videos: PathLike | Iterable[PathLike]) -> tuple[dict[Path, Path], bool
             files |= {video: video.relative_to(path) for video in inside}
         else:
             log.error(f"{path} holds no video. Check the path. Skipped.")
+    once = {place_of(video): video for video in reversed(files)}
+    files = {video: name for video, name in files.items() if once[place_of(video)] == video}
     return files, len(files) > 1 or any(map(Path.is_dir, paths))
 
 
@@ -125,13 +124,9 @@ def _describe_all(
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
     load = captioner_loader(model, options)
-    identity = describer_identity(model, frames_per_second, options) if is_collection else None
+    identity = captioner_identity(model, options, frames_per_second, rate) if is_collection else ""
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
-    if not all(has_keywords_field(stored[video]) for video in done):
-        log.info(
-            f"Some videos were described before cues had keywords. To search by those, delete {cache}/descriptions."
-        )
     to_do = [video for video in files if video not in done]
     describe_some = partial(describe_videos, frames_per_second=frames_per_second, default_rate=rate)
     results = spread(load, describe_some, to_do, scheduler)

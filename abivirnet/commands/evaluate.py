@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from abivirnet._files import as_list
-from abivirnet._messages import log
+from abivirnet._messages import AbivirnetError
 from abivirnet.data.splits import split_name
 from abivirnet.inference.trained_models import Models, load_captioner, model_folder
-from abivirnet.models.seen_clips import leak_into
 from abivirnet.runs.dataset import CorpusDataset, read_corpus_for, read_split_for
 from abivirnet.runs.evaluation import evaluate_split
 from abivirnet.runs.folder import has_model
@@ -24,7 +23,7 @@ def evaluate(settings: Settings, model: Models | None = None, split: str = "test
     """Captions a split and returns its scores. `model` defaults to that of the settings' run; several make an ensemble.
 
     The captions and scores are saved in the model's run if that is the settings' run, or in an unused STORE_PATH.
-    If the model was trained on some of the clips, a warning says so, and nothing is saved.
+    Clips that the model was trained on are named and left out.
     """
     split = split_name(split)
     model = model or find_run(settings)
@@ -33,13 +32,12 @@ def evaluate(settings: Settings, model: Models | None = None, split: str = "test
     captioner = load_captioner(model, settings.PRECISION, settings.JIT_COMPILE)
     folder = results_folder(settings, None if captioner.is_ensemble else first)
     dataset = read_split_for(captioner, settings, split)
-    leak = leak_into(split, dataset, captioner.train_clips)
     is_own_run = folder and has_model(folder)
     if is_own_run and split != "train" and _has_other_train_split(captioner, first, settings, dataset):
-        leak = f"The train split is not the one that {first} had, so it may have been trained on {split} clips"
-    if leak:
-        log.warning(f"{leak}, which flatters the scores. They are not saved. Train again, or restore the split.")
-        folder = None
+        raise AbivirnetError(
+            f"The train split is not the one that {first} had, so it may have been trained on these {split} clips. "
+            "Train again, or restore the split."
+        )
     return evaluate_split(settings, captioner, dataset, split, folder)
 
 

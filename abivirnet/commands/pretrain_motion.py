@@ -9,19 +9,22 @@ from typing import Unpack
 
 import numpy as np
 
-from abivirnet._files import PathLike, as_list, digest, write_json
+from abivirnet._files import PathLike, as_json, as_list, digest
 from abivirnet._keywords import MotionKeywords
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import checked, given, keywords_from
+from abivirnet._outputs import write_output
 from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.motion.backbone import DESCRIPTORS
 from abivirnet.data.corpora.actions import Actions, read_actions
 from abivirnet.data.features.extraction import read_clip
 from abivirnet.data.features.identity import content_key, source_key
-from abivirnet.runs.folder import claim
+from abivirnet.runs.folder import check_outputs, claim
 from abivirnet.runs.motion_record import MotionRecord
 from abivirnet.training.plan import MotionPlan
 from abivirnet.video.clip import Clip
+
+_SCORES_FILE = "test_scores.json"
 
 
 @keywords_from(MotionPlan)
@@ -41,11 +44,12 @@ def pretrain_motion(
     """
     plan = checked(MotionPlan, given(options))
     folder = Path(output)
-    read_all = partial(_read_all, list(map(Path, as_list(datasets))), splits or {}, split_number)
-    found = read_all(by_source=True)
+    check_outputs(folder, [_SCORES_FILE], overwrite)
+    found = _read_all(list(map(Path, as_list(datasets))), splits or {}, split_number)
     record = _record(plan, found, partial(content_key, cache=Path(cache)))
-    if not overwrite and record.differences(folder) == ["the clips"]:
-        found, record = _as_released(folder, plan, found, read_all(by_source=False)) or (found, record)
+    by_path = _record(plan, found, source_key)  # as release d9a357f knew its clips
+    if not (overwrite or by_path.differences(folder)):
+        record = by_path
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))
@@ -69,22 +73,9 @@ def pretrain_motion(
         }
         for head, dataset in enumerate(found)
     }
-    write_json(folder / "test_scores.json", scores)
+    write_output(folder / _SCORES_FILE, as_json(scores), overwrite)
     log.info(f'To use the network, set BACKBONE_WEIGHTS = {{"motion": "{folder.absolute().as_posix()}"}}.')
     return scores
-
-
-def _as_released(
-    folder: Path, plan: MotionPlan, by_source: list[Actions], by_clip: list[Actions]
-) -> tuple[list[Actions], MotionRecord] | None:
-    """The folder's split and record, if it knows a clip by its path. Release d9a357f also split HMDB51 by clip."""
-    for datasets in (by_source, by_clip):
-        record = _record(plan, datasets, source_key)
-        if not record.differences(folder):
-            if datasets != by_source:
-                log.warning(f"{folder} keeps its split, which parts one video's clips. --overwrite mends that.")
-            return datasets, record
-    return None
 
 
 def _record(plan: MotionPlan, datasets: Sequence[Actions], key_of: Callable[[Path], object]) -> MotionRecord:
@@ -92,14 +83,14 @@ def _record(plan: MotionPlan, datasets: Sequence[Actions], key_of: Callable[[Pat
     return MotionRecord(asdict(plan) | {"the clips": digest(keys)})
 
 
-def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int, by_source: bool) -> list[Actions]:
+def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int) -> list[Actions]:
     names = [folder.resolve().name for folder in folders]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise AbivirnetError(f"Two datasets' folders are called {twice[0]}. Rename one, or give it once.")
     if unknown := splits.keys() - set(names):
         raise AbivirnetError(f"--splits names {min(unknown)}, which is none of {', '.join(names)}.")
     return [
-        read_actions(folder, Path(splits[name]) if name in splits else None, number, by_source)
+        read_actions(folder, Path(splits[name]) if name in splits else None, number)
         for folder, name in zip(folders, names, strict=True)
     ]
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from abivirnet._messages import log
+from abivirnet._outputs import write_output
 from abivirnet.commands.caption import caption_all
 from abivirnet.data.splits import SPLITS
-from abivirnet.inference.trained_models import load_captioner
-from abivirnet.models.seen_clips import leak_into
-from abivirnet.report.caption_formats import text_lines
+from abivirnet.inference.trained_models import load_captioner, note_latest
+from abivirnet.report.caption_formats import CAPTION_FORMATS, plain_rows
 from abivirnet.report.score_tables import score_lines
 from abivirnet.runs.dataset import read_split_for
-from abivirnet.runs.evaluation import evaluate_split, write_captions
+from abivirnet.runs.evaluation import captions_text, evaluate_split
+from abivirnet.runs.folder import SAMPLES_FILE, check_outputs
 from abivirnet.runs.record import with_saved_values
 from abivirnet.runs.selection import find_run
 from abivirnet.runs.training import train_run
@@ -26,15 +26,15 @@ def run(settings: Settings, callbacks: Sequence["keras.callbacks.Callback"] = ()
     folder, settings, dataset = train_run(settings, SPLITS, callbacks)
     if dataset is None:
         return {}
+    note_latest(folder)
     captioner = load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE)
-    if leak := leak_into("test", dataset, captioner.train_clips):
-        log.warning(f"{leak}, which flatters the scores. Give this run the split that INIT_MODEL had.")
     return evaluate_split(settings, captioner, dataset, "test", folder)
 
 
 def sample(settings: Settings) -> list[tuple[str, str]]:
     """N_BEST captions of each test clip or, without CAPTIONS, of each video."""
     folder = find_run(settings)
+    check_outputs(folder, [SAMPLES_FILE], settings.OVERWRITE)
     settings = with_saved_values(folder, settings)
     if settings.VIDEOS and not settings.CAPTIONS:
         not_copied = [name for name in settings.FEATURE_NAMES if not (folder / "model" / name).is_dir()]
@@ -49,10 +49,12 @@ def sample(settings: Settings) -> list[tuple[str, str]]:
         dataset = read_split_for(captioner, settings, "test")
         found = dataset.search(captioner, "test", settings.search_options())
         captions = [(clip, dataset.decode(one.words)) for clip, hypotheses in found.items() for one in hypotheses]
-    write_captions(folder / "samples.txt", captions)
+    write_output(folder / SAMPLES_FILE, captions_text(captions), settings.OVERWRITE)
     return captions
 
 
 def run_lines(settings: Settings) -> Iterator[str]:
     """What the command prints."""
-    return text_lines(sample(settings)) if settings.MODE == "sampling" else score_lines(run(settings))
+    if settings.MODE == "sampling":
+        return CAPTION_FORMATS["text"].lines(plain_rows(sample(settings)))
+    return score_lines(run(settings))

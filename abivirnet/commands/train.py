@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abivirnet.inference.trained_models import load_captioner
+from abivirnet.inference.trained_models import load_captioner, note_latest
 from abivirnet.runs.evaluation import report_validation
 from abivirnet.runs.folder import REPORT_FILE
 from abivirnet.runs.training import train_run
@@ -21,6 +21,8 @@ def train(settings: Settings, callbacks: Sequence["keras.callbacks.Callback"] = 
     logs hold `loss`, `val_loss`, and each score as in `val_CIDEr`.
     """
     folder, settings, dataset = train_run(settings, callbacks=callbacks)
+    if dataset:
+        note_latest(folder)
     if dataset and not (folder / REPORT_FILE).exists():
         report_validation(settings, load_captioner(folder, settings.PRECISION, settings.JIT_COMPILE), dataset, folder)
     return folder / "model"

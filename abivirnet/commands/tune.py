@@ -63,7 +63,7 @@ def _search(settings: Settings, base: dict[str, Any], folder: Path, storage: Any
         trial = study.ask()
         drawn = {name: _draw(trial, name, space) for name, space in settings.TUNE_SPACE.items()}
         log.info(f"Trial {number + 1} of {settings.TUNE_TRIALS}: {drawn}")
-        place = {"STORE_PATH": folder / f"trial-{number + 1}", "OVERWRITE": True}
+        place = {"STORE_PATH": folder / f"trial-{number + 1}"}
         try:
             run = train_run(load_settings(None, **base | drawn | place)).folder
         except Diverged as error:

@@ -12,6 +12,8 @@ from abivirnet.report.attention import Explanation
 from abivirnet.search import Hypothesis
 from abivirnet.video.thumbnails import Thumbnail
 
+BLANK = "the video is blank"
+
 
 def check_min_confidence(limit: float | None) -> None:
     if limit is not None and not 0 <= limit <= 1:
@@ -35,6 +37,7 @@ class ClipCaption:
     attention: np.ndarray | None
     thumbnails: Sequence[Thumbnail]
     embeddings: np.ndarray | None = None  # SigLIP's, of the frames, where the model has that stream
+    is_blank: bool = False
 
     @classmethod
     def of(
@@ -48,6 +51,11 @@ class ClipCaption:
         captions = [vocabulary.decode(one.words) for one in found]
         words = vocabulary.tokens(found[0].words)
         return cls(captions, confidences, words, found[0].attention, thumbnails, embeddings)
+
+    @classmethod
+    def of_blank(cls) -> "ClipCaption":
+        words = BLANK.split()
+        return cls([BLANK], [1.0], words, np.ones((len(words), 1)), (), is_blank=True)
 
     @property
     def rated(self) -> list[RatedCaption]:

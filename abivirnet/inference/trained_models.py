@@ -1,5 +1,6 @@
 """Finding and loading trained models, and checking that data suits them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from abivirnet._families import run_program
-from abivirnet._files import PathLike, as_list
+from abivirnet._files import PathLike, as_list, read_text, unless_read_only, write_text
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import checked
 from abivirnet._runtime import check_precision, choose_runtime, is_on_cpu
@@ -28,12 +29,37 @@ Member = TypeVar("Member", bound=Searcher)
 
 BUNDLED = "bundled"
 BUNDLED_FOLDER = Path(__file__).parent.parent / "bundled"
+LATEST = "latest"
+LATEST_FILE = Path("runs", ".latest")
+
+_DRAWING = ("multinomial", "consensus")
+_READ_ONLY_BY = {"temperature": _DRAWING, "top_k": _DRAWING, "top_p": _DRAWING, "consensus_samples": ("consensus",)}
 
 
 def model_folder(model: PathLike) -> Path:
-    """A run's folder stands for the model in it, and "bundled" for the one in the package."""
+    """A run's folder stands for the model in it, "bundled" for the one in the package, and "latest" for the last."""
     path = BUNDLED_FOLDER if str(model) == BUNDLED else Path(model)
+    if str(model) == LATEST and not path.exists():
+        if not LATEST_FILE.exists():
+            raise AbivirnetError("No run has finished under runs/ here, so none is the latest. Name a model's folder.")
+        path = Path(read_text(LATEST_FILE))
     return path / "model" if (path / "model").is_dir() else path
+
+
+def note_latest(run: Path) -> None:
+    """Where there is no runs/, there is no older note to mislead, and none is made."""
+    if LATEST_FILE.parent.is_dir():
+        with unless_read_only():
+            write_text(LATEST_FILE, str(run))
+
+
+def report_newer_run(models: Models) -> None:
+    """Training again does not replace a run, but takes its name with a number."""
+    named = model_folders(models)
+    if len(named) == 1 and LATEST_FILE.exists():
+        latest = Path(read_text(LATEST_FILE))
+        if re.sub(r"-\d+$", "", str(latest.resolve())) == str(named[0].resolve().parent) != str(latest.resolve()):
+            log.warning(f"{named[0].parent} has since been trained again, as {latest}. That is `--model latest`.")
 
 
 def model_folders(models: Models) -> list[Path]:
@@ -129,15 +155,12 @@ def check_backbone_names(description: Description, given: Iterable[str]) -> None
 
 
 def search_with(saved: SearchOptions, changes: Mapping[str, object]) -> SearchOptions:
-    """A model's search with these changes. Where they belong to another kind of search, they choose that kind."""
-    is_for_drawing = not changes.keys().isdisjoint(("temperature", "top_k", "top_p", "seed"))
-    sampling = saved.sampling
-    if sampling == "max_likelihood" and is_for_drawing:
-        sampling = "multinomial"
-    elif sampling == "beam_consensus" and (is_for_drawing or "consensus_samples" in changes):
-        sampling = "consensus"
-    elif "beam_size" in changes and not is_for_drawing and "consensus_samples" not in changes:
-        sampling = "max_likelihood"
-        if changes["beam_size"] == 1:  # which is how one asks for the likeliest word at each step
-            saved = replace(saved, guidance=0, repeat_words=True)
-    return checked(partial(replace, saved), {"sampling": sampling, **changes})
+    return checked(partial(replace, saved), changes)
+
+
+def report_idle_options(saved: SearchOptions, chosen: SearchOptions) -> None:
+    """Those that were changed, and that the chosen kind of search does not read."""
+    for name, kinds in _READ_ONLY_BY.items():
+        if getattr(chosen, name) != getattr(saved, name) and chosen.sampling not in kinds:
+            flag = f"--{name.replace('_', '-')}"
+            log.warning(f"{flag} has no effect on {chosen.sampling} search. Add --sampling {kinds[0]} to use it.")

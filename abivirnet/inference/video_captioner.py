@@ -7,10 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
-from abivirnet._files import PathLike, as_list
+from abivirnet._files import PathLike, as_list, place_of
 from abivirnet._keywords import SearchKeywords
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
+from abivirnet._outputs import check_replaceable, replacing
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.data.features.extraction import Embedded, Job, embed_videos
 from abivirnet.data.features.streams import stack_streams
@@ -23,12 +24,14 @@ from abivirnet.inference.trained_models import (
     define_classes,
     load_backbone,
     load_searcher,
+    report_idle_options,
+    report_newer_run,
     search_with,
 )
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.search import SearchOptions
-from abivirnet.search.steering import steered
+from abivirnet.search.steering import check_style
 from abivirnet.video.clip import Clip
 from abivirnet.video.in_memory import Video, as_clip, name_of
 
@@ -48,13 +51,13 @@ class VideoCaptioner:
     """A trained model with its backbones, loaded once to caption many videos.
 
     Args:
-        model: A model's folder, or its run's. Several make an ensemble.
+        model: A model's folder, or its run's; `"bundled"`; or `"latest"`, the last trained here. Several
+            make an ensemble.
         weights: Backbone name to a weights path, where they are no longer where the model was trained.
         precision: `"auto"`, which is [int8](speed.md#int8) on a CPU; or `"int8"`, `"float32"` or `"bfloat16"`.
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
         encoder: Likewise for its encoder.
-        search: Fields of `SearchOptions`, to use in place of the model's own. `beam_size` alone chooses beam search,
-            and one for drawing words turns beam search into drawing.
+        search: Fields of `SearchOptions`, to use in place of the model's own.
     """
 
     @keywords_from(SearchOptions)
@@ -71,10 +74,12 @@ class VideoCaptioner:
         search_with(SearchOptions(), given(search))  # refuses a value past its limit, before anything is loaded
         define_classes(backbone, encoder)
         precision = captioning_precision(precision)
+        report_newer_run(model)
         self._captioner = load_searcher(model, precision)
         description = self._captioner.description
         self._options = search_with(description.search, given(search))
-        steered(self._captioner, self._options)  # refuses a style that the model lacks, before any video is read
+        check_style(description.words, self._options.style)
+        report_idle_options(description.search, self._options)
         check_backbone_names(description, weights or ())
         self.num_frames = description.num_frames
         self._stream_names = [stream.name for stream in description.streams]
@@ -104,18 +109,22 @@ class VideoCaptioner:
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
         """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
-        embedded = embed_videos(Job(clip, self._backbones, frames, explained) for clip, frames in clips)
+        jobs = (Job(clip, self._backbones, frames, explained, skips_blanks=True) for clip, frames in clips)
+        embedded = embed_videos(jobs)
         while batch := list(islice(embedded, 1 if self._captioner.suits_single_clips else _CLIPS_PER_SEARCH)):
-            clips_read = [stack_streams(one.features, self.num_frames) for one in batch if isinstance(one, Embedded)]
+            shown = [one for one in batch if isinstance(one, Embedded) and one.features]
+            clips_read = [stack_streams(one.features, self.num_frames) for one in shown]
             searched = zip(clips_read, self._captioner.search(clips_read, self._options, explained), strict=True)
             for one in batch:
-                if isinstance(one, Embedded):
+                if isinstance(one, AbivirnetError):
+                    yield one
+                elif not one.features:
+                    yield ClipCaption.of_blank()
+                else:
                     clip, found = next(searched)
                     confidences = self._captioner.confidences(clip, found, self._options.style)
                     siglip = dict(zip(self._stream_names, one.features, strict=True)).get("siglip")
                     yield ClipCaption.of(found, confidences, self._captioner.vocabulary, one.thumbnails, siglip)
-                else:
-                    yield one
 
     def _only(self, video: Video, explained: bool) -> ClipCaption:
         with as_clip(video) as clip:
@@ -137,18 +146,24 @@ def caption_videos(
     videos: PathLike | Iterable[PathLike],
     scheduler: str | None = None,
     explain: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Iterator[tuple[str, RatedCaption]]:
     """Yields each video and its caption in order, from the captioner that `load` gives here or on each worker."""
-    for video, captions in caption_files(load, find_clips(videos), scheduler, explain):
+    for video, captions in caption_files(load, find_clips(videos), scheduler, explain, overwrite):
         yield from ((video, rated) for rated in captions)
 
 
 def caption_files(
-    load: Callable[[], VideoCaptioner], files: Sequence[str], scheduler: str | None, explain: PathLike | None
+    load: Callable[[], VideoCaptioner],
+    files: Sequence[str],
+    scheduler: str | None,
+    explain: PathLike | None,
+    overwrite: bool,
 ) -> Iterator[tuple[str, list[RatedCaption]]]:
     """The same for what `find_clips` gave, with a video's captions together."""
     if explain:
         check_picture(Path(explain), len(files))
+        check_replaceable(Path(explain), overwrite)
 
     def caption_some(captioner: VideoCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
         return captioner.caption_clips([(Clip(Path(file)), captioner.num_frames) for file in files], bool(explain))
@@ -163,12 +178,13 @@ def caption_files(
         if explain:
             explanations.append(found.explanation(video))
     if explain and explanations:
-        save_explanations(explanations, Path(explain))
+        with replacing(Path(explain), overwrite) as scratch:
+            save_explanations(explanations, scratch)
         log.info(f"Drew the attention in {explain}.")
 
 
 def find_clips(videos: PathLike | Iterable[PathLike]) -> list[str]:
-    """These files, and the clips in these folders."""
+    """These files, and the clips in these folders, each once."""
     files: list[PathLike] = []
     for video in as_list(videos):
         if not isinstance(video, (str, os.PathLike)):
@@ -177,4 +193,7 @@ def find_clips(videos: PathLike | Iterable[PathLike]) -> list[str]:
             files += list_clips(Path(video)) if Path(video).is_dir() else [video]
         except AbivirnetError as error:
             log.error(f"{error} Skipped.")
-    return [os.fspath(file) for file in files]
+    by_place: dict[Path, str] = {}
+    for file in files:
+        by_place.setdefault(place_of(Path(file)), os.fspath(file))
+    return list(by_place.values())

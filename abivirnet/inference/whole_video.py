@@ -68,13 +68,14 @@ def _describe(
     results = [
         (piece, _cue(piece, result) if isinstance(result, ClipCaption) else result)
         for piece, result in zip(pieces, captioned, strict=True)
+        if isinstance(result, AbivirnetError) or not result.is_blank
     ]
     faults = [(piece, result) for piece, result in results if not isinstance(result, Cue)]
     cues = merge_cues((piece.shot, result) for piece, result in results if isinstance(result, Cue))
     if faults and not cues:
         raise faults[0][1]
     for piece, fault in faults:
-        log.warning(f"{fault} There is no description from {piece.start:g} to {piece.end:g} s.")
+        log.error(f"{fault} There is no description from {piece.start:g} to {piece.end:g} s.")
     return Incomplete(cues) if faults else cues
 
 

@@ -17,6 +17,7 @@ class ClipCounts:
 
     clips: list[str]
     counts: dict[str, np.ndarray]
+    tokenizer: str = "nltk"  # or "stanford", which needs Java
 
     def scores(self) -> dict[str, float]:
         return {name: float(values[0]) for name, values in self._scores([np.ones(len(self.clips))]).items()}

@@ -95,7 +95,7 @@ class Scorer:
             name: metric.count(captions[metric.tokenizer], self._tokenized[metric.tokenizer])
             for name, metric in counters.items()
         }
-        return ClipCounts(list(self._references), counts)
+        return ClipCounts(list(self._references), counts, "stanford" if self._use_java else "nltk")
 
     def _tokenize(self, sentences: list[str], tokenizer: str | None) -> list[str]:
         if tokenizer and self._by_characters:

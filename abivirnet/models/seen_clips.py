@@ -4,7 +4,6 @@ import hashlib
 
 import numpy as np
 
-from abivirnet._messages import some_of
 from abivirnet.data import Dataset
 
 
@@ -15,10 +14,9 @@ def clip_hashes(dataset: Dataset, clip: str) -> np.ndarray:
     return np.frombuffer(b"".join(hashlib.sha256(name + content).digest()[:8] for content in contents), "<u8")
 
 
-def leak_into(split: str, dataset: Dataset, train_clips: np.ndarray | None) -> str | None:
-    """A sentence that names the held-out clips which a model with these `clip_hashes` was trained on, if any."""
+def seen_clips(split: str, dataset: Dataset, train_clips: np.ndarray | None) -> list[str]:
+    """The held-out clips that a model with these `clip_hashes` was trained on."""
     if train_clips is None or split == "train":
-        return None
+        return []
     known = set(train_clips.tolist())
-    seen = [clip for clip in dataset.splits[split] if known.intersection(clip_hashes(dataset, clip).tolist())]
-    return f"The model was trained on {len(seen):,} of these {split} clips ({some_of(seen)})" if seen else None
+    return [clip for clip in dataset.splits[split] if known.intersection(clip_hashes(dataset, clip).tolist())]

@@ -1,151 +1,175 @@
-"""Captions into files as they come, so that the same command after a kill has only the rest to do."""
+"""Captions into one file as they come, so that the same command does only what is missing or outdated."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from abivirnet._files import locked, write_text, writing
+from abivirnet._files import atomic_write, digest, locked, place_of, writing
 from abivirnet._messages import AbivirnetError, log
-from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Row
+from abivirnet._outputs import Receipt, add_receipt, check_replaceable, read_receipts
+from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Columns, Row
+from abivirnet.report.origins import Origin, Standing
+from abivirnet.report.stored_rows import ENCODING, StoredRows, not_ours, read_rows
 
-_ENCODING = "utf-8", "surrogateescape"  # a file's name need not be text
 _PLACEHOLDER = "\ue000"  # for a caption, to show how a video's line begins
-_LONE_RETURN = re.compile("\r(?!\n)")  # how some spreadsheets on a Mac end a line
-
-
-def file_beside(video: str) -> Path:
-    path = Path(video)
-    return path.absolute().with_name(f"{path.resolve().name}.txt") if path.is_dir() else path.with_suffix(".txt")
-
-
-def write_beside(video: str, captions: Sequence[str]) -> Path | None:
-    """Returns the file, unless one was already there."""
-    path = file_beside(video)
-    if os.path.lexists(path):
-        log.warning(f"{path} is already there, so the caption of {video} was not written: {captions[0]}")
-        return None
-    try:
-        write_text(path, "".join(f"{caption}\n" for caption in captions))
-    except OSError as error:
-        log.error(f"Cannot write {path}: {error.strerror}. Skipped.")
-        return None
-    return path
-
-
-def format_of(path: Path) -> str:
-    for name, format in CAPTION_FORMATS.items():
-        if path.suffix.lower() in format.extensions:
-            return name
-    raise AbivirnetError(f"The name {path} does not tell its format. End it with .tsv, .jsonl, .csv or .json.")
-
-
-def _begins_with(text: str, start: str) -> bool:
-    """By bytes, since a cut may fall inside a letter."""
-    return text.encode(*_ENCODING).startswith(start.encode(*_ENCODING))
+_MEASURES = ("confidence",)  # a spreadsheet rounds these as it saves, which is no edit
 
 
 class CaptionFile:
-    """One that is only ever added to. `names` are of the videos that this command may add."""
+    """Each video's rows are an output of their own: the user's stay, and ours are made again when outdated."""
 
-    def __init__(self, path: Path, format: CaptionFormat, columns: int, names: Iterable[object]) -> None:
+    def __init__(self, path: Path, format: CaptionFormat, columns: Columns, overwrite: bool) -> None:
         self._path = path
         self._format = format
         self._columns = columns
-        text = path.read_bytes().decode(*_ENCODING) if path.exists() else ""
-        self._kept, self._unended = self._split(_LONE_RETURN.sub("\n", text), names)
-        self._written = {row[0] for row in self._rows(self._kept)}
+        self._overwrite = overwrite
+        self._as_read = self._content()
+        self._stored = StoredRows([], "") if overwrite else read_rows(path, format, columns)
+        self._rows = _by_video(entry.row for entry in self._stored.entries if entry.row)
+        self._receipts = _by_video(read_receipts(path))
+        self._due: dict[Origin, object] = {}
+        self._suspect: Origin | None = None
 
-    def __contains__(self, name: object) -> bool:
-        (row,) = self._format.read(self._line_of(name))
-        return row[0] in self._written
+    def names_by_path(self, origins: Mapping[Origin, str]) -> dict[Origin, object]:
+        """Each path as it was typed, unless the file has that video by another, or another video by that one."""
+        folder = self._path.parent
+        places = {name: place_of(Path(str(name))) for name in self._rows}
+        for name, receipts in self._receipts.items():
+            if name in self._rows and (place := place_of(folder / receipts[-1]["place"])).exists():
+                places[name] = place
+        known = {place: name for name, place in places.items()}
+        names: dict[Origin, object] = {}
+        for origin, typed in origins.items():
+            place = place_of(origin.video)
+            is_taken = self._as_stored(typed) in places and places[self._as_stored(typed)] != place
+            names[origin] = known.get(place, str(place) if is_taken else typed)
+        return names
 
-    def add(self, videos: Iterable[Sequence[Row]]) -> None:
-        """Each video's rows go in one write."""
-        videos = iter(videos)
-        first = list(islice(videos, 1))  # so that a model which fails to load leaves the file as it was
-        is_corrected = self._ends_in_a_correction(first[0][0] if first else None)
-        if is_corrected:
-            self._kept += self._unended
-            self._written = {row[0] for row in self._rows(self._kept)}
-        elif self._unended:
-            shown = self._unended.encode(*_ENCODING).decode(errors="replace")  # it may end in half a letter
+    def plan(self, names: Mapping[Origin, object]) -> list[Origin]:
+        """Those of these videos that are to be captioned."""
+        self._check_last_line(names.values())
+        standings = {origin: self._standing(origin, self._as_stored(name)) for origin, name in names.items()}
+        # Some editors leave off the last line end, and so does a power cut. Only the caption can tell which it was.
+        unended = self._stored.unended_video
+        users = [origin for origin in names if standings[origin] is Standing.USERS]
+        self._suspect = next((origin for origin in users if self._as_stored(names[origin]) == unended), None)
+        due = [self._suspect, *(origin for origin in names if standings[origin] is Standing.DUE)]
+        self._due = {origin: names[origin] for origin in due if origin}
+        if done := len(names) - len(self._due):
+            kept = f" ({len(users):,} with captions of yours)" if users else ""
+            log.info(f"{done:,} video(s) are already in {self._path}{kept}, {len(self._due):,} to do.")
+        return list(self._due)
+
+    def add(self, captioned: Iterable[tuple[Origin, Sequence[Row]]]) -> None:
+        """Takes each video's rows, less their first column. They go in one write."""
+        results = ((origin, self._lines(origin, rows)) for origin, rows in captioned if origin in self._due)
+        first = dict(islice(results, 1))  # so that a model which fails to load leaves the file as it was
+        if self._due and not first:
+            return
+        if self._suspect and not self._was_cut_short(first.get(self._suspect, ())):
+            del self._due[self._suspect]
+            first.pop(self._suspect, None)
+        outdated = set(map(self._as_stored, self._due.values()))
+        self._start_with(self._stored.text(self._format, without=outdated))
+        is_later = bool(self._rows.keys() - outdated)
+        for origin, lines in chain(first.items(), results):
+            add_receipt(self._path, self._receipt(origin, lines))
+            self._append(self._format.leads[is_later or number > 0] + line for number, line in enumerate(lines))
+            is_later = True
+        self._append(self._format.foot)
+
+    def _lines(self, origin: Origin, rows: Sequence[Row]) -> list[str]:
+        return [self._format.line({"video": self._due[origin], **row}) for row in rows]
+
+    def _was_cut_short(self, lines: Sequence[str]) -> bool:
+        """Whether the last video's rows are the start of these."""
+        video = self._stored.unended_video
+        saved = [entry.text for entry in self._stored.entries if entry.row and entry.row["video"] == video]
+        start = "".join(text.lstrip("".join(self._format.leads)) for text in saved)
+        return "\n".join(lines).encode(*ENCODING).startswith(start.encode(*ENCODING))
+
+    def _standing(self, origin: Origin, name: object) -> Standing:
+        if name not in self._rows:
+            return Standing.DUE
+        what = f"The row of {name} in {self._path}"
+        return origin.standing(what, _hash(self._rows[name]), self._receipts[name])
+
+    def _receipt(self, origin: Origin, lines: Sequence[str]) -> Receipt:
+        rows = [row for line in lines if (row := self._format.read(line, self._columns))]
+        place = place_of(origin.video)
+        folder = self._path.parent.resolve()
+        relative = os.path.relpath(place, folder) if place.drive == folder.drive else str(place)
+        return {"video": rows[0]["video"], "place": relative, "written": _hash(rows), **origin.receipt()}
+
+    def _start_with(self, text: str) -> None:
+        if self._content() != self._as_read:
+            raise AbivirnetError(f"{self._path} was changed while this command ran. Run it again.")
+        if rest := self._stored.rest:
+            shown = rest.encode(*ENCODING).decode(errors="replace")  # it may end in half a letter
             log.warning(f"The last line of {self._path} was cut short, and is dropped. It was: {shown}")
-        is_later = bool(self._written)
-        with writing(self._path), self._path.open("ab", buffering=0) as file:
+        if not text.strip("\ufeff \r\n"):
+            text = "".join(f"{line}\n" for line in self._format.head(self._columns))
+        if text.encode(*ENCODING) != self._as_read:
+            with atomic_write(self._path) as scratch:
+                scratch.write_bytes(text.encode(*ENCODING))
 
-            def write(lines: Iterable[str]) -> None:
-                remaining = "".join(f"{line}\n" for line in lines).encode(*_ENCODING)
+    def _append(self, lines: Iterable[str]) -> None:
+        """Opens the file afresh, since an editor may have put another in its place. A full disk leaves no half row."""
+        remaining = "".join(f"{line}\n" for line in lines).encode(*ENCODING)
+        with writing(self._path), self._path.open("ab", buffering=0) as file:
+            size = file.tell()
+            try:
                 while remaining:  # a full disk takes a part, and refuses only the next write
                     remaining = remaining[file.write(remaining) :]
+            except OSError:
+                file.truncate(size)
+                raise
 
-            file.truncate(len(self._kept.encode(*_ENCODING)))
-            if is_corrected:
-                write([""])
-            write([] if self._kept else self._format.head(self._columns))
-            for rows in (rows for rows in chain(first, videos) if rows[0][0] not in self):
-                leads = [self._format.leads[is_later or number > 0] for number in range(len(rows))]
-                write(lead + self._format.line(row) for lead, row in zip(leads, rows, strict=True))
-                is_later = True
-            write(self._format.foot)
-
-    def _ends_in_a_correction(self, next_row: Row | None) -> bool:
-        """Some editors leave off the last line end. A line that was cut short is the start of the next one."""
-        try:
-            is_a_row = len(self._rows(self._kept + self._unended)) > len(self._rows(self._kept))
-        except AbivirnetError:
-            return False
-        next_line = self._format.leads[bool(self._written)] + self._format.line(next_row) if next_row else ""
-        return is_a_row and not _begins_with(next_line, self._unended)
+    def _check_last_line(self, names: Iterable[object]) -> None:
+        """One that is no row may be dropped only if it is the start of one of ours, as a power cut leaves it."""
+        rest = self._stored.rest.encode(*ENCODING)  # a cut may fall inside a letter
+        if not rest:
+            return
+        lines = (self._line_of(name).replace(ascii(_PLACEHOLDER)[1:-1], _PLACEHOLDER) for name in names)
+        starts = [lead + line.partition(_PLACEHOLDER)[0] for line in lines for lead in self._format.leads]
+        known = [start.encode(*ENCODING) for start in (*self._format.head(self._columns), *starts)]
+        if not any(rest.startswith(start) or start.startswith(rest) for start in known):
+            raise not_ours(self._path, "its last line is no row")
 
     def _line_of(self, name: object) -> str:
-        return _LONE_RETURN.sub("\n", self._format.line([name, _PLACEHOLDER, 0.0, False][: self._columns]))
+        return self._format.line(dict.fromkeys(self._columns, _PLACEHOLDER) | {"video": name})
 
-    def _split(self, text: str, names: Iterable[object]) -> tuple[str, str]:
-        """Its whole lines, less any foot, and a last one that has no end."""
-        for foot in self._format.foot:
-            if text.rstrip().endswith(f"\n{foot}"):
-                return text.rstrip().removesuffix(foot), ""
-        whole, line_end, rest = text.rpartition("\n")
-        starts = (self._line_of(name).replace(ascii(_PLACEHOLDER)[1:-1], _PLACEHOLDER) for name in names)
-        starts = (lead + start.partition(_PLACEHOLDER)[0] for start in starts for lead in self._format.leads)
-        known = [*self._format.head(self._columns), *starts] if rest else []
-        if rest and not any(_begins_with(rest, start) or _begins_with(start, rest) for start in known):
-            self._rows(text)  # raises, unless it is a row of some other video
-        return whole + line_end, rest
+    def _as_stored(self, name: object) -> object:
+        """A name as it reads back from this format."""
+        row = self._format.read(self._line_of(name), self._columns)
+        return row and row["video"]
 
-    def _rows(self, text: str) -> list[Row]:
-        body = text.removeprefix("\ufeff")
-        for head in self._format.head(self._columns) if body else ():
-            first, _, body = body.lstrip().partition("\n")
-            if re.sub(r'[\s"]', "", first).lower() != head:
-                raise self._not_ours(f"its first line is {first[:80].strip()!r}, not {head!r}")
-        try:
-            rows = list(self._format.read(body))
-        except (ValueError, RecursionError):
-            raise self._not_ours("a line has an unclosed quote, other keys or another format") from None
-        for number, row in enumerate(rows, 1):
-            if len(row) != self._columns:
-                raise self._not_ours(f"row {number} has {len(row)} columns, not {self._columns}")
-            if not isinstance(row[0], (int, str)):
-                raise self._not_ours(f"row {number} does not begin with a video's name")
-        return rows
+    def _content(self) -> bytes | None:
+        return self._path.read_bytes() if self._path.exists() else None
 
-    def _not_ours(self, cause: str) -> AbivirnetError:
-        fix = "Mend that, use the --format and --min-confidence that began it, or choose another --output."
-        return AbivirnetError(f"{self._path} is not as this command writes it: {cause}. {fix}")
+
+def _by_video(records: Iterable[Mapping[str, Any]]) -> defaultdict[object, list[Mapping[str, Any]]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.get("video")].append(record)
+    return grouped
+
+
+def _hash(rows: Sequence[Row]) -> str:
+    return digest([sorted(item for item in row.items() if item[0] not in _MEASURES) for row in rows])[:32]
 
 
 @contextmanager
-def caption_file(path: Path, format: str, columns: int, names: Iterable[object]) -> Iterator[CaptionFile]:
-    if path.exists() and not path.is_file():
-        raise AbivirnetError(f"{path} is not a plain file. Name one, such as captions.csv.")
+def caption_file(path: Path, format: str, columns: Columns, overwrite: bool = False) -> Iterator[CaptionFile]:
+    check_replaceable(path, overwrite=True)  # only that it is a file: its rows are judged one by one
     refusal = f"Another process is writing {path}. Wait, or choose another --output."
     with locked(lock := path.with_name(f".{path.name}.lock"), refusal):
         try:
-            yield CaptionFile(path, CAPTION_FORMATS[format], columns, names)
+            yield CaptionFile(path, CAPTION_FORMATS[format], columns, overwrite)
         finally:
             with suppress(OSError):  # Windows does not delete an open file
                 lock.unlink()

@@ -3,75 +3,119 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from abivirnet._messages import on_one_line
+from abivirnet._messages import AbivirnetError, on_one_line
 
-Row = Sequence[Any]  # the first two or more of the columns
+Row = Mapping[str, Any]  # by column
+Columns = Sequence[str]
 
-_COLUMNS = ("video", "caption", "confidence", "doubtful")  # a video is its path or its id
+PLAIN = ("video", "caption")  # a video is its path or its id
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class CaptionFormat(NamedTuple):
     extensions: tuple[str, ...]
     line: Callable[[Row], str]
-    read: Callable[[str], Iterable[Row]]  # from such lines. It raises ValueError on others
-    head: Callable[[int], list[str]] = lambda columns: []
+    read: Callable[[str, Columns], Row | None]  # None for an empty row. It raises ValueError on others' lines
+    head: Callable[[Columns], list[str]] = lambda columns: []
     foot: tuple[str, ...] = ()
     leads: tuple[str, str] = ("", "")  # before the first line, and before each other
 
-    def lines(self, rows: Iterable[Row], columns: int = 2) -> Iterator[str]:
+    def lines(self, rows: Iterable[Row], columns: Columns = PLAIN) -> Iterator[str]:
         yield from self.head(columns)
         for number, row in enumerate(rows):
             yield self.leads[number > 0] + self.line(row)
         yield from self.foot
 
 
+class Partial(ValueError):
+    """A line that may be the start of a row."""
+
+
+class Unclosed(Partial):
+    """A row that may go on in the next line."""
+
+
+def plain_rows(captions: Iterable[tuple[object, str]]) -> Iterator[Row]:
+    return ({"video": video, "caption": caption} for video, caption in captions)
+
+
+def format_of(path: Path) -> str:
+    for name, format in CAPTION_FORMATS.items():
+        if path.suffix.lower() in format.extensions:
+            return name
+    raise AbivirnetError(f"The name {path} does not tell its format. End it with .tsv, .jsonl, .csv or .json.")
+
+
+def _cells(row: Row) -> list[str]:
+    def cell(column: str, value: object) -> str:
+        if isinstance(value, bool):
+            return column if value else ""
+        return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+    return [cell(column, value) for column, value in row.items()]
+
+
+def _by_column(cells: Sequence[str], columns: Columns) -> Row | None:
+    if not "".join(cells).strip():
+        return None
+    if len(cells) != len(columns):
+        fault = Partial if len(cells) < len(columns) else ValueError
+        raise fault(f"has {len(cells)} columns, not {len(columns)}")
+    return dict(zip(columns, cells, strict=True))
+
+
 def _text_line(row: Row) -> str:
-    video, caption, *rating = row
-    return "\t".join([on_one_line(str(video)), caption, *_in_words(rating)])
+    return "\t".join(map(on_one_line, _cells(row)))
 
 
-def _read_text(text: str) -> Iterator[Row]:
-    return (line.split("\t") for line in text.split("\n") if line.strip())
+def _read_text(line: str, columns: Columns) -> Row | None:
+    return _by_column(line.rstrip("\r\n").split("\t"), columns)
 
 
 def _json_line(row: Row) -> str:
-    return json.dumps(dict(zip(_COLUMNS, row, strict=False)), ensure_ascii=False)
+    return json.dumps(row, ensure_ascii=False)
+
+
+def _read_json(line: str, columns: Columns, video_key: str = "video") -> Row | None:
+    """Keys that the user has added are kept."""
+    if not line.strip():
+        return None
+    try:
+        record = json.loads(line.removeprefix(","))
+    except (ValueError, RecursionError):
+        raise Partial("is not JSON") from None
+    if not (isinstance(record, dict) and isinstance(record.get(video_key), (int, str))):
+        raise ValueError(f"has no {video_key}")
+    record = {"video": record.pop(video_key)} | record
+    if lacking := [column for column in columns if column not in record]:
+        raise ValueError(f"has no {lacking[0]}")
+    return record
 
 
 def _coco_line(row: Row) -> str:
-    return json.dumps(dict(zip(("image_id", *_COLUMNS[1:]), row, strict=False)))
+    return json.dumps({"image_id" if column == "video" else column: value for column, value in row.items()})
 
 
-def _read_json(first_column: str) -> Callable[[str], Iterator[Row]]:
-    def read(text: str) -> Iterator[Row]:
-        for record in (json.loads(line.removeprefix(",")) for line in text.split("\n") if line.strip()):
-            if not isinstance(record, dict) or list(record) != [first_column, *_COLUMNS[1 : len(record)]]:
-                raise ValueError(record)
-            yield list(record.values())
-
-    return read
+def _read_coco(line: str, columns: Columns) -> Row | None:
+    return _read_json(line, columns, "image_id")
 
 
 def _csv_line(row: Row) -> str:
-    video, caption, *rating = row
+    video, *others = _cells(row)
     line = io.StringIO()
-    csv.writer(line).writerow((_no_formula(str(video), "./"), _no_formula(caption, "'"), *_in_words(rating)))
+    csv.writer(line).writerow([_no_formula(video, "./"), *(_no_formula(cell, "'") for cell in others)])
     return line.getvalue().removesuffix("\r\n")
 
 
-def _read_csv(text: str) -> list[Row]:
+def _read_csv(line: str, columns: Columns) -> Row | None:
     try:
-        return [row for row in csv.reader(io.StringIO(text, newline=""), strict=True) if "".join(row).strip()]
-    except csv.Error as error:
-        raise ValueError(error) from None
-
-
-def _in_words(rating: list[Any]) -> list[str]:
-    return [f"{rating[0]:.3f}", "doubtful" if rating[1] else ""] if rating else []
+        return _by_column(next(csv.reader([line], strict=True)), columns)
+    except csv.Error:
+        raise Unclosed("has an unclosed quote") from None
 
 
 def _no_formula(cell: str, prefix: str) -> str:
@@ -80,11 +124,9 @@ def _no_formula(cell: str, prefix: str) -> str:
 
 CAPTION_FORMATS = {
     "text": CaptionFormat((".tsv", ".txt"), _text_line, _read_text),
-    "jsonl": CaptionFormat((".jsonl",), _json_line, _read_json("video")),
-    "csv": CaptionFormat((".csv",), _csv_line, _read_csv, lambda columns: [",".join(_COLUMNS[:columns])]),
+    "jsonl": CaptionFormat((".jsonl",), _json_line, _read_json),
+    "csv": CaptionFormat((".csv",), _csv_line, _read_csv, lambda columns: [",".join(columns)]),
     # COCO's results: one list. Each comma comes before its entry, so that no line waits for the next.
-    "coco": CaptionFormat((".json",), _coco_line, _read_json("image_id"), lambda columns: ["["], ("]",), (" ", ",")),
+    "coco": CaptionFormat((".json",), _coco_line, _read_coco, lambda columns: ["["], ("]",), (" ", ",")),
 }
 BESIDE_VIDEOS = "txt"  # no format of lines, but a file for each video
-
-text_lines = CAPTION_FORMATS["text"].lines

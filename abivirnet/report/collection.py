@@ -1,9 +1,9 @@
 """The page that plays, searches and corrects the descriptions of videos."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -27,15 +27,22 @@ def collection_lines(described: Described, folder: Path, options: PageOptions) -
     if not (descriptions := dict(described)):
         return
     paths = [_absolute(Path(video)) for video in descriptions]
-    common = Path(os.path.commonpath([path.parent for path in paths]))
-    pairs = progress(zip(paths, descriptions.values(), strict=True), "Preparing the page", "video", len(paths))
+    title, names = page_names(paths)
+    pairs = progress(zip(paths, names, descriptions.values(), strict=True), "Preparing the page", "video", len(paths))
     videos = [
-        {"name": as_valid_text(path.relative_to(common).as_posix()), "cues": list(map(asdict, cues))}
-        | _source(path, _absolute(folder), options)
-        for path, cues in pairs
+        {"name": as_valid_text(name), "cues": list(map(asdict, cues))} | _source(path, _absolute(folder), options)
+        for path, name, cues in pairs
     ]
-    title = videos[0]["name"] if len(videos) == 1 else common.name
     yield render("player/collection.html", title=title, videos=videos)
+
+
+def page_names(paths: Sequence[PurePath]) -> tuple[str, list[str]]:
+    """The page's title, and each video's path from the folder that holds them all. Several drives have none."""
+    shared = set.intersection(*(set(path.parents) for path in paths))
+    if not shared:
+        return "Videos", [path.as_posix() for path in paths]
+    common = max(shared, key=lambda folder: len(folder.parts))
+    return (paths[0] if len(paths) == 1 else common).name, [path.relative_to(common).as_posix() for path in paths]
 
 
 def _absolute(path: Path) -> Path:

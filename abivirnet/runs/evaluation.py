@@ -7,22 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from abivirnet._files import write_json, write_text
-from abivirnet._messages import AbivirnetError, log
+from abivirnet._files import as_json
+from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet._options import settings_of
+from abivirnet._outputs import write_output
 from abivirnet.inference.clip_caption import ClipCaption
 from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.metrics.demo_facts import DemoFacts
 from abivirnet.metrics.diversity import diversity
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.metrics.table import needs_java
-from abivirnet.report.caption_formats import CAPTION_FORMATS, Row
+from abivirnet.models.seen_clips import seen_clips
+from abivirnet.report.caption_formats import CAPTION_FORMATS, plain_rows
 from abivirnet.report.run import Example, run_report
 from abivirnet.runs.dataset import CorpusDataset
 from abivirnet.runs.examples import choose_examples
-from abivirnet.runs.folder import REPORT_FILE
+from abivirnet.runs.folder import REPORT_FILE, check_outputs, result_files
 from abivirnet.runs.record import run_settings
-from abivirnet.runs.stored_counts import save_counts
+from abivirnet.runs.stored_counts import counts_text
 from abivirnet.search import Hypothesis, SearchOptions
 from abivirnet.settings import Settings
 from abivirnet.training.history import HISTORY_FILE, read_history
@@ -44,18 +46,49 @@ class _Results:
 def evaluate_split(
     settings: Settings, captioner: "Captioner", dataset: CorpusDataset, split: str, folder: Path | None
 ) -> dict[str, float]:
-    results = _measure(settings, captioner, dataset, split, use_java=True)
-    scores = results.counts.scores()
+    has_report = False
     if folder:
-        write_captions(folder / f"{split}_captions.txt", results.captions.items())
-        under_ids = ((dataset.image_ids.get(clip, clip), caption) for clip, caption in results.captions.items())
-        write_captions(folder / f"{split}_captions.json", under_ids, "coco")
-        write_json(folder / f"{split}_scores.json", scores)
-        save_counts(folder, split, results.counts, dataset.references(split), _search_settings(settings))
-        log.info(f"Saved {split}_captions.txt and {split}_scores.json in {folder}.")
-        if (folder / HISTORY_FILE).exists() and (split == "test" or not (folder / "test_scores.json").exists()):
+        has_report = (folder / HISTORY_FILE).exists() and (
+            split == "test" or not (folder / "test_scores.json").exists()
+        )
+        check_outputs(folder, [*result_files(split), *([REPORT_FILE] if has_report else [])], settings.OVERWRITE)
+    _leave_out_seen_clips(captioner, dataset, split)
+    results = _measure(settings, captioner, dataset, split, use_java=True)
+    if folder:
+        _save(settings, dataset, results, folder)
+        if has_report:
             _write_report(settings, dataset, results, folder)
-    return scores
+    return results.counts.scores()
+
+
+def _leave_out_seen_clips(captioner: "Captioner", dataset: CorpusDataset, split: str) -> None:
+    """A held-out score counts only what the model, or the one that it started from, was not trained on."""
+    seen = seen_clips(split, dataset, captioner.train_clips)
+    if not seen:
+        return
+    if len(seen) == len(dataset.splits[split]):
+        raise AbivirnetError(
+            f"The model was trained on every {split} clip. Give it the split that it had, or new clips."
+        )
+    log.warning(
+        f"The model was trained on {len(seen):,} of these {split} clips ({some_of(seen)}), so they are left out."
+    )
+    left_out = set(seen)
+    dataset.splits[split] = [clip for clip in dataset.splits[split] if clip not in left_out]
+
+
+def _save(settings: Settings, dataset: CorpusDataset, results: _Results, folder: Path) -> None:
+    split = results.split
+    under_ids = ((dataset.image_ids.get(clip, clip), caption) for clip, caption in results.captions.items())
+    texts = (
+        captions_text(results.captions.items()),
+        captions_text(under_ids, "coco"),
+        as_json(results.counts.scores()),
+        counts_text(results.counts, dataset.references(split), _search_settings(settings)),
+    )
+    for name, text in zip(result_files(split), texts, strict=True):
+        write_output(folder / name, text, settings.OVERWRITE)
+    log.info(f"Saved {split}_captions.txt and {split}_scores.json in {folder}.")
 
 
 def report_validation(settings: Settings, captioner: "Captioner", dataset: CorpusDataset, folder: Path) -> None:
@@ -65,8 +98,8 @@ def report_validation(settings: Settings, captioner: "Captioner", dataset: Corpu
     _write_report(settings, dataset, results, folder)
 
 
-def write_captions(path: Path, captions: Iterable[Row], format: str = "text") -> None:
-    write_text(path, "".join(f"{line}\n" for line in CAPTION_FORMATS[format].lines(captions)))
+def captions_text(captions: Iterable[tuple[object, str]], format: str = "text") -> str:
+    return "".join(f"{line}\n" for line in CAPTION_FORMATS[format].lines(plain_rows(captions)))
 
 
 def _measure(
@@ -111,11 +144,13 @@ def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results,
     page = run_report(
         name=folder.resolve().name,
         split=results.split,
-        settings=run_settings(folder) | _search_settings(settings),
+        settings=run_settings(folder)
+        | _search_settings(settings)
+        | {"Tokenizer of the scores": results.counts.tokenizer},
         history=read_history(folder),
         counts=results.counts,
         diversity=diversity(list(results.captions.values()), train_captions, dataset.vocabulary.words),
         examples={kind: list(map(example, places)) for kind, places in chosen.items()},
     )
-    write_text(folder / REPORT_FILE, page)
+    write_output(folder / REPORT_FILE, page, settings.OVERWRITE)
     log.info(f"The report is {folder / REPORT_FILE}.")

@@ -1,33 +1,41 @@
 """The life of a run's folder, for captioners and motion networks alike: locked, started or resumed, and finished."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
 from abivirnet._files import locked
 from abivirnet._messages import AbivirnetError, log
+from abivirnet._outputs import RECEIPTS_FOLDER, adopt, check_replaceable
 from abivirnet.data.splits import SPLITS
-from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE
+from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE, OWN_HISTORY_FILE
 
 FINISHED_FILE = "finished"
 REPORT_FILE = "report.html"
 GENERAL_SKILL_FILE = "general_skill.json"
 REPLACEMENT = ".replacement"  # where a run that will overwrite a model trains
 _MOVING = ".moving"  # the same, once the old run is gone
+SAMPLES_FILE = "samples.txt"
 
-_RESULTS = ("captions.txt", "captions.json", "scores.json", "tallies.json")
+
+def result_files(split: str) -> list[str]:
+    return [f"{split}_{kind}" for kind in ("captions.txt", "captions.json", "scores.json", "tallies.json")]
+
+
+_OUTPUTS = (REPORT_FILE, HISTORY_FILE, GENERAL_SKILL_FILE, SAMPLES_FILE, *chain(*map(result_files, SPLITS)))
 # The checkpoint goes first, so that a kill while these are removed leaves nothing to go on from.
-_WRITTEN = (
-    *(CHECKPOINT_FILE, "model", "tensorboard", FINISHED_FILE, REPORT_FILE, HISTORY_FILE),
-    *(GENERAL_SKILL_FILE, "samples.txt"),
-    *(f"{split}_{kind}" for split in SPLITS for kind in _RESULTS),
-)
+_WRITTEN = (CHECKPOINT_FILE, "model", "tensorboard", FINISHED_FILE, OWN_HISTORY_FILE, *_OUTPUTS)
 
 
 class Record(Protocol):
     """What a run is trained from, as its folder records it."""
+
+    @property
+    def files(self) -> Iterable[str]:
+        """Those that `write` writes."""
 
     def is_in(self, folder: Path) -> bool:
         """Whether the folder holds a run of this kind."""
@@ -55,13 +63,38 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
             raise record.refusal(folder, differences)
         replaces = has_model(folder) and overwrite and (differences or is_finished(folder))
         place = folder / REPLACEMENT if replaces else folder
+        adopt_outputs(place)
         if record.differences(place) or (is_finished(place) and not has_model(place)):
+            _check_unclaimed(place, record, overwrite)
             _clear(place, record)
             record.write(place)
         yield None if is_finished(place) else place
         (place / FINISHED_FILE).touch()  # also when it is used again: `find_run` takes the one used last
         (place / CHECKPOINT_FILE).unlink(missing_ok=True)
         _move_replacement_in(folder, record)
+
+
+def check_outputs(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    adopt_outputs(folder)
+    for name in names:
+        check_replaceable(folder / name, overwrite)
+
+
+def adopt_outputs(folder: Path) -> None:
+    """A run from before there were receipts wrote the outputs that it has."""
+    has_trained = has_model(folder) and (is_finished(folder) or (folder / CHECKPOINT_FILE).exists())
+    if has_trained and not (folder / RECEIPTS_FOLDER).exists():
+        for path in filter(Path.is_file, (folder / name for name in _OUTPUTS)):
+            adopt(path)
+
+
+def _check_unclaimed(folder: Path, record: Record, overwrite: bool) -> None:
+    """Before a run starts, since it would replace these, and a later one would remove them."""
+    check_outputs(folder, _OUTPUTS, overwrite)
+    if not (overwrite or record.is_in(folder)):
+        for path in filter(Path.exists, (folder / name for name in (*_WRITTEN, *record.files))):
+            if path.name not in _OUTPUTS:
+                raise AbivirnetError(f"A run would replace your {path}. Move it away, or choose another folder.")
 
 
 def _move_replacement_in(folder: Path, record: Record) -> None:

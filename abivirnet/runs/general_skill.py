@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abivirnet._files import write_json
+from abivirnet._files import as_json
 from abivirnet._messages import log
+from abivirnet._outputs import write_output
 from abivirnet._scripts import tokenize
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.models.rehearsal import RehearsalSet
@@ -54,7 +55,7 @@ def report_general_skill(captioner: "Captioner", sentences: Sequence[str], folde
     if general is None:
         return
     skill = measure_general_skill(captioner, general, sentences)
-    write_json(folder / GENERAL_SKILL_FILE, {"format_version": FORMAT_VERSION} | asdict(skill))
+    write_output(folder / GENERAL_SKILL_FILE, as_json({"format_version": FORMAT_VERSION} | asdict(skill)), False)
     kept = skill.cider_after / max(skill.cider_before, 1e-9)
     summary = (
         f"General skill: on {skill.clips} general clips, the model keeps {kept:.0%} of its CIDEr, "

@@ -18,6 +18,7 @@ class MotionRecord:
     """A `folder.Record`."""
 
     values: dict[str, Any]  # the plan, and a hash of the clips
+    files = (_FILE,)
 
     def is_in(self, folder: Path) -> bool:
         return (folder / _FILE).exists()

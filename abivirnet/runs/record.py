@@ -42,6 +42,7 @@ class CaptionRecord:
 
     settings: Settings
     dataset: Dataset
+    files = (SETTINGS_FILE, _RUN_FILE, _DATA_FILE)
 
     def is_in(self, folder: Path) -> bool:
         return is_run(folder)

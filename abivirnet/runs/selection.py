@@ -100,10 +100,7 @@ def results_folder(settings: Settings, model: Path | None) -> Path | None:
         if model is not None and (folder / "model").resolve() == model_folder(model).resolve():
             data = {*settings_of(DataOptions), "FEATURE_FILES"}
             if changed := [key for key in changed_settings(folder, settings) if key in data]:
-                log.warning(
-                    f"{', '.join(changed)} differ from those of {folder}, so the model may have been trained on these "
-                    "clips. The scores are not saved."
-                )
+                log.info(f"{', '.join(changed)} differ from those of {folder}, so the scores are not saved there.")
             return None if changed else folder
     return settings.STORE_PATH if settings.STORE_PATH and not has_model(settings.STORE_PATH) else None
 

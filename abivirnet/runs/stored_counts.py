@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import digest, read_versioned, reading, write_text
+from abivirnet._files import digest, read_versioned, reading
 from abivirnet._messages import AbivirnetError
 from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.runs.record import is_run
@@ -15,17 +15,16 @@ from abivirnet.runs.record import is_run
 FORMAT_VERSION = 1
 
 
-def save_counts(
-    folder: Path, split: str, counts: ClipCounts, references: Mapping[str, Sequence[str]], search: Mapping[str, Any]
-) -> None:
+def counts_text(counts: ClipCounts, references: Mapping[str, Sequence[str]], search: Mapping[str, Any]) -> str:
     stored = {
         "format_version": FORMAT_VERSION,
         "references": digest(sorted((clip, sorted(given)) for clip, given in references.items())),
         "search": search,
+        "tokenizer": counts.tokenizer,
         "clips": counts.clips,
         "counts": {kind: rows.tolist() for kind, rows in counts.counts.items()},
     }
-    write_text(folder / f"{split}_tallies.json", json.dumps(stored))
+    return json.dumps(stored)
 
 
 def load_counts(folder: Path, split: str) -> tuple[ClipCounts, str, dict[str, Any]]:
@@ -38,6 +37,9 @@ def load_counts(folder: Path, split: str) -> tuple[ClipCounts, str, dict[str, An
         raise AbivirnetError(f"{folder} has not been scored on the {split} split. {again}")
     with reading(path, again):
         stored = read_versioned(path, FORMAT_VERSION)
-        counts = ClipCounts(stored["clips"], {kind: np.array(rows, float) for kind, rows in stored["counts"].items()})
+        by_kind = {kind: np.array(rows, float) for kind, rows in stored["counts"].items()}
+        # Where it is not stated, METEOR shows that Java was there.
+        tokenizer = stored.get("tokenizer", "stanford" if "METEOR" in by_kind else "nltk")
+        counts = ClipCounts(stored["clips"], by_kind, tokenizer)
         counts.scores()  # fails here, if at all
         return counts, stored["references"], dict(stored["search"])

@@ -1,5 +1,6 @@
 """Decoders that wrap another: to write in a style, to follow the picture more closely, or to say nothing twice."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -24,15 +25,19 @@ def is_style_token(word: str) -> bool:
     return word.startswith(_STYLE_MARK)
 
 
+def check_style(words: Sequence[str], style: str | None) -> None:
+    if style and style_token(style) not in words:
+        others = ", ".join(word.removeprefix(_STYLE_MARK) for word in filter(is_style_token, words))
+        fix = f"Use {others}, or leave the style out." if others else "It has only its usual one, so leave that out."
+        raise AbivirnetError(f"The model has no style {style!r}. {fix}")
+
+
 def steered(decoder: Any, options: SearchOptions) -> Decoder:
     """The decoder as the options would have it. They need a `Captioner`, or what it has."""
     model = decoder
     vocabulary = getattr(model, "vocabulary", None)
     tokens = list(filter(is_style_token, getattr(vocabulary, "words", ())))
-    if options.style and style_token(options.style) not in tokens:
-        others = ", ".join(token.removeprefix(_STYLE_MARK) for token in tokens)
-        fix = f"Use {others}, or leave the style out." if others else "It has only its usual one, so leave that out."
-        raise AbivirnetError(f"The model has no style {options.style!r}. {fix}")
+    check_style(tokens, options.style)
     if options.guidance:
         decoder = Guided(decoder, needed(model, "average_frame"), options.guidance)
     if tokens:

@@ -29,11 +29,12 @@ AS_BEFORE = {
     "FREQUENCY_BIAS": False,
     "LOSS_PER": "word",
     "L2_PENALTY": 0.0,
+    "REHEARSAL": 0.0,
     "ATTENTION_PENALTY_PER": "caption",
 }
 
 # A config file from before these may have variables of the same names in lower case.
-_LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "REHEARSAL", "IMAGINE_FROM"}
+_LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "IMAGINE_FROM"}
 _LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS", "NEW_LANGUAGE", *AS_BEFORE}
 _LATER_SETTINGS |= {"CAPTION_FORMAT", "CAPTION_COLUMNS", "TOKENIZER"}
 

@@ -70,7 +70,8 @@ class Settings(_Declared):
             raise ValueError("Self-critical training needs a trained INIT_MODEL, and CAPTIONS_PER_CLIP of 2 or more.")
         if self.OBJECTIVE == "self_critical" and self.DISTRIBUTE:
             raise ValueError("Self-critical training runs on one device. Set DISTRIBUTE = None.")
-        if self.OBJECTIVE == "self_critical" and (self.EXTRA_DATA or self.REHEARSAL):
+        asks_to_rehearse = "REHEARSAL" in self.model_fields_set and self.REHEARSAL
+        if self.OBJECTIVE == "self_critical" and (self.EXTRA_DATA or asks_to_rehearse):
             raise ValueError("Self-critical training takes one source. Leave out EXTRA_DATA and REHEARSAL.")
         for name, source in self.EXTRA_DATA.items():
             if unused := source.FEATURE_FILES.keys() - set(self.FEATURE_NAMES):

@@ -19,7 +19,7 @@ class RunOptions:
         "training", "`sampling` captions with the trained model"
     )
     store_path: UserPath | None = option(None, "[The run's folder](commands.md#a-runs-folder). None is under `runs/`")
-    overwrite: bool = option(False, "Replace the model that is there")
+    overwrite: bool = option(False, "Replace the model that is there, and results that you have edited")
     cache_path: UserPath = option(Path("cache"), "The feature store and the demo's clips. Safe to delete")
     precision: Annotated[Precision, ANY_CASE] = option(
         "auto", "`auto` takes bfloat16 where it is faster. [`int8`](speed.md#int8) is for extraction and search only"

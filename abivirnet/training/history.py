@@ -1,11 +1,15 @@
 """A run's history, as a CSV file."""
 
 import csv
+import io
 from pathlib import Path
 
-from abivirnet._files import atomic_write, read_text
+from abivirnet._files import read_text, write_text
+from abivirnet._messages import AbivirnetError, log
+from abivirnet._outputs import write_output
 
 HISTORY_FILE = "history.csv"
+OWN_HISTORY_FILE = ".history.csv"  # the same, where no spreadsheet locks it or saves it in its own way
 CHECKPOINT_FILE = "checkpoint.npz"  # here, so that a folder can be looked at without starting Keras
 
 Rows = list[dict[str, float]]  # one for each validation
@@ -13,13 +17,19 @@ Rows = list[dict[str, float]]  # one for each validation
 
 def write_history(folder: Path, rows: Rows, kept_update: int) -> None:
     rows = [row | {"kept": int(row["update"] == kept_update)} for row in rows]
-    with atomic_write(folder / HISTORY_FILE) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, rows[-1], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+    table = io.StringIO()
+    writer = csv.DictWriter(table, rows[-1], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(folder / OWN_HISTORY_FILE, table.getvalue())
+    try:
+        write_output(folder / HISTORY_FILE, table.getvalue(), overwrite=False)
+    except (PermissionError, AbivirnetError):  # Excel locks what it has open
+        log.warning(f"{folder / HISTORY_FILE} is open or edited, so it is left as it is. See {OWN_HISTORY_FILE}.")
 
 
 def read_history(folder: Path) -> Rows:
-    rows = csv.DictReader(read_text(folder / HISTORY_FILE).splitlines())
+    own = folder / OWN_HISTORY_FILE
+    rows = csv.DictReader(read_text(own if own.exists() else folder / HISTORY_FILE).splitlines())
     # Rows from before an upgrade are empty in the columns that it added.
     return [{name: float(value) for name, value in row.items() if value} for row in rows]

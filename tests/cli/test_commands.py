@@ -102,5 +102,6 @@ def test_init_writes_a_config_that_works_and_never_replaces_one(capsys):
 
 def test_a_result_that_the_output_cannot_encode_names_the_fix(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)  # anything else gets UTF-8
     assert print_results(lambda: ["Ein M\u00e4dchen"]) == 1
     assert "PYTHONUTF8=1" in capsys.readouterr().err

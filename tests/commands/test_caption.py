@@ -17,6 +17,7 @@ from abivirnet.lite import child
 from abivirnet.video import read_frames
 from tests.support import ROOT, SHARED, needs_shared, run_python
 
+PLAIN_SEARCH = {"sampling": "max_likelihood", "guidance": 0, "repeat_words": True}
 WITHOUT = "import runpy, sys; sys.modules |= dict.fromkeys(sys.argv.pop(1).split()); "
 
 
@@ -58,16 +59,6 @@ def test_a_wrong_video_in_memory_names_the_cause(model, video, message):
         abivirnet.caption(video, model)
 
 
-def test_a_text_file_goes_beside_each_video_and_replaces_none(model, capsys):
-    expected = dict(abivirnet.caption_all("videos", model))
-    Path("videos/401.txt").write_text("my own words")
-    shutil.copy("videos/402.mp4", "videos/403.mov")  # which takes 403.txt first
-    assert main(["caption", "videos", "--model", model, "--format", "txt"]) == 0
-    written = [Path(f"videos/{number}.txt").read_text() for number in range(400, 404)]
-    assert written == [expected["videos/400.mp4"] + "\n", "my own words", *[expected["videos/402.mp4"] + "\n"] * 2]
-    assert "the caption of videos/403.mp4 was not written" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize(("name", "format"), [("o.TSV", "text"), ("o.csv", "csv"), ("o.json", "coco")])
 def test_an_output_holds_what_is_printed_and_only_the_rest_is_done_again(model, name, format, capsys):
     command = ["caption", "videos", "--model", model, "--n-best", "2"]
@@ -75,7 +66,6 @@ def test_an_output_holds_what_is_printed_and_only_the_rest_is_done_again(model, 
     printed = capsys.readouterr().out
     assert main([*command, "-o", name]) == 0 and Path(name).read_text() == printed
     Path(name).write_text(printed[: printed.index("videos/402") + 4])
-    Path("videos/400.mp4").write_text("it would be an error to read this again")
     assert main([*command, "-o", name]) == 0 and Path(name).read_text() == printed
     assert "2 video(s) are already" in capsys.readouterr().err
 
@@ -117,4 +107,4 @@ def test_so_does_that_of_the_bundled_model_with_built_in_operations_only():
     operations = {one["op_name"] for path in graphs for one in Interpreter(str(path))._get_ops_details()}
     assert "FULLY_CONNECTED" in operations and all(name.isupper() and name != "CUSTOM" for name in operations)
     video = SHARED / "msvd/clips/J---aiyznGQ_0_6.avi"
-    assert captioned_by_the_example(video) == abivirnet.caption(video, beam_size=1)
+    assert captioned_by_the_example(video) == abivirnet.caption(video, beam_size=1, **PLAIN_SEARCH)

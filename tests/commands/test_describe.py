@@ -82,7 +82,7 @@ def test_a_folder_survives_bad_files_and_skips_what_is_done(film, model, capsys,
         ("a.mp4 -o kept.vtt --format srt", "End its name with .srt"),
         ("a/x.mp4 b/x.mp4 -o out", "would both be"),
         ("a.mp4 --frames-per-second 0", "above 0"),
-        ("a.mp4 -o kept.vtt", "kept.vtt was not written"),
+        ("a.mp4 -o kept.vtt --overwrite", "kept.vtt was not written"),
     ],
 )
 def test_faults_are_named_and_lose_nothing(model, arguments, message, capsys):

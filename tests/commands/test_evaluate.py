@@ -16,7 +16,11 @@ def without_java(monkeypatch):
     monkeypatch.setenv("PATH", "")
 
 
-def test_clips_that_an_edit_moved_out_of_the_train_split_are_named(caplog):
+def scored(run):
+    return json.loads(Path(run, "test_tallies.json").read_text())["clips"]
+
+
+def test_clips_that_an_edit_moved_out_of_the_train_split_are_not_scored(caplog):
     def split(**ranges):
         for name, numbers in ranges.items():
             Path(f"{name}.txt").write_text("\n".join(f"c{number}" for number in numbers))
@@ -27,19 +31,22 @@ def test_clips_that_an_edit_moved_out_of_the_train_split_are_named(caplog):
     shutil.copytree(abivirnet.train(settings), "copy")
     split(test=range(30, 36))  # new clips are no fault
     abivirnet.evaluate(settings)
-    saved = Path("runs/c/test_captions.txt").read_text()
-    assert "trained on" not in caplog.text and len(saved.splitlines()) == 6
+    assert "trained on" not in caplog.text and len(scored("runs/c")) == 6
 
-    split(train=range(2, 24), test=[0, 1, 30])
+    split(train=range(2, 24), test=[0, 1, 30, 31])
     for model in (None, "copy"):
         caplog.clear()
         abivirnet.evaluate(settings, model)
         assert "trained on 2 of these test clips (c0, c1)" in caplog.text
-    assert Path("runs/c/test_captions.txt").read_text() == saved
+    assert scored("runs/c") == ["c30", "c31"]
 
     caplog.clear()
     abivirnet.run(settings.model_copy(update={"INIT_MODEL": Path("copy")}))
-    assert "trained on 2 of these test clips (c0, c1)" in caplog.text
+    assert "trained on 2 of these test clips (c0, c1)" in caplog.text and scored("runs/c-2") == ["c30", "c31"]
+
+    split(test=[0, 1])
+    with pytest.raises(abivirnet.AbivirnetError, match="trained on every test clip"):
+        abivirnet.evaluate(settings, "copy")
 
 
 def test_an_edit_is_noticed_in_a_run_of_the_release(caplog):
@@ -48,8 +55,8 @@ def test_an_edit_is_noticed_in_a_run_of_the_release(caplog):
         abivirnet.evaluate(load_settings(**project.FINISHED))
         assert "trained on" not in caplog.text
         Path("captions.jsonl").write_text(Path("captions.jsonl").read_text().replace('"train"', '"test"', 1))
-        abivirnet.evaluate(load_settings(**project.FINISHED))
-    assert "may have been trained on test clips" in caplog.text
+        with pytest.raises(abivirnet.AbivirnetError, match="may have been trained on these test clips"):
+            abivirnet.evaluate(load_settings(**project.FINISHED))
 
 
 def test_a_video_that_a_run_of_the_release_could_not_read_is_no_edit(caplog):

@@ -60,9 +60,19 @@ def test_videos_with_captions_are_skipped_and_another_file_is_left_alone(asked):
     assert asked == ["b", "\u00e9"]
     for text in ('{"video": "a", "caption": "mine"}', "notes"):
         Path("mine.jsonl").write_text(text)
-        with pytest.raises(AbivirnetError, match="line 1, is not as"):
+        with pytest.raises(AbivirnetError, match="is not as this command writes"):
             abivirnet.label("videos", "mine.jsonl")
         assert Path("mine.jsonl").read_text() == text
+
+
+def test_a_label_follows_its_video_and_its_teacher_unless_it_was_corrected(asked):
+    path = abivirnet.label("videos")
+    path.write_text(path.read_text().replace('it ends on \\"4\\"', "mine"))
+    write_video("videos/a.mp4", 9)
+    assert read_captions([abivirnet.label("videos")]).captions == EXPECTED | {"a": ['it ends on "8"'], "b": ["mine"]}
+    asked.clear()
+    abivirnet.label("videos", teacher="another")
+    assert asked == ["a", "\u00e9"]
 
 
 def test_two_files_of_one_id_are_named_and_the_rest_is_done(asked, caplog):

@@ -64,7 +64,7 @@ def test_pretraining_resumes_exactly_and_replaces_nothing_unasked(clips, monkeyp
         pretrain(clips, "whole", **options, lr=0.5)
 
 
-def test_a_run_that_parted_hmdb51s_videos_goes_on_with_its_split(clips, monkeypatch, caplog):
+def test_a_run_that_parted_hmdb51s_videos_is_not_scored_on_its_leaking_split(clips, monkeypatch):
     for kind, folder in zip("ab", sorted(filter(Path.is_dir, clips.iterdir())), strict=False):
         Path("hmdb", kind).mkdir(parents=True)
         for number in range(6):
@@ -76,8 +76,9 @@ def test_a_run_that_parted_hmdb51s_videos_goes_on_with_its_split(clips, monkeypa
         released = "abivirnet.data.corpora.actions._hmdb_source"
         patch.setattr(released, lambda *_: None)
         patch.setattr("abivirnet.commands.pretrain_motion.content_key", lambda path, cache: source_key(path))
-        scores = pretrain(Path("hmdb"), "run", **options)
-    assert pretrain(Path("hmdb"), "run", **options) == scores and "keeps its split" in caplog.text
+        pretrain(Path("hmdb"), "run", **options)
+    with pytest.raises(AbivirnetError, match="differs in the clips"):
+        pretrain(Path("hmdb"), "run", **options)
 
 
 def test_a_batch_mixes_datasets_crops_and_flips():

@@ -11,8 +11,7 @@ from PIL import Image, ImageDraw
 import abivirnet
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.backbones.table import BACKBONES
-from abivirnet.inference.description_cache import describer_identity
-from abivirnet.inference.trained_models import BUNDLED_FOLDER
+from abivirnet.inference.trained_models import BUNDLED_FOLDER, search_with
 from abivirnet.metrics.content_words import has_filler
 from abivirnet.models import Captioner
 from abivirnet.search import SearchOptions, greedy_search
@@ -62,8 +61,11 @@ def test_a_beam_of_one_is_greedy_and_other_siglip_weights_are_refused(bundled, m
 
     monkeypatch.setitem(BACKBONES, "siglip", StandIn)
     for number in range(len(clips)):
-        Image.new("RGB", (8, 8), (number, 0, 0)).save(f"{number}.png")
-    found = abivirnet.caption_all([f"{n}.png" for n in range(len(clips))], beam_size=1, precision="float32")
+        picture = Image.new("RGB", (8, 8), (number, 0, 0))
+        picture.paste("white", (4, 4, 8, 8))  # so that it is not blank
+        picture.save(f"{number}.png")
+    greedily = {"sampling": "max_likelihood", "beam_size": 1, "guidance": 0, "repeat_words": True}
+    found = abivirnet.caption_all([f"{n}.png" for n in range(len(clips))], precision="float32", **greedily)
     greedy = greedy_search(bundled, clips, np.ones(clips.shape[:2], bool), max_length=20)
     assert [caption for _, caption in found] == [bundled.vocabulary.decode(one.words) for one in greedy]
     StandIn.fingerprint = "other"
@@ -71,9 +73,11 @@ def test_a_beam_of_one_is_greedy_and_other_siglip_weights_are_refused(bundled, m
         abivirnet.caption("0.png")
 
 
-def test_descriptions_by_another_search_are_kept_apart():
-    assert ("sampling", "max_likelihood") in describer_identity("bundled", None, {"beam_size": 1})[2]
-    assert ("sampling", "consensus") in describer_identity("bundled", None, {"seed": 1})[2]
+@pytest.mark.parametrize("sampling", ["max_likelihood", "beam_consensus", "consensus"])
+@pytest.mark.parametrize("change", [{"seed": 1}, {"beam_size": 16}, {"beam_size": 1}, {"temperature": 0.5}])
+def test_a_flag_changes_only_what_it_names(sampling, change):
+    saved = SearchOptions(sampling=sampling, beam_size=16, guidance=0.2, repeat_words=False)
+    assert vars(search_with(saved, change)) == vars(saved) | change
 
 
 def test_it_writes_plainly_unless_asked_and_is_surer_of_a_clip_than_of_noise(bundled):
@@ -117,7 +121,8 @@ def test_fine_tuning_learns_a_new_word_and_keeps_the_old_ones():
     np.savez("mine.npz", **clips)
     Path("mine.txt").write_text("".join(f"{clip}\ta wombat is digging\n" for clip in clips))
     data = {"CAPTIONS": "mine.txt", "FEATURE_FILES": {"siglip": "mine.npz"}}
-    settings = abivirnet.load_settings(PRESET="finetune", MAX_UPDATES=60, EVAL_EACH=60, LR=0.003, **data)
+    briefly = {"MAX_UPDATES": 60, "EVAL_EACH": 60, "LR": 0.003, "BATCH_SIZE": 64, "WARMUP_UPDATES": 10}
+    settings = abivirnet.load_settings(INIT_MODEL="bundled", **data, **briefly)
     tuned, bundled = Captioner.load(abivirnet.train(settings)), Captioner.load(BUNDLED_FOLDER)
     assert "wombat" not in bundled.vocabulary.words
     assert tuned.vocabulary.words[: len(bundled.vocabulary.words)] == bundled.vocabulary.words

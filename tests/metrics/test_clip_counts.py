@@ -11,7 +11,8 @@ from abivirnet.metrics.base import mean_counts
 from abivirnet.metrics.clip_counts import ClipCounts, interval, paired_p_value
 from abivirnet.metrics.diversity import diversity
 from abivirnet.metrics.scorer import Scorer
-from abivirnet.runs.stored_counts import save_counts
+from tests.support import needs_java
+from tests.tallies import save_counts
 
 RANDOM = np.random.default_rng(0)
 CLIPS = [f"c{number:03}" for number in range(400)]
@@ -55,15 +56,26 @@ def test_compare_pairs_runs_on_the_same_clips_and_refuses_others(capsys):
     references = {clip: [sentence()] for clip in CLIPS[:40]}
     perfect = {clip: given[0] for clip, given in references.items()}
     for run, captions in {"poor": {clip: sentence() for clip in references}, "good": perfect}.items():
-        save_counts(Path(run), "test", Scorer(references, use_java=False).count(captions), references, {})
+        save_counts(Path(run), Scorer(references, use_java=False).count(captions), references)
     assert main(["compare", "poor", "--json", "good", "poor"]) == 0
     poor, good, again = (run["scores"]["Bleu_4"] for run in json.loads(capsys.readouterr().out)["runs"])
     assert good["difference"] == pytest.approx(100 - poor["score"]) and good["p"] < 0.002 and again["p"] == 1
     assert main(["compare", "poor", "good"]) == 0
     assert f"{good['difference']:+.2f}, p=0.001" in capsys.readouterr().out
 
-    save_counts(Path("other"), "test", ClipCounts(["x"], {"CIDEr": mean_counts([1])}), {"x": ["a"]}, {})
+    save_counts(Path("other"), ClipCounts(["x"], {"CIDEr": mean_counts([1])}), {"x": ["a"]})
     Path("good/test_tallies.json").write_text("[]")
     for run, message in {"other": "different test clips", "good": "damaged", "nowhere": "is not a run"}.items():
         assert main(["compare", "poor", run]) == 1
         assert message in capsys.readouterr().err
+
+
+@needs_java
+def test_compare_refuses_scores_from_different_tokenizers(capsys):
+    references = {clip: [sentence()] for clip in CLIPS[:5]}
+    captions = {clip: sentence() for clip in references}
+    for run, use_java in (("with", True), ("without", False)):
+        save_counts(Path(run), Scorer(references, use_java).count(captions), references)
+    assert json.loads(Path("with/test_tallies.json").read_text())["tokenizer"] == "stanford"
+    assert main(["compare", "with", "without"]) == 1
+    assert "with was scored with Stanford's tokenizer, and without with NLTK's" in capsys.readouterr().err

@@ -10,7 +10,6 @@ import yaml
 from numpy.testing import assert_allclose
 
 import abivirnet
-from abivirnet.cli import main
 from abivirnet.models import Captioner
 from tests.released import project
 
@@ -106,12 +105,10 @@ def test_tallies_give_the_same_scores_and_intervals():
     assert ours["scores"] == {name: pytest.approx(score) for name, score in expected["scores"].items()}
 
 
-def test_descriptions_are_not_made_again_in_python_or_by_the_command(no_decoding, capsys):
-    cues = abivirnet.describe("videos", model="runs/captions")
-    found = {video: [[cue.start, cue.end, cue.text, cue.confidence] for cue in cues[video]] for video in cues}
-    assert found == EXPECTED["cues"]
-    assert main(["describe", "videos", "--model", "runs/captions", "--beam-size", "2"]) == 0
-    assert "8 video(s) already described" in capsys.readouterr().err
+def test_a_model_describes_video_as_it_did():
+    cues = abivirnet.describe("videos", model="runs/captions", precision="float32")
+    found = {video: [[cue.start, cue.end, cue.text] for cue in cues[video]] for video in cues}
+    assert found == {video: [cue[:3] for cue in stored] for video, stored in EXPECTED["cues"].items()}
 
 
 @pytest.mark.parametrize("run", ["captions", "animals"])

@@ -5,19 +5,28 @@ from hypothesis import given, strategies as st
 
 from abivirnet import AbivirnetError
 from abivirnet.report.caption_files import caption_file
-from abivirnet.report.caption_formats import CAPTION_FORMATS
+from abivirnet.report.caption_formats import CAPTION_FORMATS, PLAIN, plain_rows
+from abivirnet.report.origins import Origin
 
 NAMES = st.lists(
     st.text('ab/ ,"\t\n\r=\u00e9\u2028', min_size=1, max_size=4).map("{}.mp4".format), max_size=4, unique=True
 )
 CAPTIONS = st.text("ab ,\"'-\u00df", max_size=6)
+RATED = (*PLAIN, "confidence", "doubtful")
 
 
-def run(path, format, rows):
-    with caption_file(path, format, len(rows[0]) if rows else 2, [row[0] for row in rows]) as file:
-        to_do = [row for row in rows if row[0] not in file]
-        file.add([row] for row in to_do)
-    return len(to_do)
+def run(path, format, rows, captioner="one", overwrite=False):
+    """Returns the videos that had to be captioned."""
+    columns = RATED[: len(rows[0]) if rows else 2]
+    values = {Origin(Path(name), captioner): dict(zip(columns[1:], rest, strict=True)) for name, *rest in rows}
+    with caption_file(Path(path), format, columns, overwrite) as file:
+        due = file.plan(dict(zip(values, (row[0] for row in rows), strict=True)))
+        file.add((origin, [values[origin]]) for origin in due)
+    return [str(origin.video) for origin in due]
+
+
+def lines(format, rows):
+    return list(CAPTION_FORMATS[format].lines(plain_rows(rows)))
 
 
 @given(st.sampled_from(list(CAPTION_FORMATS)), NAMES, CAPTIONS, st.sampled_from([2, 4]), st.data())
@@ -27,51 +36,74 @@ def test_cut_off_at_any_byte_it_ends_up_the_same(format, names, caption, columns
     (path := Path("out")).unlink(missing_ok=True)
     run(path, format, rows)
     whole = path.read_bytes()
-    assert run(path, format, rows) == 0 and path.read_bytes() == whole
+    assert run(path, format, rows) == [] and path.read_bytes() == whole
     path.write_bytes(whole[: data.draw(st.integers(0, len(whole)))])
     run(path, format, rows)
     assert path.read_bytes() == whole
 
 
+@given(st.sampled_from(list(CAPTION_FORMATS)), NAMES, st.data())
+def test_another_model_remakes_all_but_the_corrected_rows(format, names, data):
+    (path := Path("out")).unlink(missing_ok=True)
+    run(path, format, [(name, f"old{number}x") for number, name in enumerate(names)])
+    corrected = [number for number in range(len(names)) if data.draw(st.booleans())]
+    for number in corrected:
+        path.write_bytes(path.read_bytes().replace(b"old%dx" % number, b"mine"))
+    run(path, format, [(name, "new") for name in names], captioner="two")
+    kept = [(names[number], "mine") for number in corrected]
+    made = [(name, "new") for number, name in enumerate(names) if number not in corrected]
+    assert path.read_bytes().decode() == "".join(f"{line}\n" for line in lines(format, kept + made))
+
+
 @pytest.mark.parametrize("format", CAPTION_FORMATS)
 @pytest.mark.parametrize("content", ["my notes", "my notes\n", '{"a": 1, "b": 2}\n', "a\tb\tc\n", "[\n1\n]\n"])
-def test_another_file_is_left_as_it_is(format, content):
+def test_another_file_is_left_as_it_is_without_overwrite(format, content):
     Path("out").write_text(content)
     with pytest.raises(AbivirnetError, match="not as this command writes it"):
-        run(Path("out"), format, [("a.mp4", "a cat")])
+        run("out", format, [("a.mp4", "a cat")])
     assert Path("out").read_text() == content
+    run("out", format, [("a.mp4", "a cat")], overwrite=True)
+    assert Path("out").read_text().splitlines() == lines(format, [("a.mp4", "a cat")])
 
 
 def test_each_caption_is_there_before_the_next_is_made_and_a_second_writer_is_refused():
-    def videos():
-        yield [("a.mp4", "a cat")]
+    def captioned(first, second):
+        yield first, [{"caption": "a cat"}]
         assert Path("out").read_text() == "a.mp4\ta cat\n"
         with pytest.raises(AbivirnetError, match="Another process"):
-            run(Path("out"), "text", [])
-        yield [("b.mp4", "a dog")]
+            run("out", "text", [])
+        yield second, [{"caption": "a dog"}]
 
-    with caption_file(Path("out"), "text", 2, []) as file:
-        file.add(videos())
+    with caption_file(Path("out"), "text", PLAIN) as file:
+        file.add(captioned(*file.plan({Origin(Path(name), ""): name for name in ("a.mp4", "b.mp4")})))
     assert Path("out").read_text().endswith("a dog\n")
 
 
 @pytest.mark.parametrize("format", ["text", "csv", "jsonl"])
 @pytest.mark.parametrize("again", [["a.mp4", "b.mp4", "c.mp4"], ["c.mp4"]])
 def test_a_correction_is_kept_though_the_editor_left_off_the_last_line_end(format, again):
-    run(Path("out"), format, [("a.mp4", "a cat"), ("b.mp4", "a dog")])
+    run("out", format, [("a.mp4", "a cat"), ("b.mp4", "a dog")])
     Path("out").write_text(Path("out").read_text().replace("a dog", "a wolf").rstrip())
-    run(Path("out"), format, [(name, "a cat") for name in again])
+    run("out", format, [(name, "a cat") for name in again])
     rows = [("a.mp4", "a cat"), ("b.mp4", "a wolf"), ("c.mp4", "a cat")]
-    assert Path("out").read_text().splitlines() == list(CAPTION_FORMATS[format].lines(rows))
-    assert [path.name for path in Path().iterdir()] == ["out"]
+    assert Path("out").read_text().splitlines() == lines(format, rows)
 
 
 def test_a_model_that_fails_to_load_leaves_a_finished_file_whole():
-    run(Path("out"), "coco", [("a.mp4", "a cat")])
+    run("out", "coco", [("a.mp4", "a cat")])
     whole = Path("out").read_text()
-    with pytest.raises(ZeroDivisionError), caption_file(Path("out"), "coco", 2, []) as file:
-        file.add(1 / 0 for _ in range(1))
+    with pytest.raises(ZeroDivisionError), caption_file(Path("out"), "coco", PLAIN) as file:
+        file.add(1 / 0 for _ in file.plan({Origin(Path("a.mp4"), "two"): "a.mp4"}))
     assert Path("out").read_text() == whole
+
+
+def test_an_edit_that_is_saved_while_the_model_loads_is_not_lost():
+    run("out", "text", [("a.mp4", "a cat")])
+    with pytest.raises(AbivirnetError, match="was changed"), caption_file(Path("out"), "text", PLAIN) as file:
+        (origin,) = file.plan({Origin(Path("a.mp4"), "two"): "a.mp4"})
+        Path("out").write_text("a.mp4\tmine\n")
+        file.add([(origin, [{"caption": "a dog"}])])
+    assert Path("out").read_text() == "a.mp4\tmine\n"
 
 
 @pytest.mark.parametrize(
@@ -85,23 +117,29 @@ def test_a_model_that_fails_to_load_leaves_a_finished_file_whole():
 )
 def test_a_file_saved_by_a_spreadsheet_is_added_to(saved):
     Path("out").write_bytes(saved.encode())
-    for left_to_do in 1, 0:
-        assert run(Path("out"), "csv", [("a.mp4", "a cat"), ("b.mp4", "a dog")]) == left_to_do
+    for left_to_do in ["b.mp4"], []:
+        assert run("out", "csv", [("a.mp4", "a cat"), ("b.mp4", "a dog")]) == left_to_do
         assert Path("out").read_bytes() == f"{saved}b.mp4,a dog\n".encode()
+
+
+def test_a_spreadsheets_quotes_and_rounding_are_no_edit():
+    run("out", "csv", [("a.mp4", "a cat", 0.5, False)])
+    Path("out").write_text('video,caption,confidence,doubtful\r\n"a.mp4","a cat",0.5,\r\n')
+    assert run("out", "csv", [("a.mp4", "a dog", 0.5, False)], captioner="two") == ["a.mp4"]
 
 
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [
-        ("video;caption\na.mp4;a wolf\n", "first line is 'video;caption', not 'video,caption'"),
-        ("video,caption\na.mp4,a wolf, running\n", "row 1 has 3 columns, not 2"),
-        ('video,caption\na.mp4,"a wolf\n', "unclosed quote"),
+        ("video;caption\na.mp4;a wolf\n", "line 1 is 'video;caption', not 'video,caption'"),
+        ("video,caption\na.mp4,a wolf, running\n", "line 2 has 3 columns, not 2"),
+        ('video,caption\na.mp4,"a wolf\n', "line 2 has an unclosed quote"),
     ],
 )
 def test_a_refusal_names_its_cause(saved, cause):
     Path("out").write_text(saved)
     with pytest.raises(AbivirnetError, match=cause):
-        run(Path("out"), "csv", [("a.mp4", "a cat")])
+        run("out", "csv", [("a.mp4", "a cat")])
 
 
 @pytest.mark.parametrize("format", CAPTION_FORMATS)

@@ -19,6 +19,7 @@ from abivirnet._options import given
 from abivirnet.backbones.base import Backbone, ClipReader
 from abivirnet.data.features.identity import find_cached
 from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, clip_file_names, is_whole, write_features
+from abivirnet.video.blanks import map_shown_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_timed_frames
 from abivirnet.video.released import was_read_alike
@@ -34,6 +35,7 @@ class Job(NamedTuple):
     frames: int
     thumbnails: bool = False
     cache: Path | None = None  # for what clip readers give
+    skips_blanks: bool = False
 
 
 class Missing(NamedTuple):
@@ -47,7 +49,7 @@ class Missing(NamedTuple):
 
 
 class Embedded(NamedTuple):
-    features: list[np.ndarray]  # from each backbone, in float16 as they are stored
+    features: list[np.ndarray]  # from each backbone, in float16 as they are stored. None at all for a blank clip
     thumbnails: Sequence[Thumbnail]
     precisions: list[str]  # of each backbone, which a worker chooses for its own hardware
 
@@ -74,7 +76,12 @@ def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail]]:
     steps = [backbone.prepare for backbone in job.backbones if not backbone.clip_reader]
     if job.thumbnails:
         steps.append(thumbnail)
-    frames = map_timed_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps]) if steps else []
+    read_frames = map_shown_frames if job.skips_blanks else map_timed_frames
+    frames = []
+    if steps or job.skips_blanks:
+        frames = read_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps])
+        if not frames:
+            return [], []
     streams = iter(zip(*(results for _, results in frames), strict=True))
     readers = {backbone.clip_reader for backbone in job.backbones if backbone.clip_reader}
     read = {reader: read_clip(reader, job.clip, job.cache) for reader in readers}

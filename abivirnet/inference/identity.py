@@ -1,0 +1,39 @@
+"""All that a caption depends on, apart from its video."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from abivirnet import __version__
+from abivirnet._files import digest
+from abivirnet._outputs import file_hash
+from abivirnet.inference.trained_models import (
+    Models,
+    captioning_precision,
+    check_backbone_names,
+    load_backbone,
+    model_folders,
+    search_with,
+)
+from abivirnet.models.description import read_description
+from abivirnet.search.steering import check_style
+
+_NOT_SEARCH = ("weights", "backbone", "encoder", "precision")
+
+
+def captioner_identity(model: Models, options: Mapping[str, Any], *others: object) -> str:
+    """A hash. `options` are `VideoCaptioner`'s, and wrong ones are refused here, though the model is not loaded."""
+    folders = model_folders(model)
+    files = [file_hash(path) for folder in folders for path in sorted(folder.glob("model.*"))]
+    description = read_description(folders[0])
+    search = search_with(description.search, {name: options[name] for name in options if name not in _NOT_SEARCH})
+    check_style(description.words, search.style)
+    precision = options.get("precision", "auto")
+    weights = options.get("weights", {})
+    check_backbone_names(description, weights)
+    fingerprints = [
+        load_backbone(stream, weights[stream.name], captioning_precision(precision)).fingerprint
+        for stream in description.streams
+        if stream.name in weights
+    ]
+    return digest([__version__, files, asdict(search), precision, fingerprints, *others])[:32]
