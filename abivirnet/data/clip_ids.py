@@ -8,12 +8,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from abivirnet._messages import AbivirnetError
+from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.data.folders import walk
+from abivirnet.data.picture_clips import VideoNames, are_frames, are_numbered
 from abivirnet.video.container import VIDEO_EXTENSIONS
-from abivirnet.video.pictures import PICTURE_EXTENSIONS, are_frames, pictures_in
+from abivirnet.video.pictures import PICTURE_EXTENSIONS
 
 MEDIA_EXTENSIONS = VIDEO_EXTENSIONS | PICTURE_EXTENSIONS
 COPIES_FOLDER = "playable-copies"  # which `describe` writes beside a page
+_NOT_DECODED = frozenset(
+    {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"}  # raw photos
+    | {".dpx", ".exr", ".jxl", ".psd", ".tga"}
+    | {".ari", ".braw", ".crm", ".r3d"}  # raw video
+)
 
 
 def clip_id(name: str) -> str:
@@ -24,38 +31,76 @@ def clip_id(name: str) -> str:
 
 
 def list_files(folder: Path, extensions: Collection[str]) -> list[Path]:
-    """The files with these extensions in a folder and below it, less our own copies and hidden ones like `._a.mp4`."""
-    if not folder.is_dir():
-        raise AbivirnetError(f"{folder} is not a folder. Check the path, and DATA_ROOT_PATH.")
-    paths = (path for path in folder.rglob("*") if path.suffix.lower() in extensions and path.is_file())
-    return sorted(path for path in paths if not _is_passed_over(path.relative_to(folder)))
-
-
-def _is_passed_over(path: Path) -> bool:
-    is_copy = path.parent.name == COPIES_FOLDER and re.fullmatch(r"[0-9a-f]{16}\.mp4", path.name)
-    return bool(is_copy) or any(part.startswith(".") for part in path.parts)
+    """The files with these extensions in a folder and below it. What cannot be reached is logged as an error."""
+    return _with_extensions(_reachable_files(folder, extensions), extensions)
 
 
 def list_clips(folder: Path) -> list[Path]:
-    """The videos in a folder and below it, its folders of numbered frames, and its other pictures.
+    """The videos in a folder and below it, its folders of frames, and its other pictures, less the videos' artwork."""
+    return _find_clips(folder)[0]
 
-    A picture with a video's name, such as its thumbnail or a frame of it, is not a clip.
-    """
-    files = list_files(folder, MEDIA_EXTENSIONS)
-    clips = [path for path in files if path.suffix.lower() in VIDEO_EXTENSIONS]
-    names = {path.stem for path in clips}
-    has_videos = {path.parent for path in clips}
-    pictures: dict[Path, list[Path]] = {}
-    for path in files:
-        if path.suffix.lower() in PICTURE_EXTENSIONS:
-            pictures.setdefault(path.parent, []).append(path)
-    for parent, group in pictures.items():
-        is_one_clip = parent not in has_videos and are_frames(group)
-        candidates = {parent: parent.name} if is_one_clip else {path: path.stem for path in group}
-        clips += [path for path, name in candidates.items() if name not in names]
+
+def _with_extensions(files: list[Path], extensions: Collection[str]) -> list[Path]:
+    return [path for path in files if path.suffix.lower() in extensions]
+
+
+def _reachable_files(folder: Path, wanted: Collection[str]) -> list[Path]:
+    listing = walk(folder)
+    for path, cause in listing.unreadable.items():
+        log.error(f"Cannot read the folder {path}: {cause}. Skipped.")
+    # A link with no extension may be a folder on a drive that is not mounted.
+    if broken := _with_extensions(listing.broken_links, {"", *wanted}):
+        log.error(f"{len(broken):,} link(s) lead nowhere: {some_of(map(str, broken))}. Mend or remove them. Skipped.")
+    if listing.repeated:
+        log.info(f"Passed over links that lead back up, or to a folder again: {some_of(map(str, listing.repeated))}")
+    return [path for path in listing.files if not _is_our_copy(path)]
+
+
+def _is_our_copy(path: Path) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{16}\.mp4", path.name)) and path.parent.name == COPIES_FOLDER
+
+
+def _find_clips(folder: Path) -> tuple[list[Path], dict[Path, list[Path]]]:
+    """The clips, and the folders of numbered pictures, which may be either frames or photos."""
+    files = _reachable_files(folder, MEDIA_EXTENSIONS)
+    _name_the_undecoded(files)
+    clips = _with_extensions(files, VIDEO_EXTENSIONS)
+    videos = VideoNames(clips)
+    texts = set(_with_extensions(files, {".txt"}))
+    of_videos = []
+    groups: dict[Path, list[Path]] = {}
+    for picture in _with_extensions(files, PICTURE_EXTENSIONS):
+        if videos.has_artwork(picture):
+            of_videos.append(picture)
+        else:
+            groups.setdefault(picture.parent, []).append(picture)
+    numbered = {}
+    for parent, pictures in groups.items():
+        if parent in videos.folders or not are_numbered(pictures):
+            clips += pictures
+            continue
+        is_one_clip = are_frames(pictures, texts)
+        if is_one_clip and videos.has_frames_in(parent):
+            of_videos.append(parent)
+            continue
+        numbered[parent] = pictures
+        clips += [parent] if is_one_clip and len(pictures) > 1 else pictures
+    if of_videos:
+        log.info(f"Passed over {len(of_videos):,} thumbnail(s) or frames of videos: {some_of(map(str, of_videos))}")
     if not clips:
         raise AbivirnetError(f"{folder} holds no video and no picture. Check the path.")
-    return sorted(clips)
+    return sorted(clips), numbered
+
+
+def _name_the_undecoded(files: list[Path]) -> None:
+    """A raw photo is not missed where its JPEG is beside it."""
+    undecoded = _with_extensions(files, _NOT_DECODED)
+    decoded = {path.with_suffix("") for path in _with_extensions(files, MEDIA_EXTENSIONS)} if undecoded else set()
+    if lost := [str(path) for path in undecoded if path.with_suffix("") not in decoded]:
+        log.warning(
+            f"{len(lost):,} file(s) are in formats that cannot be decoded, and are left out: {some_of(lost)}. "
+            "Export them as JPEG, PNG or MP4."
+        )
 
 
 def _tails(name: str) -> Iterator[str]:
@@ -87,22 +132,53 @@ class VideoIndex(Mapping[str, Path]):
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._files = list_clips(folder)
+        self._files, self._numbered = _find_clips(folder)
         if folder in self._files:  # the corpus itself is not one clip
-            self._files = [path for path in self._files if path != folder] + pictures_in(folder)
-        self._paths: dict[str, list[Path]] = {}
+            self._files = [path for path in self._files if path != folder] + self._numbered[folder]
+        self._numbered.pop(folder, None)
+        self._paths = self._by_id()
+
+    def _by_id(self) -> dict[str, list[Path]]:
+        by_path: dict[str, list[Path]] = {}
         by_name: dict[str, list[Path]] = {}
         for path in self._files:
-            self._paths.setdefault(self._long_id(path), []).append(path)
+            by_path.setdefault(self._long_id(path), []).append(path)
             by_name.setdefault(clip_id(path.name), []).append(path)
-        self._paths = by_name | self._paths  # a whole path wins over the same name further down
+        for name, paths in by_name.items():  # a video wins over pictures of the same name
+            by_name[name] = _with_extensions(paths, VIDEO_EXTENSIONS) or paths
+        return by_name | by_path  # a whole path wins over the same name further down
 
     def by_path(self) -> dict[str, Path]:
         """Each file once, under its path in the folder."""
         return {self._long_id(path): path for path in self._files}
 
+    def regroup_pictures(self, clips: Collection[str]) -> None:
+        """Numbered pictures are one clip if an id names their folder, and a clip each if ids name most of them."""
+        lost, taken = self._lost_and_taken(clips)
+        if not lost:
+            return
+        names = {clip.rpartition("/")[2] for clip in lost}
+        files = set(self._files)
+        for folder, pictures in self._numbered.items():
+            if folder in taken or not taken.isdisjoint(pictures):
+                continue
+            if clip_id(folder.name) in names:
+                files.difference_update(pictures)
+                files.add(folder)
+            elif 2 * sum(clip_id(picture.name) in names for picture in pictures) > len(pictures):
+                files.discard(folder)
+                files.update(pictures)
+        self._files = sorted(files)
+        self._paths = self._by_id()
+
     def find_moved(self, clips: Collection[str]) -> None:
         """Gives ids that have no file those files, of the same name, that have no id."""
+        lost, taken = self._lost_and_taken(clips)
+        free = {name for name, path in self.by_path().items() if path not in taken}
+        self._paths |= {clip: self._paths[name] for clip, name in by_their_ends(lost, free).items()}
+
+    def _lost_and_taken(self, clips: Collection[str]) -> tuple[set[str], set[Path]]:
+        """The ids that have no file, and the files of the others."""
         lost = set()
         taken = set()
         for clip in clips:
@@ -111,8 +187,7 @@ class VideoIndex(Mapping[str, Path]):
                     taken.add(self[clip])
                 else:
                     lost.add(clip)
-        free = {name for name, path in self.by_path().items() if path not in taken}
-        self._paths |= {clip: self._paths[name] for clip, name in by_their_ends(lost, free).items()}
+        return lost, taken
 
     def _long_id(self, path: Path) -> str:
         return clip_id(path.relative_to(self._folder).as_posix())

@@ -51,7 +51,9 @@ class Sources:
     def match_loosely(self, clips: Collection[str]) -> None:
         """Finds the files of ids that name another machine's folders, and features whose names all have a suffix."""
         if isinstance(self._videos, VideoIndex):
-            self._videos.find_moved(set(map(self.video_id, clips)))
+            videos = set(map(self.video_id, clips))
+            self._videos.regroup_pictures(videos)
+            self._videos.find_moved(videos)
         for name, files in self.precomputed.items():
             files = without_common_suffix(files, clips)
             for clip, key in by_their_ends(set(clips) - files.keys(), files.keys() - set(clips)).items():

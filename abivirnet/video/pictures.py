@@ -7,14 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.display import on_white
 from abivirnet.video.sizes import check_size, reduction, room_for
 
-PICTURE_EXTENSIONS = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-_FORMATS = ("BMP", "JPEG", "PNG", "TIFF", "WEBP")  # some of Pillow's others start outside programs
+PICTURE_EXTENSIONS = frozenset(
+    {".apng", ".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png"}
+    | {".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+)
+# Some of Pillow's others start outside programs.
+_FORMATS = ("BMP", "JPEG", "PNG", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM")
+_UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)  # the last is AVIF's and HEIF's
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -26,20 +31,24 @@ def pictures_in(folder: Path) -> list[Path]:
     return sorted((path for path in folder.glob("[!.]*") if path.suffix.lower() in PICTURE_EXTENSIONS), key=numeric)
 
 
-def are_frames(pictures: list[Path]) -> bool:
-    """Whether their names differ in one number only. Other pictures are each a clip of their own."""
-    patterns = {re.sub(r"\d+(?=\D*$)", "\0", path.stem) for path in pictures}
-    return len(patterns) == 1 and "\0" in patterns.pop()
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=_FORMATS)
+    except UnidentifiedImageError:
+        import pillow_heif  # it takes a while to load
+
+        pillow_heif.register_heif_opener()
+        return Image.open(path, formats=["HEIF"])
 
 
 def is_still_picture(path: Path) -> bool:
     """By its first bytes, for a file that has no extension."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS):
+        with warnings.catch_warnings(action="ignore"), _open(path):
             return True
     except Image.DecompressionBombError:
         return True
-    except (OSError, ValueError, SyntaxError):
+    except _UNREADABLE:
         return False
 
 
@@ -52,17 +61,17 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
     """Pillow's errors inside the block become plain messages."""
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            stored = Image.open(path, formats=_FORMATS)
+            stored = _open(path)
         with stored, room_for(*stored.size):
             check_size(path, *stored.size)
             yield stored
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+    except (*_UNREADABLE, Image.DecompressionBombError) as error:
         raise AbivirnetError(f"{path} cannot be read as a picture ({error}). Check that it opens.") from None
 
 
 def is_animated(picture: Image.Image) -> bool:
     """A TIFF's pages and a photo's second view are no frames."""
-    return picture.format in ("PNG", "WEBP") and getattr(picture, "is_animated", False)
+    return picture.format in ("AVIF", "PNG", "WEBP") and getattr(picture, "is_animated", False)
 
 
 def is_transparent(picture: Image.Image) -> bool:
@@ -87,14 +96,16 @@ def read_pictures(
     """These frames of a file, as upright uint8 RGB. Unless `whole`, they are reduced if beyond 8K."""
     with open_picture(path) as stored:
         for number in frames:
-            stored.seek(number)
+            if is_animated(stored):  # a HEIF file opens at its main picture, which need not be its first
+                stored.seek(number)
             yield _as_shown(stored, size, 1 if whole else reduction(*stored.size))
 
 
 def _as_shown(stored: Image.Image, size: tuple[int, ...] | None, factor: int) -> np.ndarray:
     """`size` is `(height, width)`."""
     picture = stored
-    if picture.mode.startswith("I;16"):  # converting would clip it to white
+    is_16_bit = picture.mode.startswith("I;16") or (picture.format == "PPM" and picture.mode == "I")
+    if is_16_bit:  # converting would clip it to white
         picture = Image.fromarray((np.asarray(ImageOps.exif_transpose(picture)) >> 8).astype("uint8"))
     mode = "RGBA" if picture.has_transparency_data else "RGB"
     if factor > 1:
