@@ -61,6 +61,12 @@ def original(c):
 WRITERS = [
     ("original", original, "", {"CAPTIONS": "A"}),
     ("beside", lambda c: {f"videos/{clip}.txt": text for clip, text in c.items()}, "", {"CAPTIONS": "videos"}),
+    (
+        "paragraphs",
+        lambda c: {f"videos/{clip}.txt": f"\n{text}\n" for clip, text in c.items()},
+        "",
+        {"CAPTIONS": "videos"},
+    ),
     ("lists", lambda c: {"p.txt": "\n".join(c.values()), "v.txt": "\n\n".join(f"x/{n}.mp4" for n in c)}, "", {}),
     (
         "mvad",

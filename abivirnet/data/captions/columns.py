@@ -50,6 +50,14 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, Choice]) -> Columns 
     return _find_columns(tuple(names), tuple(chosen.items()))
 
 
+def spare_keys(records: Iterable[Sequence[str]], chosen: Mapping[str, Choice]) -> frozenset[str] | None:
+    """The keys that some record has besides its id and captions. None if no record has both."""
+    spare = [
+        set(keys) - {columns.clip, *columns.captions} for keys in records if (columns := find_columns(keys, chosen))
+    ]
+    return frozenset().union(*spare) if spare else None
+
+
 @lru_cache(maxsize=64)  # every record of a file has the same keys
 def _find_columns(names: tuple[str, ...], choices: tuple[tuple[str, Choice], ...]) -> Columns | None:
     chosen: dict[str, list[str]] = {}

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from abivirnet._files import read_text
 from abivirnet._messages import AbivirnetError
+from abivirnet.data.captions.columns import spare_keys
 from abivirnet.data.captions.rows import Hints
 
 Kind = Literal["folder", "pair", "text", "json"]
@@ -29,6 +30,7 @@ class Document(NamedTuple):
     line: int = 1
     partner: "Document | None" = None  # the captions of a list of videos
     is_folder: bool = False
+    spare_keys: frozenset[str] | None = None  # where the file has records: their keys that are no id and no caption
 
     @property
     def kind(self) -> Kind:
@@ -57,7 +59,12 @@ def read_documents(path: Path, hints: Hints, kind: Kind | None) -> Iterator[Docu
     document = Document(path, hints, text := read_text(path))
     looks_like_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{|\[\s*[{\["\]])', text)
     is_json = kind == "json" if kind else looks_like_json and not document.is_subtitles
-    return _json_documents(text, path, hints) if is_json and text.strip() else iter([document])
+    if not (is_json and text.strip()):
+        return iter([document])
+    documents = list(_json_documents(text, path, hints))
+    records = (record for one in documents for _, record in one.records() if isinstance(record, dict))
+    spare = spare_keys(set(map(tuple, records)), hints.columns)
+    return (one._replace(spare_keys=spare) for one in documents)
 
 
 def _json_documents(text: str, path: Path, hints: Hints) -> Iterator[Document]:

@@ -11,11 +11,12 @@ from abivirnet._messages import AbivirnetError, log, some_of
 from abivirnet.data.captions.columns import NAME_THEM
 from abivirnet.data.captions.documents import SUBTITLE_EXTENSIONS, Document, read_documents
 from abivirnet.data.captions.languages import in_language
-from abivirnet.data.captions.layouts import spreadsheet, two_lists
+from abivirnet.data.captions.layouts import spreadsheet, subtitles, two_lists
 from abivirnet.data.captions.rows import Hints, Row
 from abivirnet.data.captions.table import LAYOUTS
 from abivirnet.data.clip_ids import clip_id, list_files
 from abivirnet.data.corpora.original import is_annotations
+from abivirnet.data.folders import walk
 from abivirnet.data.splits import refuse_two_splits, split_name
 from abivirnet.video.clip import Span
 
@@ -85,22 +86,33 @@ def read_captions(
 
 def _read_files(paths: list[Path], hints: Hints) -> dict[Path, list[Row]]:
     kind = LAYOUTS[hints.layout][0] if hints.layout else None
-    files = dict.fromkeys(file for path in paths for file in _files(path, hints))
+    files = {file: path for path in paths for file in _files(path, hints)}
     documents = (document for file in files for document in read_documents(file, hints, kind))
     found: dict[Path, list[Row]] = {}
     for document in _paired(documents) if len(paths) > 1 else documents:
         found.setdefault(document.path, []).extend(_layout_rows(document))
+    for folder in filter(Path.is_dir, paths):
+        inside = {file: found[file] for file, named in files.items() if named == folder and file != folder}
+        found |= subtitles.with_namesakes_apart(inside, folder)
     return found
 
 
 def _files(path: Path, hints: Hints) -> list[Path]:
     """A folder stands for its subtitle files, if it has any."""
-    if not path.is_dir() or is_annotations(path) or hints.layout == "beside":
+    if not path.is_dir() or is_annotations(path) or (hints.layout and LAYOUTS[hints.layout][0] == "folder"):
         return [path]
-    subtitles = list_files(path, SUBTITLE_EXTENSIONS)
-    if subtitles and not hints.layout and list_files(path, {".txt"}):
-        log.warning(f"Of {path}, only the subtitles are read. For its .txt files, set CAPTION_FORMAT=beside.")
-    return subtitles or [path]
+    files = walk(path).files
+    if not any(file.suffix.lower() in SUBTITLE_EXTENSIONS for file in files):
+        return [path]
+    texts = [file for file in files if file.suffix.lower() == ".txt" and hints.is_clip(file.stem)]
+    if hints.layout or not texts:
+        return list_files(path, SUBTITLE_EXTENSIONS)
+    if hints.ids_only:
+        return [path, *list_files(path, SUBTITLE_EXTENSIONS)]
+    raise AbivirnetError(
+        f"{path} has both subtitles and .txt files for its videos, such as {texts[0].name}. Set CAPTION_FORMAT to "
+        "subtitles, to beside (each line of a .txt is a caption) or to paragraphs (each .txt is one)."
+    )
 
 
 def _paired(documents: Iterable[Document]) -> Iterator[Document]:

@@ -26,3 +26,4 @@ class Hints:
     layout: str | None = None
     columns: dict[str, str | tuple[str, ...] | None] = field(default_factory=dict)
     is_clip: Callable[[str], bool] = lambda name: False
+    ids_only: bool = False  # the caller asks only which clips have captions, so how the text divides is no matter

@@ -12,6 +12,7 @@ from abivirnet.data.captions.layouts import (
     msrvtt,
     mvad,
     original,
+    paragraphs,
     plain_text,
     records,
     spreadsheet,
@@ -35,6 +36,7 @@ class Layout(Protocol):
 LAYOUTS: dict[str, tuple[Kind, Layout]] = {
     "original": ("folder", original),
     "beside": ("folder", beside),
+    "paragraphs": ("folder", paragraphs),
     "lists": ("pair", two_lists),
     "mvad": ("text", mvad),
     "subtitles": ("text", subtitles),

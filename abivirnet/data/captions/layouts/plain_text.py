@@ -112,6 +112,6 @@ def _without_header(found: list[Row], document: Document) -> Iterator[Row]:
                 f'Call it `caption`, or set CAPTION_COLUMNS = {{"caption": "{first.caption.strip()}"}}.'
             )
     elif plain(first.clip) in ID_NAMES or (is_one_word and others_are_clips and first.clip.isalpha()):
-        log.warning(f"{document.path}: took {first.place} as a header.")
+        log.info(f"{document.path}: took {first.place} as a header.")
         return iter(rest)
     return iter(found)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from abivirnet._messages import AbivirnetError, some_of
-from abivirnet.data.captions.columns import NAME_THEM, find_columns
+from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES, NAME_THEM, find_columns
 from abivirnet.data.captions.documents import JSON_LAYOUTS, Document
 from abivirnet.data.captions.names import plain
 from abivirnet.data.captions.rows import Row
+
+_RECORD_KEYS = frozenset({*ID_NAMES, *CAPTION_NAMES, "videos"})
 
 
 def matches(document: Document) -> bool:
@@ -29,8 +31,18 @@ def rows(document: Document) -> Iterator[Row]:
 
 def is_by_clip(document: Document) -> bool:
     """Whether it is an object whose keys are clip ids, and not itself a record."""
-    chosen = document.hints.columns
-    return isinstance(document.value, dict) and "id" not in chosen and not find_columns(list(document.value), chosen)
+    if not isinstance(document.value, dict) or "id" in document.hints.columns or document.spare_keys is not None:
+        return False
+    if any(map(document.hints.is_clip, document.value)):
+        return True
+    # A record may lack its id or its caption. Among many clips, though, one may well be called `key`.
+    named = [value for key, value in document.value.items() if plain(key) in _RECORD_KEYS]
+    is_record = document.path.suffix.lower() == ".jsonl" or len(named) == len(document.value)
+    return not (named and (is_record or any(map(_is_one_word, named))))
+
+
+def _is_one_word(value: Any) -> bool:
+    return isinstance(value, (str, int)) and len(str(value).split()) == 1
 
 
 def record_rows(record: Any, document: Document, place: str) -> Iterator[Row]:
@@ -39,8 +51,14 @@ def record_rows(record: Any, document: Document, place: str) -> Iterator[Row]:
     keys = list(record)
     columns = find_columns(keys, document.hints.columns)
     if columns is None or not isinstance(record[columns.clip], (str, int)):
-        fix = f"Its keys are {some_of(keys, 10)}. {NAME_THEM}" if keys else JSON_LAYOUTS
+        advice = NAME_THEM if document.spare_keys is None else "Add what it lacks, or remove it."
+        fix = f"Its keys are {some_of(keys, 10)}. {advice}" if keys else JSON_LAYOUTS
         raise AbivirnetError(f"{where}: found no clip id and caption. {fix}")
+    if stand_ins := [key for key in (columns.clip, *columns.captions) if key in (document.spare_keys or ())]:
+        raise AbivirnetError(
+            f"{where} lacks the id or caption that other records have beside {stand_ins[0]!r}. "
+            "Add it, or name the keys to read in CAPTION_COLUMNS."
+        )
     cells = {key: str(value) for key, value in record.items() if isinstance(value, (str, int, float))}
     languages = dict.fromkeys(columns.captions, "")
     if plain(columns.captions[0]) == "encap":  # VATEX

@@ -6,6 +6,7 @@ from pathlib import Path
 from abivirnet.data.captions.cues import read_cues
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.languages import is_language
+from abivirnet.data.captions.rolling import are_rolling, unrolled
 from abivirnet.data.captions.rows import Row
 from abivirnet.video.container import VIDEO_EXTENSIONS
 
@@ -18,7 +19,8 @@ def matches(document: Document) -> bool:
 
 def rows(document: Document) -> Iterator[Row]:
     video, language = video_and_language(document)
-    for cue in read_cues(document):
+    cues = list(read_cues(document))
+    for cue in unrolled(cues) if are_rolling(cues) else cues:
         yield Row(f"line {cue.line}", video, " ".join(cue.texts), span=cue.span, language=language)
 
 
@@ -36,5 +38,20 @@ def video_and_language(document: Document) -> tuple[str, str | None]:
     return video, language
 
 
+def with_namesakes_apart(files: dict[Path, list[Row]], folder: Path) -> dict[Path, list[Row]]:
+    """`monday/clip.srt` and `tuesday/clip.srt` are each of the video beside it, so their ids take their folders."""
+    places: dict[str, set[Path]] = {}
+    for path, found in files.items():
+        if found:
+            places.setdefault(found[0].clip, set()).add(path.parent)
+    renamed = {}
+    for path, found in files.items():
+        if found and found[0].span and len(places[video := found[0].clip]) > 1 and _is_beside(path, video):
+            clip = (path.parent / video).relative_to(folder).as_posix()
+            renamed[path] = [row._replace(clip=clip) for row in found]
+    return files | renamed
+
+
 def _is_beside(subtitles: Path, video: str) -> bool:
-    return any((subtitles.parent / f"{video}{extension}").is_file() for extension in VIDEO_EXTENSIONS)
+    extensions = (spelled for extension in VIDEO_EXTENSIONS for spelled in (extension, extension.upper()))
+    return any((subtitles.parent / f"{video}{extension}").is_file() for extension in extensions)
