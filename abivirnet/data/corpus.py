@@ -11,8 +11,6 @@ from abivirnet.data.clip_ids import clip_id
 from abivirnet.data.corpora.films import CharacterNames, film_of
 from abivirnet.data.sources import Sources
 
-_VIDEOS_TO_SPLIT_WHOLE = 10
-
 
 @dataclass(frozen=True)
 class Corpus:
@@ -23,6 +21,21 @@ class Corpus:
     text_only: set[str]  # train on their captions alone
     left_out: dict[str, list[str]]  # by what they lack
     image_ids: dict[str, int | str]  # where the captions are in COCO's layout
+    videos: int  # that the usable clips are of
+
+    def why_empty(self, split: str) -> str:
+        """The fault of a split that has no clip, and its fix."""
+        sentences = [f"The {split} split has no clip with both a caption and a readable file (SPLIT = {self.rule!r})."]
+        if split != "train" and self.videos < min(len(splits.SPLITS), len(self.usable)):
+            sentences.append(
+                f"The clips are parts of {self.videos} video(s), and a model must not be scored on a video that it "
+                "was trained on. Add videos, so that each split has one."
+            )
+        else:
+            sentences.append("Add some.")
+        if split == "test":
+            sentences.append("Or use `abivirnet train`, which needs no test split.")
+        return " ".join(sentences)
 
 
 def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
@@ -63,34 +76,42 @@ def match_corpus(sources: Sources, text_only_clips: bool) -> Corpus:
     usable = [clip for clip in captions if sources.has(clip)]
     if not usable:
         raise no_match(captions, sources)
-    rule, split_of = _split(annotations, aliases, usable, sources)
+    video_of = sources.whole_videos(captions)
+    rule, split_of = _split(annotations, aliases, {clip: video_of[clip] for clip in usable}, sources)
     # A list may name whole videos.
     split_of = {clip: split_of[video] for clip, (video, _) in sources.spans.items() if video in split_of} | split_of
-    if "val" not in split_of.values() and len(train := [one for one in usable if split_of.get(one) == "train"]) > 1:
-        log.info("There is no validation split, so VAL_FRACTION of the train clips become one.")
-        split_of |= _at_random(train, (data.val_fraction, 0), sources)
-    _check_no_file_in_two_splits(sources, usable, split_of)
-    unseen = [clip for clip in captions | split_of if not sources.has(clip)]
-    # A random split deals out only the clips that have files, so the others are free to train.
-    may_train = {clip for clip in unseen if clip in captions and (rule == "random" or split_of.get(clip) == "train")}
+    train = {clip: video_of[clip] for clip in usable if split_of.get(clip) == "train"}
+    if "val" not in split_of.values() and len(set(train.values())) > 1:
+        log.info("There is no validation split, so VAL_FRACTION of the train videos become one.")
+        split_of |= splits.from_videos(train, (data.val_fraction, 0), data.split_seed)
+    _check_no_file_in_two_splits(sources, {clip: video_of[clip] for clip in usable if clip in split_of}, split_of)
+    spanned = {video for video, _ in sources.spans.values()}
+    unseen = [
+        clip for clip in captions | split_of if not sources.has(clip) and (clip in captions or clip not in spanned)
+    ]
+    # A random split deals out only the clips that have files, so those of other videos are free to train.
+    held_out = {video_of[clip] for clip in usable if split_of.get(clip) in ("val", "test")}
+    free = {clip for clip in unseen if clip in captions and video_of[clip] not in held_out}
+    may_train = {clip for clip in free if rule == "random" or split_of.get(clip) == "train"}
     text_only = may_train if text_only_clips else set()
     left_out = {
         "no video or features": [clip for clip in unseen if clip not in text_only],
         "no caption": sources.clips(besides=captions),
         "no split": [clip for clip in usable if clip not in split_of],
     }
-    return Corpus(captions, rule, split_of, usable, text_only, left_out, annotations.image_ids)
+    videos = len({video_of[clip] for clip in usable})
+    return Corpus(captions, rule, split_of, usable, text_only, left_out, annotations.image_ids, videos)
 
 
 def _split(
-    annotations: Annotations, aliases: dict[str, str], usable: list[str], sources: Sources
+    annotations: Annotations, aliases: dict[str, str], usable: dict[str, str], sources: Sources
 ) -> tuple[str, dict[str, str]]:
-    """The rule that applies, and each clip's split."""
+    """The rule that applies, and each clip's split. `usable` gives each clip's video."""
     data = sources.data
     rule = data.split
     fractions = data.val_fraction, data.test_fraction
     if data.split_by_film:
-        films = {clip: sources.video_id(clip) if clip in sources.spans else film_of(clip) for clip in usable}
+        films = {clip: video if clip in sources.spans else film_of(video) for clip, video in usable.items()}
         return "film", splits.from_films(films, fractions, data.split_seed)
     if rule == "lists" or data.split_lists:
         lists = {str(split): data.data_root_path / path for split, path in data.split_lists.items()}
@@ -99,26 +120,17 @@ def _split(
         return "annotations", dict(annotations.splits)
     if rule == "msvd" or (rule == "auto" and len(aliases) == sum(splits.MSVD_SIZES)):
         # MSVD's original CSV also describes clips that were never released, so the files give the names.
-        known = set(aliases.values()) or (usable if len(usable) == sum(splits.MSVD_SIZES) else annotations.captions)
-        return "msvd", splits.from_msvd_rule(known)
-    return "random", _at_random(usable, fractions, sources)
+        clips = usable if len(usable) == sum(splits.MSVD_SIZES) else annotations.captions
+        return "msvd", splits.from_msvd_rule(set(aliases.values()) or set(map(sources.video_id, clips)))
+    return "random", splits.from_videos(usable, fractions, data.split_seed)
 
 
-def _at_random(clips: list[str], fractions: tuple[float, float], sources: Sources) -> dict[str, str]:
-    """Parts of one video stay together, where there are enough videos."""
-    videos = list(dict.fromkeys(map(sources.video_id, clips)))
-    if len(videos) < _VIDEOS_TO_SPLIT_WHOLE:
-        return splits.from_seed(clips, fractions, sources.data.split_seed)
-    drawn = splits.from_seed(videos, fractions, sources.data.split_seed)
-    return {clip: drawn[sources.video_id(clip)] for clip in clips}
-
-
-def _check_no_file_in_two_splits(sources: Sources, usable: list[str], split_of: dict[str, str]) -> None:
-    """Two ids, such as `a` and `train/a`, can name one video."""
+def _check_no_file_in_two_splits(sources: Sources, video_of: dict[str, str], split_of: dict[str, str]) -> None:
+    """In the user's own splits. Two ids, such as `a` and `train/a`, can name one video."""
     first_id: dict[object, str] = {}
     splits_of_video: dict[str, set[str]] = {}
-    for clip in (clip for clip in usable if clip in split_of):
-        splits_of_video.setdefault(sources.video_id(clip), set()).add(split_of[clip])
+    for clip, video in video_of.items():
+        splits_of_video.setdefault(video, set()).add(split_of[clip])
         other = first_id.setdefault(sources.video(clip) if sources.extracted else clip, clip)
         if split_of[other] != split_of[clip]:
             raise AbivirnetError(f"{other} and {clip} are the same video, in two splits. Give it one id.")

@@ -1,6 +1,7 @@
 """The files of a corpus: its captions, its videos, and any precomputed features."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -11,6 +12,8 @@ from abivirnet.data.clip_ids import VideoIndex, by_their_ends, without_common_su
 from abivirnet.data.features.precomputed import index_precomputed
 from abivirnet.data.options import DataOptions, FeatureOptions
 from abivirnet.video.clip import Clip, Span
+
+_SPAN_IN_ID = re.compile(r"@[\d.]+-[\d.]+$")
 
 
 class Sources:
@@ -62,6 +65,16 @@ class Sources:
 
     def video_id(self, clip: str) -> str:
         return self.spans[clip][0] if clip in self.spans else clip
+
+    def whole_videos(self, clips: Collection[str]) -> dict[str, str]:
+        """Each clip's video, under one id however many ids and links lead to its file."""
+        ids = {clip: _SPAN_IN_ID.sub("", self.video_id(clip)) for clip in clips}  # features may be named by span
+        first_ids: dict[Path, str] = {}
+        same_as = {}
+        for video in sorted(set(ids.values())):
+            with suppress(KeyError, AbivirnetError):
+                same_as[video] = first_ids.setdefault(self._videos[video].resolve(), video)
+        return {clip: same_as.get(video, video) for clip, video in ids.items()}
 
     def video(self, clip: str) -> Clip:
         return Clip(self._videos[self.video_id(clip)], self.spans[clip][1] if clip in self.spans else None)

@@ -64,6 +64,18 @@ def from_seed(clips: Collection[str], fractions: tuple[float, float], seed: int)
     return _cut(_shuffled(clips, seed), (len(clips) - val - test, val, test))
 
 
+def from_videos(video_of: Mapping[str, str], fractions: tuple[float, float], seed: int) -> dict[str, str]:
+    """Like `from_seed`, but deals out whole videos, so that none is both trained on and scored.
+
+    Spans of two videos leave the test split empty, and those of one leave validation empty too.
+    """
+    videos = set(video_of.values())
+    if len(videos) < min(len(SPLITS), len(video_of)):
+        fractions = (fractions[0], 0) if len(videos) > 1 else (0, 0)
+    drawn = from_seed(videos, fractions, seed)
+    return {clip: drawn[video] for clip, video in video_of.items()}
+
+
 def from_films(film_of: Mapping[str, str], fractions: tuple[float, float], seed: int) -> dict[str, str]:
     """Deals out whole films, until validation and test are each as near as they get to their share of the clips."""
     sizes = Counter(film_of.values())

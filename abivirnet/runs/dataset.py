@@ -56,10 +56,7 @@ def read_corpus(
             split: [clip for clip in clips if corpus.split_of.get(clip) == split] for split in (*needed, *optional)
         }
         if empty := [split for split in needed if not found[split]]:
-            raise AbivirnetError(
-                f"The {empty[0]} split has no clip with both a caption and a readable file (SPLIT = {corpus.rule!r}). "
-                "Add some, or use `abivirnet train`, which needs no test split."
-            )
+            raise AbivirnetError(corpus.why_empty(empty[0]))
         return found
 
     features, streams = clip_features(
