@@ -1,10 +1,10 @@
 """`abivirnet check`: a look at the data before any extraction or training."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain
 
-from abivirnet._messages import AbivirnetError, log, on_one_line, progress, some_of
+from abivirnet._messages import AbivirnetError, kept_warnings, log, on_one_line, progress, some_of
 from abivirnet._scripts import tokenizer_for
 from abivirnet.data.corpus import match_corpus
 from abivirnet.data.features.precomputed import feature_faults
@@ -17,10 +17,26 @@ from abivirnet.settings import Settings
 from abivirnet.video.frames import map_frames
 
 _NAMES_SHOWN = 20
+_FIXES = {
+    "no video or features": "Add their files, or check VIDEOS and FEATURE_FILES.",
+    "no caption": "Add their captions, or move their files away.",
+    "no split": "Give each a split, or remove their captions.",
+}
 
 
 def check(settings: Settings) -> Iterator[str]:
-    """Yields a report's lines. A fault is what would stop a run or lose a clip, and any logs an error."""
+    """Yields a report's lines. A fault is whatever a run would stop at or warn of, and any logs an error."""
+    with kept_warnings() as warnings:
+        faults = yield from _findings(settings)
+    faults += dict.fromkeys(warning.getMessage() for warning in warnings)
+    yield f"Faults: {len(faults):,}"
+    yield from (f"  {on_one_line(fault)}" for fault in faults)
+    if faults:
+        log.error("The data has faults. The report names each.")
+
+
+def _findings(settings: Settings) -> Generator[str, None, list[str]]:
+    """Yields the lines on what was read, and returns the faults that were not logged."""
     sources = find_sources(settings)
     try:
         corpus = match_corpus(sources, settings.TEXT_ONLY_CLIPS)
@@ -36,13 +52,11 @@ def check(settings: Settings) -> Iterator[str]:
             f"{counts[s]:,} {s}" for s in SPLITS
         )
         needed = SPLITS if settings.TEST_FRACTION else ("train", "val")
-        faults = [
-            f"The {split} split has no clip with both a caption and a file. Add some."
-            for split in needed
-            if not counts[split]
-        ]
+        faults = [corpus.why_empty(split) for split in needed if not counts[split]]
         for reason, names in corpus.left_out.items():
             yield f"Clips with {reason}: {len(names):,}" + (f" ({some_of(names, _NAMES_SHOWN)})" if names else "")
+            if names:
+                faults.append(f"{len(names):,} clip(s) have {reason} and would be left out. {_FIXES[reason]}")
         sentences = list(chain.from_iterable(corpus.captions.values()))
         tokenizer = tokenizer_for(sentences) if settings.TOKENIZER == "auto" else settings.TOKENIZER
         vocabulary = Vocabulary((), tokenizer=tokenizer)
@@ -58,11 +72,7 @@ def check(settings: Settings) -> Iterator[str]:
                 continue
             yield f"Clips that {name} adds to training: {len(extra.captions):,}"
             faults += _file_faults(extra.sources, list(filter(extra.sources.has, extra.captions)))
-    faults += _file_faults(sources, clips)
-    yield f"Faults: {len(faults):,}"
-    yield from (f"  {on_one_line(fault)}" for fault in faults)
-    if faults:
-        log.error("The data has faults. The report names each.")
+    return [*faults, *_file_faults(sources, clips)]
 
 
 def _file_faults(sources: Sources, clips: list[str]) -> Iterator[str]:

@@ -258,7 +258,7 @@ def test_check_lists_every_fault(capsys):
         "5 captions of 5 clips",
         "features: 1 (lost)",
         "caption: 1 (silent)",
-        "Faults: 3",
+        "Faults: 5",
         "3 wide, not 4",
         "NaN",
         "b.mp4 is empty",
