@@ -40,7 +40,7 @@ def label(
         raise AbivirnetError(f"{folder} is not a folder. Name the folder that holds the videos.")
     videos = VideoIndex(Path(folder))
     names = set(videos)
-    known = read_captions(as_list(captions), hints=Hints(is_clip=lambda name: clip_id(name) in names))
+    known = read_captions(as_list(captions), hints=Hints(is_clip=lambda name: clip_id(name) in names, ids_only=True))
     captioned = [known.spans[clip][0] if clip in known.spans else clip for clip in known.captions]
     done = set(_files_of(captioned, videos).values())
     identity = digest([teacher, prompt, precision])[:32]

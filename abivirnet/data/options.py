@@ -78,7 +78,7 @@ class MixtureOptions:
         '[More sources](data.md#several-sources), by name: `{"photos": {"CAPTIONS": ..., "VIDEOS": ..., "WEIGHT": 2}}`',
     )
     rehearsal: Annotated[float, Field(ge=0, le=1000)] = option(
-        0.0, "Weight of the general clips that come with `INIT_MODEL`, [against forgetting](quality.md#fine-tuning)"
+        3.0, "Weight of the general clips that come with `INIT_MODEL`, [against forgetting](quality.md#fine-tuning)"
     )
 
 

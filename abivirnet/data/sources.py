@@ -1,6 +1,5 @@
 """The files of a corpus: its captions, its videos, and any precomputed features."""
 
-import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -86,11 +85,10 @@ class Sources:
                 videos[clip] = self.video(clip)
         return videos
 
-    def origins(self, clip: str) -> dict[Path, Span]:
-        """Its files and the part of each that it takes, by which two sources can be seen to share a clip."""
-        whole = 0.0, math.inf
-        videos = {video.path.resolve(): video.span or whole for video in self.videos_of([clip]).values()}
-        return videos | {files[clip].resolve(): whole for files in self.precomputed.values() if clip in files}
+    def files_of(self, clip: str) -> set[Path]:
+        """By which two sources can be seen to share a video."""
+        videos = {video.path.resolve() for video in self.videos_of([clip]).values()}
+        return videos | {files[clip].resolve() for files in self.precomputed.values() if clip in files}
 
     def has(self, clip: str) -> bool:
         has_video = not self.extracted or self.video_id(clip) in self._videos

@@ -94,7 +94,8 @@ def _assembled(
     vocabulary = model.vocabulary if model else None
     if vocabulary is None or (settings.INIT_MODEL and train):
         vocabulary = _train_vocabulary(settings, list(chain(*train.values())), extras, vocabulary)
-    if model and settings.INIT_MODEL and settings.REHEARSAL and train and (general := model.rehearsal):
+    rehearses = settings.INIT_MODEL and settings.REHEARSAL and settings.OBJECTIVE == "cross_entropy"
+    if model and rehearses and train and (general := model.rehearsal):
         extras = [*extras, *rehearsed(general, settings.REHEARSAL, list(chain(*main.values())))]
     features = JoinedFeatures(features, *(extra.features for extra in extras))
     if settings.imagines_features and train:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from abivirnet.inference.trained_models import check_streams
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.features import clip_features, find_sources
 from abivirnet.settings import Settings
-from abivirnet.video.clip import Span
 
 
 @dataclass(frozen=True)
@@ -47,18 +45,11 @@ def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -
     if not (source.VIDEOS or source.FEATURE_FILES):
         _warn_of_words_as_ids(name, captions)
     held_out = {clip for clip, split in corpus.split_of.items() if split != "train"}
-    held_out_spans: dict[Path, list[Span]] = {}
-    for clip in held_out:
-        for file, span in main.origins(clip).items():
-            held_out_spans.setdefault(file, []).append(span)
+    held_out_files = {file for clip in held_out for file in main.files_of(clip)}
 
     def is_held_out(clip: str) -> bool:
         is_same = clip in held_out and not set(captions[clip]).isdisjoint(corpus.captions.get(clip, ()))
-        return is_same or any(
-            start < other_end and other_start < end
-            for file, (start, end) in sources.origins(clip).items()
-            for other_start, other_end in held_out_spans.get(file, ())
-        )
+        return is_same or not held_out_files.isdisjoint(sources.files_of(clip))
 
     split_of = annotations.splits
     kept = [clip for clip in captions if split_of.get(clip, split_of.get(sources.video_id(clip), "train")) == "train"]

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ from abivirnet._messages import AbivirnetError
 from abivirnet.video.display import on_white
 from abivirnet.video.sizes import check_size, reduction, room_for
 
+_HEIF_EXTENSIONS = (".heic", ".heif", ".hif")
 PICTURE_EXTENSIONS = frozenset(
-    {".apng", ".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png"}
+    {".apng", ".avif", ".bmp", *_HEIF_EXTENSIONS, ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png"}
     | {".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 # Some of Pillow's others start outside programs.
@@ -35,7 +37,11 @@ def _open(path: Path) -> Image.Image:
     try:
         return Image.open(path, formats=_FORMATS)
     except UnidentifiedImageError:
-        import pillow_heif  # it takes a while to load
+        if not find_spec("pillow_heif"):
+            if path.suffix.lower() in _HEIF_EXTENSIONS:
+                raise AbivirnetError(f'{path} is HEIC. In the checkout, run: pip install -e ".[heic]"') from None
+            raise
+        import pillow_heif
 
         pillow_heif.register_heif_opener()
         return Image.open(path, formats=["HEIF"])

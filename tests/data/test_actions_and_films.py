@@ -66,8 +66,6 @@ def test_a_video_of_hmdb51_is_in_one_split_whatever_its_classes(has_split_files)
             make({f"hmdb/splits/{kind}_test_split1.txt": marks})
     train, val, test = (sources(read_actions(Path("hmdb")), split) for split in ("train", "val", "test"))
     assert len(train) + len(val) + len(test) == len(train | val | test) == 44 and 3 <= len(val) <= 9
-    as_released = read_actions(Path("hmdb"), by_source=False)
-    assert sources(as_released, "train") & sources(as_released, "val")
 
 
 def test_without_split_files_each_class_is_split_alike():

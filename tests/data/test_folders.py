@@ -141,3 +141,10 @@ def test_a_deep_pgm_keeps_its_tones_and_an_animated_avif_its_frames():
     first, *rest = (Image.new("RGB", (16, 16), (shade,) * 3) for shade in (0, 100, 200))
     first.save("moving.avif", save_all=True, append_images=rest, duration=40)
     assert read_frames("moving.avif", 8).mean(axis=(1, 2, 3)) == pytest.approx([0, 100, 200], abs=2)
+
+
+def test_heic_without_its_extra_names_the_extra(monkeypatch):
+    pillow_heif.from_pillow(Image.new("RGB", (16, 16))).save("a.heic")
+    monkeypatch.setattr("abivirnet.video.pictures.find_spec", lambda name: None)
+    with pytest.raises(AbivirnetError, match=r"\[heic\]"):
+        read_frames("a.heic", 1)

@@ -61,14 +61,14 @@ def test_another_source_cannot_bring_held_out_clips_into_training(caplog):
     assert "of again are in the validation or test split" in caplog.text
 
 
-def test_a_whole_video_cannot_bring_in_a_part_that_is_held_out():
+def test_another_source_brings_no_part_of_a_video_that_is_held_out():
     for name in "ab":
         write_video(f"videos/{name}.mp4", 50)
     Path("parts.csv").write_text("video,start,end,caption,split\na,0,1,one,train\nb,1,2,two,val\n")
-    Path("more.csv").write_text("video,start,end,caption\nb,0,1,before\nb,0.5,1.5,across\nb,,,whole\n")
+    Path("more.csv").write_text("video,start,end,caption\na,1,2,later\nb,0,1,before\nb,0.5,1.5,across\nb,,,whole\n")
     extra = {"more": {"VIDEOS": "videos", "CAPTIONS": "more.csv"}}
     dataset = load_dataset(load_settings(PRESET="demo", VIDEOS="videos", CAPTIONS="parts.csv", EXTRA_DATA=extra))
-    assert dataset.sentences("train") == ["one", "before"]
+    assert dataset.sentences("train") == ["one", "later"]
 
 
 def test_videos_and_feature_files_mix_if_they_are_alike():

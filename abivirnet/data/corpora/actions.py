@@ -27,10 +27,10 @@ class Actions:
     splits: dict[str, list[tuple[Path, int]]]  # each clip with its class's number
 
 
-def read_actions(folder: Path, split_files: Path | None = None, split: int = 1, by_source: bool = True) -> Actions:
+def read_actions(folder: Path, split_files: Path | None = None, split: int = 1) -> Actions:
     """Split files are looked for in `folder`, unless another is named. Validation clips are taken from train.
 
-    Clips that were cut from one video stay together. `by_source=False` parts HMDB51's, as release d9a357f did.
+    Clips that were cut from one video stay together.
     """
     clips = {path: path.relative_to(folder).parts[0] for path in list_clips(folder) if path != folder}
     if loose := [path.name for path in clips if path.parent == folder and path.is_file()]:
@@ -52,7 +52,7 @@ def read_actions(folder: Path, split_files: Path | None = None, split: int = 1, 
     split_of_film: dict[str, str] = {}  # one of HMDB51's videos may have clips in several classes
     for name, paths in by_class.items():
         train = [path for path in paths if split_of[path] == "train"]
-        films = {path: film for path in train if by_source and (film := _hmdb_source(path, name))}
+        films = {path: film for path in train if (film := _hmdb_source(path, name))}
         sources = {path: films.get(path) or _ucf_source(path) for path in train}
         too_few = f"{folder / name} has clips of too few videos to train on some and hold others out. Add more."
         if len(set(sources.values())) < (2 if listed else 3):
