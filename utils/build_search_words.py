@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from bundled_sources import MSRVTT_CAPTIONS, MSRVTT_FEATURES, picture_captions
+from crowd_captions import MSRVTT_CAPTIONS, MSRVTT_FEATURES, picture_captions
 from related_words import related_words
 from search_terms import Terms
 from wordnet import WordNet

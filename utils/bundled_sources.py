@@ -1,88 +1,123 @@
-"""Writes the caption files that the bundled model is trained on, and gives the settings that name them."""
+"""Gathers what the bundled model is trained on: each clip's captions by style, and its real or imagined features."""
 
-import gzip
-import json
-import re
-import zlib
-from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from plain_english import PlainEnglish, is_at_rest
+import taught_captions
+from bundled_features import Embedder, read_arrays
+from crowd_captions import MSRVTT_CAPTIONS, MSRVTT_FEATURES, Captions, CrowdEnglish, picture_captions, read_packed
+from drawn_screens import draw_screens
+from taught_captions import Taught
 
-from abivirnet._files import write_text
 from abivirnet.data.captions import read_captions
-from abivirnet.metrics.content_words import content_words
+from abivirnet.data.features.text_only import ImaginedFeatures, bags_of_words
+from abivirnet.video import read_frames
 
-Captions = dict[str, list[str]]
+Value = TypeVar("Value")
 
-MSRVTT_CAPTIONS = "msrvtt/train_val_videodatainfo.json"
-MSRVTT_FEATURES = "msrvtt/siglip_train_val.npz"
-# Each beside MSR-VTT in plain English, which is 1.
-WEIGHTS = {"msrvtt": 1.4, "coco": 0.08, "flickr": 0.37, "coco_text": 0.45, "flickr_text": 0.4}
-
-_HELD_OUT_ONE_IN = {"coco": 10, "flickr": 60}
-_MOST_OF_A_TOPIC = 200
-_STARTS_WITH_PEOPLE = re.compile(r"(\w+ ){0,3}(man|woman|person|boy|girl|child|men|women|people|children) (is|are) ")
+_SCREENS_OF_A_KIND = 40
+_MOST_WORDS_EMBEDDED = 4000
 
 
-def picture_captions(data: Path, name: str) -> Captions:
-    return json.loads(gzip.decompress((data / f"pictures/{name}_captions.json.gz").read_bytes()))
+class Source(NamedTuple):
+    captions: Captions
+    features: Mapping[str, np.ndarray]
+    style: str | None = None
 
 
-def is_held_out(name: str, picture: str) -> bool:
-    return zlib.crc32(picture.encode()) % _HELD_OUT_ONE_IN[name] == 0
+class Sources(NamedTuple):
+    train: dict[str, Source]
+    validation: Source  # MSR-VTT's validation clips, with people's captions and the teacher's
 
 
-def write_sources(data: Path, folder: Path) -> dict[str, Any]:
+def gather(data: Path, pictures: Path, embedder: Embedder) -> Sources:
     videos = read_captions([data / MSRVTT_CAPTIONS])
-    pictures = {name: picture_captions(data, name) for name in _HELD_OUT_ONE_IN}
-    train = [texts for clip, texts in videos.captions.items() if videos.splits[clip] == "train"]
-    train += [texts for captions in pictures.values() for texts in captions.values()]
-    english = PlainEnglish(text for texts in train for text in texts)
-
-    def plain(captions: Captions) -> Captions:
-        return {clip: rewritten for clip, texts in captions.items() if (rewritten := english.rewrite_clip(texts))}
-
-    def written(name: str, value: object) -> Path:
-        write_text(path := folder.absolute() / f"{name}.json", json.dumps(value))
-        return path
-
-    features = {"siglip": MSRVTT_FEATURES}
-    sources: dict[str, dict[str, Any]] = {
-        "msrvtt": {"CAPTIONS": MSRVTT_CAPTIONS, "FEATURE_FILES": features, "TEXT_ONLY_CLIPS": True, "STYLE": "msrvtt"}
+    written = {f"msrvtt/{clip}": texts for clip, texts in videos.captions.items()}
+    validation = {f"msrvtt/{clip}" for clip, split in videos.splits.items() if split != "train"}
+    frames = _named("msrvtt", read_arrays(data / MSRVTT_FEATURES))
+    real = taught_captions.real_captions()
+    held_out = validation | {
+        name for name, thing in taught_captions.everyday_things().items() if thing.split != "train"
     }
-    for name, captions in pictures.items():
-        embeddings = f"pictures/{name}_siglip.npz"
-        with np.load(data / embeddings) as stored:
-            embedded = set(stored)
-        seen = plain({one: captions[one] for one in captions if one in embedded and not is_held_out(name, one)})
-        unseen = _varied(plain({one: captions[one] for one in captions if one not in embedded}))
-        sources[name] = {"CAPTIONS": written(name, seen), "FEATURE_FILES": {"siglip": embeddings}}
-        sources[f"{name}_text"] = {"CAPTIONS": written(f"{name}_text", unseen), "TEXT_ONLY_CLIPS": True}
-    records = [
-        {"video": clip, "captions": texts, "split": videos.splits[clip]}
-        for clip, texts in plain(videos.captions).items()
-    ]
+
+    taught = _taught_sources({name: real[name] for name in real if name not in held_out}, frames, pictures, embedder)
+    sentences = [text for source in taught.values() for texts in source.captions.values() for text in texts]
+    crowd = _crowd_sources(
+        data, {clip: written[clip] for clip in written if clip not in held_out}, frames, sentences, embedder
+    )
+    references = {clip: [*real[clip][:2], *written[clip]] for clip in real if clip in validation}
+    return Sources(taught | crowd, Source(references, frames))
+
+
+def _taught_sources(
+    real: dict[str, Taught], frames: Mapping[str, np.ndarray], pictures: Path, embedder: Embedder
+) -> dict[str, Source]:
+    clips = {name: real[name] for name in real if name in frames}
+    photos = {name: real[name] for name in real if name not in frames}
+    files = {name: taught_captions.picture_file(pictures, name) for name in photos}
+    features = {name: frames[name] for name in clips}
+    features |= embedder.pictures({name: partial(_read_picture, path) for name, path in files.items()})
+
+    subjects, imagined = zip(*taught_captions.scenes(), strict=True)
+    scenes = {f"scene {number}": captions for number, captions in enumerate(imagined)}
+    # Half of the clips are enough to show how text and video differ, and the text tower is slow.
+    texts = {name: captions.detailed for name, captions in (*list(clips.items())[::2], *photos.items())}
+    texts |= {name: f"{subject} . {scenes[name].detailed}" for name, subject in zip(scenes, subjects, strict=True)}
+    embedded = dict(zip(texts, embedder.texts(list(texts.values()))[:, None], strict=True))
+    everything = ImaginedFeatures(features, embedded)
+
+    words = sorted({word for captions in real.values() for word in captions.short.split()})
+    drawn = {f"screen {number}": one for number, one in enumerate(draw_screens(_SCREENS_OF_A_KIND, words))}
+    screens = embedder.pictures({name: partial(np.asarray, picture) for name, (picture, _) in drawn.items()})
     return {
-        "DATA_ROOT_PATH": data,
-        "CAPTIONS": written("msrvtt_plain", records),
-        "FEATURE_FILES": features,
-        "EXTRA_DATA": {name: source | {"WEIGHT": WEIGHTS[name]} for name, source in sources.items()},
+        **_in_both_styles("clips", clips, everything),
+        **_in_both_styles("photos", photos, everything),
+        **_in_both_styles("scenes", scenes, everything),
+        **_in_both_styles("screens", {name: captions for name, (_, captions) in drawn.items()}, screens),
     }
 
 
-def _varied(pictures: Captions) -> Captions:
-    """Without people who only pose, and with a limit on each topic, since video is not mostly skateboards and dogs."""
-    taken: Counter[str] = Counter()
-    kept = {}
-    for picture, texts in pictures.items():
-        words = Counter(word for text in texts for word in sorted(content_words(text)))
-        if not words or (is_at_rest(texts[0]) and _STARTS_WITH_PEOPLE.match(texts[0])):
-            continue
-        topic = words.most_common(1)[0][0]
-        taken[topic] += 1
-        if taken[topic] <= _MOST_OF_A_TOPIC:
-            kept[picture] = texts
-    return kept
+def _in_both_styles(name: str, taught: dict[str, Taught], features: Mapping[str, np.ndarray]) -> dict[str, Source]:
+    return {
+        name: Source({clip: [one.short, one.fuller] for clip, one in taught.items()}, features),
+        f"{name} detailed": Source({clip: [one.detailed] for clip, one in taught.items()}, features, "detailed"),
+    }
+
+
+def _crowd_sources(
+    data: Path, msrvtt: Captions, frames: Mapping[str, np.ndarray], taught: Iterable[str], embedder: Embedder
+) -> dict[str, Source]:
+    written = msrvtt | _named("vatex", read_packed(data / "text/vatex.json.gz"))
+    real = {clip: frames[clip] for clip in msrvtt if clip in frames}
+    for name in ("coco", "flickr"):
+        written |= _named(name, picture_captions(data, name))
+        real |= _named(name, read_arrays(data / f"pictures/{name}_siglip.npz"))
+    english = CrowdEnglish(taught, chain(*written.values()))
+    spelt = {clip: list(map(english.spelt, texts)) for clip, texts in written.items()}
+
+    def those(suits: Callable[[str], bool]) -> Captions:
+        return {clip: kept for clip, texts in spelt.items() if (kept := list(filter(suits, texts)))}
+
+    short = those(english.is_short)
+    detailed = those(english.is_detailed)
+    used = [clip for clip in spelt if clip in short or clip in detailed or clip in msrvtt]
+    bags = bags_of_words([spelt[clip] for clip in used], embedder.texts, _MOST_WORDS_EMBEDDED)
+    features = ImaginedFeatures(real, dict(zip(used, bags[:, None], strict=True)))
+    return {
+        "crowd": Source({clip: short[clip] for clip in short if clip in real}, features),
+        "crowd text": Source({clip: short[clip] for clip in short if clip not in real}, features),
+        "crowd detailed": Source(detailed, features, "detailed"),
+        "msrvtt": Source({clip: spelt[clip] for clip in msrvtt}, features, "msrvtt"),
+    }
+
+
+def _named(source: str, values: Mapping[str, Value]) -> dict[str, Value]:
+    return {f"{source}/{name}": value for name, value in values.items()}
+
+
+def _read_picture(path: Path) -> np.ndarray:
+    return read_frames(path, 1)[0]

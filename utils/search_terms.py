@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from bundled_sources import Captions
+from crowd_captions import Captions
 from nltk.stem import PorterStemmer
 from wordnet import WordNet
 

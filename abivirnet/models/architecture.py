@@ -45,6 +45,7 @@ class NetworkOptions:
         "Width of the [fixed word vectors](quality.md#word-grounding). 0 has none. SigLIP only",
         setting="WORD_GROUNDING_SIZE",
     )
+    word_coverage: bool = option(False, "With word grounding, a word is [used up](quality.md#word-grounding) once said")
     dropout: Share = option(
         0.0,
         "On the encoder's states, the layer before the softmax, and what `DROPOUT_ON` names",

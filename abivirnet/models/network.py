@@ -9,12 +9,13 @@ from keras import layers
 from abivirnet._messages import AbivirnetError
 from abivirnet.layers import DeepOutput, FeatureNormalization, SequenceLSTM, WordLogits
 from abivirnet.layers.caption_network import CaptionNetwork
+from abivirnet.layers.word_coverage import WordCoverage
 from abivirnet.layers.word_grounding import WordGrounding
 from abivirnet.models.architecture import Architecture
 from abivirnet.models.decoders import DECODERS
 from abivirnet.models.encoders.table import ENCODERS
 
-_FOUND_BY_NAME = ("values", "embedding", "decoder_", "deep_output", "grounding", "logits")
+_FOUND_BY_NAME = ("values", "embedding", "decoder_", "deep_output", "grounding", "coverage", "logits")
 _DROPPED = {"inputs": ("feature", "word", "readout"), "states": ("state", "readout")}
 
 
@@ -79,7 +80,12 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     readout = dropped("readout", output([dropped("state", states), embedded, attention, values]))
     if architecture.grounding_size:
         grounding = WordGrounding(architecture.grounding_size, dtype=dtype, name="grounding")
-        readout = layers.Concatenate(dtype=dtype, name="readout")([readout, grounding([states, attention, features])])
+        seen = grounding([states, attention, features])
+        if architecture.word_coverage:
+            sizes = architecture.vocabulary_size, architecture.grounding_size
+            said = WordCoverage(*sizes, dtype=dtype, name="coverage")([states, words])
+            seen = layers.Subtract(dtype=dtype, name="unsaid")([seen, said])
+        readout = layers.Concatenate(dtype=dtype, name="readout")([readout, seen])
     tied_to = embedding if architecture.tie_embeddings else None
     logits = WordLogits(architecture.vocabulary_size, tied_to, architecture.grounding_size, dtype=dtype, name="logits")
     inputs = {"frames": frames, "frame_mask": frame_mask, "words": words}

@@ -25,6 +25,7 @@ class Steps:
         self._embedding, self._output, self._logits = map(network.get_layer, ("embedding", "deep_output", "logits"))
         self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
         self._grounding = next((layer for layer in network.layers if layer.name == "grounding"), None)
+        self._coverage = next((layer for layer in network.layers if layer.name == "coverage"), None)
 
     def encode(self, frames: Tensor, mask: Tensor) -> Tensor:
         return self._encoder({"frames": frames, "frame_mask": mask}, training=False)
@@ -35,23 +36,37 @@ class Steps:
         zeros = ops.zeros_like(first[0])
         # Without dropout, the values begin with the very features that the grounding sees.
         grounded = self._grounding.start(values[:, :, : self._grounding.basis.shape[0]]) if self._grounding else ()
-        return (clip, self._output.start(values), grounded), [first] + [(zeros, zeros)] * len(self._upper)
+        states = [first] + [(zeros, zeros)] * len(self._upper)
+        if self._coverage:
+            states.append((ops.zeros_like(grounded[:, :1]),))  # nothing is said yet
+        return (clip, self._output.start(values), grounded), states
 
-    def embed(self, words: Tensor) -> tuple[Tensor, Tensor]:
-        """The words' embeddings, and their share of the gates."""
+    def embed(self, words: Tensor) -> list[Tensor]:
+        """The words' embeddings, their share of the gates, and their vectors for any coverage."""
         embedded = self._embedding(words)
-        return embedded, self._decoder.word_gates(embedded)
+        parts = [embedded, self._decoder.word_gates(embedded)]
+        if self._coverage:
+            parts.append(self._coverage.embed(words))
+        return parts
 
-    def advance(self, clip: Any, states: list[Any], embedded: Tensor, gates: Tensor) -> tuple[Tensor, Tensor, Any]:
+    def advance(
+        self, clip: Any, states: list[Any], embedded: Tensor, gates: Tensor, vectors: Tensor = None
+    ) -> tuple[Tensor, Tensor, Any]:
         """The next word's log-probabilities, the attention, and the new states."""
         for_decoder, for_output, for_grounding = clip
         state, attention = self._decoder.step(for_decoder, states[0], gates)
         new_states = [state]
-        for layer, state in zip(self._upper, states[1:], strict=True):
+        for layer, state in zip(self._upper, states[1:], strict=False):
             new_states.append(layer.step(state, new_states[-1][0]))
-        readout = self._output.step(for_output, new_states[-1][0], embedded, attention)
+        top = new_states[-1][0]
+        readout = self._output.step(for_output, top, embedded, attention)
         if self._grounding:
-            readout = ops.concatenate([readout, self._grounding.step(for_grounding, new_states[-1][0], attention)], -1)
+            seen = self._grounding.step(for_grounding, top, attention)
+            if self._coverage:
+                said = states[-1][0] + vectors
+                seen -= self._coverage.step(said, top)
+                new_states.append((said,))
+            readout = ops.concatenate([readout, seen], -1)
         return log_softmax(self._logits(readout)), self._decoder.ungated(attention), new_states
 
 
@@ -89,10 +104,10 @@ class Stepper:
         return self._steps.start(self._steps.encode(frames, mask), mask)
 
     def _step(self, clip: Any, states: list[Any], words: Tensor, places: Tensor, parents: Tensor) -> Any:
-        clips, rows, units = ops.shape(states[0][0])
+        clips, rows, _ = ops.shape(states[0][0])
         flat_parents = parents + rows * ops.arange(clips, dtype="int32")[:, None]
         states = keras.tree.map_structure(
-            lambda part: ops.take(ops.reshape(part, (-1, units)), flat_parents, 0), states
+            lambda part: ops.take(ops.reshape(part, (-1, part.shape[-1])), flat_parents, 0), states
         )
         return self._steps.advance(clip, states, *(ops.take(part, places, axis=0) for part in self._steps.embed(words)))
 

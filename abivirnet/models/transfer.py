@@ -10,6 +10,7 @@ from abivirnet.data.vocabulary import SPECIAL_TOKENS
 # The weights that have an entry for each word, with the axis of those entries.
 _PER_WORD = {("embedding", "embeddings"): 0, ("logits", "kernel"): 1, ("logits", "bias"): 0, ("logits", "vectors"): 1}
 _PER_WORD["logits", "embeddings"] = 0  # where they are tied
+_PER_WORD["coverage", "vectors"] = 0
 
 
 def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) -> None:
@@ -25,6 +26,8 @@ def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) 
     vectors = _array(logits.vectors)
     vectors[:, vectors.shape[1] - len(projected) :] = projected.T
     logits.vectors.assign(vectors)
+    for coverage in (layer for layer in network.layers if layer.name == "coverage"):
+        coverage.vectors.assign(vectors.T)
     table = network.get_layer("embedding").embeddings
     if fit_basis:  # they are also a good start for the words that the decoder reads
         start = _array(table)

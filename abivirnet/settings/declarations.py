@@ -66,6 +66,8 @@ class Settings(_Declared):
         is_plain_siglip = self.NORMALIZE_FEATURES and list(self.FEATURE_NAMES) == ["siglip"]
         if (self.imagines_features or self.WORD_GROUNDING_SIZE) and not is_plain_siglip:
             raise ValueError('TEXT_ONLY_CLIPS and WORD_GROUNDING_SIZE need FEATURE_NAMES = ["siglip"], normalised.')
+        if self.WORD_COVERAGE and not self.WORD_GROUNDING_SIZE:
+            raise ValueError("WORD_COVERAGE needs word grounding. Set WORD_GROUNDING_SIZE, such as to 256.")
         if self.OBJECTIVE == "self_critical" and not (self.INIT_MODEL and self.CAPTIONS_PER_CLIP > 1):
             raise ValueError("Self-critical training needs a trained INIT_MODEL, and CAPTIONS_PER_CLIP of 2 or more.")
         if self.OBJECTIVE == "self_critical" and self.DISTRIBUTE:

@@ -25,12 +25,14 @@ def pack_captions(captions: Sequence[str]) -> list[str]:
     return [" ".join(captions[start::count]) for start in range(count)]
 
 
-def bags_of_words(clips: Sequence[Sequence[str]], embed: Callable[[list[str]], np.ndarray]) -> np.ndarray:
+def bags_of_words(
+    clips: Sequence[Sequence[str]], embed: Callable[[list[str]], np.ndarray], most_words: int = _MOST_WORDS
+) -> np.ndarray:
     """For each clip's captions, the sum of their words' centred embeddings, by tf-idf. Only the words are embedded."""
     # Not sets: their order, and so the sums' rounding, differs between processes, and a run would not know its data.
     bags = [Counter(filter(str.isalpha, chain(*map(dict.fromkeys, map(tokenize, texts))))) for texts in clips]
     clips_with = Counter(word for bag in bags for word in bag)
-    words = sorted(clips_with, key=lambda word: (-clips_with[word], word))[:_MOST_WORDS]
+    words = sorted(clips_with, key=lambda word: (-clips_with[word], word))[:most_words]
     embeddings = embed(words)
     rarity = np.log((len(bags) + 1) / np.array([clips_with[word] for word in words], "float32"))
     vectors = _unit(embeddings - embeddings.mean(axis=0)) * rarity[:, None]
@@ -75,13 +77,17 @@ class ImaginedFeatures(Mapping[str, np.ndarray]):
         blocks = (text[start : start + 1024] @ known for start in range(0, len(text), 1024))
         self._neighbours = np.concatenate([np.argsort(-block)[:, 1 : _NEIGHBOURS + 1].copy() for block in blocks])
 
+    def centre(self, clip: str) -> np.ndarray:
+        """The mean frame that its captions predict."""
+        return self._centres[self._rows[clip]]
+
     def draw(self, clip: str, random: np.random.Generator) -> np.ndarray:
         """A train clip's features for one batch: imagined afresh, or, most of the time, its real ones."""
         if clip in self._real and (clip not in self._rows or random.random() < _REAL_SHARE):
             return self._real[clip]
         neighbour = random.choice(self._neighbours[self._rows[clip]])
         frames = _unit(self._real[self._paired[neighbour]])
-        centre = self._centres[self._rows[clip]] + _RESIDUAL_SCALE * self._residuals[neighbour]
+        centre = self.centre(clip) + _RESIDUAL_SCALE * self._residuals[neighbour]
         return centre + frames - frames.mean(axis=0)
 
     def __getitem__(self, clip: str) -> np.ndarray:

@@ -1,0 +1,49 @@
+"""Where in SigLIP's space each word of the bundled model points."""
+
+import numpy as np
+from bundled_sources import Sources
+
+from abivirnet.data import Vocabulary
+from abivirnet.data.vocabulary import SPECIAL_TOKENS
+from abivirnet.inference.keywords import clip_embedding
+
+_RIDGE = 1.0  # in mean variances
+_TEXT_WEIGHT = 0.5
+_EXAMPLES_FOR_HALF_TRUST = 2
+
+
+def word_directions(sources: Sources, vocabulary: Vocabulary, embeddings: np.ndarray) -> np.ndarray:
+    """Each word's text embedding, turned towards the clips whose captions use it. Alone, "iron" is mostly a metal."""
+    clips, used = _examples(sources, vocabulary)
+    clips -= clips.mean(axis=0)
+    sums = np.zeros((len(vocabulary), clips.shape[1]), "float32")
+    counts = np.zeros(len(vocabulary))
+    for clip, words in zip(clips, used, strict=True):
+        sums[words] += clip
+        counts[words] += 1
+    covariance = clips.T @ clips
+    ridge = _RIDGE * np.trace(covariance) / len(covariance) * np.eye(len(covariance), dtype="float32")
+    learned = np.linalg.solve(covariance + ridge, sums.T).T[len(SPECIAL_TOKENS) :]
+    trust = (counts / (counts + _EXAMPLES_FOR_HALF_TRUST))[len(SPECIAL_TOKENS) :, None]
+    centre = embeddings.mean(axis=0)
+    length = np.linalg.norm(embeddings - centre, axis=1).mean()
+    return (centre + length * _unit(_TEXT_WEIGHT * _unit(embeddings - centre) + trust * _unit(learned))).astype(
+        "float32"
+    )
+
+
+def _examples(sources: Sources, vocabulary: Vocabulary) -> tuple[np.ndarray, list[list[int]]]:
+    """Each clip's mean frame, without the noise that training adds, and the words of its short captions."""
+    clips = []
+    used = []
+    for name in ("clips", "photos", "scenes", "screens", "crowd"):
+        source = sources.train[name]
+        for clip, texts in source.captions.items():
+            frames = source.features.centre(clip)[None] if name == "scenes" else source.features[clip]
+            clips.append(clip_embedding(frames))
+            used.append(sorted({word for text in texts for word in vocabulary.encode(text)}))
+    return np.array(clips), used
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
