@@ -9,6 +9,8 @@ import av
 from commands import run
 from rows import CLIPS
 
+from abivirnet.video.container import open_video
+
 HERE = Path(__file__).parent
 RATE = 25
 
@@ -18,12 +20,10 @@ def join(clips: list[Path], path: Path) -> list[float]:
     count = 0
     ends = []
     with av.open(path, "w") as output:
-        stream = output.add_stream("libx264", rate=RATE)
-        stream.width = 640
-        stream.height = 360
+        stream = output.add_stream("libx264", rate=RATE, width=640, height=360)
         for clip in clips:
-            with av.open(clip, metadata_errors="ignore") as source:
-                for frame in source.decode(video=0):
+            with open_video(clip) as source:
+                for frame in source.container.decode(source):
                     picture = frame.to_ndarray(width=640, height=360, format="rgb24")
                     output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
                     count += 1

@@ -29,9 +29,8 @@ def draw_clip(path: Path, motion: str, colour: str, periods: int, random: np.ran
     reach = random.uniform(3, 5)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=30, options={"qp": "0", "threads": "1"})  # lossless: no trail
-        stream.width = 160
-        stream.height = 120
+        lossless = {"qp": "0", "threads": "1"}  # so that the disc leaves no trail
+        stream = container.add_stream("libx264", rate=30, options=lossless, width=160, height=120)
         for time in range(periods * PERIOD + 1):
             right, down = (round(reach * part) for part in MOTIONS[motion](2 * np.pi * time / PERIOD))
             inside, moved = (np.roll(part, (down, right), (0, 1)) for part in (disc[..., None], surface))

@@ -76,7 +76,7 @@ def decode_long(shared: Path, scratch: Path) -> Sample:
     def work() -> list[np.ndarray]:
         with av.open(path) as container:
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             wanted = _wanted(stream.frames)
             return [frame.to_ndarray(format="rgb24") for n, frame in enumerate(container.decode(stream)) if n in wanted]
 

@@ -8,6 +8,8 @@ import av
 import numpy as np
 from rows import CLIPS, Sample
 
+from abivirnet.video.container import open_video
+
 
 def timed(work: Callable[[], object], items: int, gflop: float = 0, repeats: int = 1, warm: bool = True) -> Sample:
     """`work` handles `items` items, with `gflop` GFLOP of matrix products for each."""
@@ -36,8 +38,8 @@ def ten_second_clip(shared: Path) -> Path:
     """The real clip that is nearest that length."""
 
     def seconds(clip: Path) -> float:
-        with av.open(clip, metadata_errors="ignore") as container:
-            return (container.duration or 0) / 1e6
+        with open_video(clip) as stream:
+            return (stream.container.duration or 0) / 1e6
 
     return min(sorted((shared / CLIPS).iterdir()), key=lambda clip: abs(seconds(clip) - 10))
 
@@ -56,9 +58,7 @@ def long_video(scratch: Path, minutes: int = 10) -> Path:
     noise = np.random.default_rng(0).integers(0, 256, (100, 180, 3), "uint8")
     texture = np.asarray(Image.fromarray(noise).resize((1800, 1000), Image.Resampling.BICUBIC))
     with av.open(short, "w") as container:
-        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"})
-        stream.width = 1280
-        stream.height = 720
+        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"}, width=1280, height=720)
         for step in range(250):
             picture = texture[step : step + 720, 2 * step : 2 * step + 1280].copy()
             picture[200:500, 3 * step : 3 * step + 300] = texture[:300, :300]

@@ -17,6 +17,8 @@ if len(sys.argv) != 3:
     sys.exit(__doc__)
 folder, video = Path(sys.argv[1]), sys.argv[2]
 about = json.loads((folder / "export.json").read_text(encoding="utf-8"))
+# PyAV 18 must be told to take tags that are not UTF-8.
+any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 def graph(name: str) -> Any:
@@ -33,10 +35,10 @@ def features(stream: dict[str, Any], pictures: list[Any]) -> np.ndarray:
     return values.reshape(len(pictures), -1)
 
 
-with av.open(video, metadata_errors="ignore") as container:
+with av.open(video, **any_tags) as container:
     total = sum(1 for _ in container.decode(video=0))
 wanted = {index * (total - 1) // max(about["num_frames"] - 1, 1) for index in range(about["num_frames"])}
-with av.open(video, metadata_errors="ignore") as container:
+with av.open(video, **any_tags) as container:
     chosen = (frame for index, frame in enumerate(container.decode(video=0)) if index in wanted)
     pictures = [frame.to_image().rotate(frame.rotation, expand=True) for frame in chosen]
 

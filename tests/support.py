@@ -50,7 +50,7 @@ def write_video(
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(Path(path).absolute()), "w", layout, {"output_ts_offset": str(delay)}) as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:

@@ -1,10 +1,12 @@
 """Opening a video file, and choosing its stream."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -15,6 +17,9 @@ VIDEO_EXTENSIONS = frozenset(
     {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
     | {".webm", ".wmv"}
 )
+
+# PyAV 18 refuses tags that are not UTF-8 unless it is told. PyAV 19 takes them, and refuses this argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
 
 @contextmanager
@@ -31,7 +36,7 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
         with path.open("rb", buffering=0) as file:
             source, options = ("fd:", {"fd": str(file.fileno())}) if os.name == "posix" else (file, {})
             options["protocol_whitelist"] = "fd"
-            with av.open(source, "r", container_options=options, metadata_errors="replace") as container:
+            with av.open(source, "r", container_options=options, **_ANY_TAGS) as container:
                 yield _best_stream(video_streams(container), path)
     except av.FFmpegError as error:
         raise AbivirnetError(f"{path} cannot be read as video ({error.strerror}). Check that it plays.") from None
@@ -51,9 +56,13 @@ def _best_stream(streams: list[av.VideoStream], path: Path) -> av.VideoStream:
         raise AbivirnetError(f"{path} has no video that can be decoded: it may hold only sound. Name a video file.")
     defaults = [stream for stream in streams if stream.disposition & av.stream.Disposition.default]
     chosen = [] if streams[0] in defaults else defaults
-    best = max(streams, key=lambda stream: (stream.frames != 1, stream in chosen, stream.width * stream.height))
-    check_size(path, best.width, best.height)
+    best = max(streams, key=lambda stream: (stream.frames != 1, stream in chosen, math.prod(stored_size(stream))))
+    check_size(path, *stored_size(best))
     return best
+
+
+def stored_size(stream: av.VideoStream) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
 
 
 def first_tick(stream: av.VideoStream) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from av.sidedata.sidedata import Type
 from av.video.reformatter import Colorspace, VideoReformatter
 
+from abivirnet.video.container import stored_size
 from abivirnet.video.hdr import is_hdr, tone_mapped
 from abivirnet.video.sizes import reduction
 
@@ -21,12 +22,13 @@ class Display:
     """
 
     def __init__(self, stream: av.VideoStream, whole: bool = False, most_lines: int | None = None) -> None:
-        pixel_shape = min(max(stream.sample_aspect_ratio or Fraction(1), Fraction(1, 4)), Fraction(4))
-        factor = Fraction(1 if whole else reduction(stream.width, stream.height))
+        width, height = stored_size(stream)
+        pixel_shape = min(max(Fraction(stream.sample_aspect_ratio or 1), Fraction(1, 4)), Fraction(4))
+        factor = Fraction(1 if whole else reduction(width, height))
         if most_lines:
-            factor = max(factor, Fraction(min(stream.width, stream.height), most_lines))
-        size = max(1, round(stream.width * pixel_shape / factor)), math.ceil(stream.height / factor)
-        self._size = size if stream.height else (None, None)
+            factor = max(factor, Fraction(min(width, height), most_lines))
+        size = max(1, round(width * pixel_shape / factor)), math.ceil(height / factor)
+        self._size = size if height else (None, None)
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import open_video, timed_frames
+from abivirnet.video.container import open_video, stored_size, timed_frames
 from abivirnet.video.display import Display
 from abivirnet.video.packets import Mismatch, PacketIndex, decode_all, decode_needed, index_packets, no_frames
 from abivirnet.video.pictures import frame_times, is_picture_file, pictures_in, read_pictures
@@ -65,7 +65,7 @@ def _is_pictures(clip: Clip) -> bool:
 
 @contextmanager
 def _decoder(clip: Clip) -> Iterator[tuple[av.VideoStream, Display]]:
-    with open_video(clip.path) as stream, room_for(stream.width, stream.height):
+    with open_video(clip.path) as stream, room_for(*stored_size(stream)):
         try:
             yield stream, Display(stream, clip.whole)
         finally:

@@ -41,8 +41,8 @@ def why_unplayable(path: Path) -> str | None:
             codec = one.codec_context.codec.canonical_name if one.codec_context else "unknown"
             if codec not in played:
                 return f"{codec.upper()} {one.type}" if one is stream else f"a video with {codec.upper()} sound"
-        if stream.format and stream.format.name not in _PIXEL_FORMATS:
-            return f"video with {stream.format.name} pixels"
+        if (pixels := stream.codec_context.format) and pixels.name not in _PIXEL_FORMATS:
+            return f"video with {pixels.name} pixels"
         return None if stream is video_streams(stream.container)[0] else "a file with several pictures"
 
 
@@ -62,7 +62,8 @@ def _picture(path: Path, output: av.container.OutputContainer) -> Iterator[tuple
     if (first := next(frames, None)) is None:
         raise no_frames(Clip(path))
     stream = output.add_stream("libx264", 30, {"preset": "veryfast", "crf": "28", "g": "60", "bf": "0"})
-    stream.width, stream.height = first.width, first.height
+    stream.codec_context.width = first.width
+    stream.codec_context.height = first.height
     stream.codec_context.time_base = _TICK
     stream.codec_context.colorspace = _BT601
     first.pts = 0  # if the sound begins earlier, this frame is held until its own time
@@ -99,7 +100,7 @@ def _sound(path: Path, output: av.container.OutputContainer) -> Iterator[tuple[f
     if (first := next(pieces, None)) is None:
         return
     stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
-    stream.bit_rate = 96_000
+    stream.codec_context.bit_rate = 96_000
     written = 0
     for samples in chain([first], pieces):
         frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")

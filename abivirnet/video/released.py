@@ -6,7 +6,7 @@ import av
 
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import first_tick, open_video, video_streams
+from abivirnet.video.container import first_tick, open_video, stored_size, video_streams
 from abivirnet.video.display import has_alpha, is_mirrored, is_untagged_hd
 from abivirnet.video.hdr import is_hdr
 from abivirnet.video.mpeg import is_mpeg, keyframes_of
@@ -22,7 +22,7 @@ def was_read_alike(clip: Clip, is_timed: bool = False) -> bool:
     try:
         if clip.path.is_dir() or is_picture_file(clip.path):
             return _pictures_alike(clip)
-        with open_video(clip.path) as stream, room_for(stream.width, stream.height):
+        with open_video(clip.path) as stream, room_for(*stored_size(stream)):
             return _times_alike(clip, stream, is_timed or bool(clip.span)) and _frames_alike(clip, stream)
     except AbivirnetError:
         return False
@@ -48,7 +48,7 @@ def _times_alike(clip: Clip, stream: av.VideoStream, is_timed: bool) -> bool:
 
 
 def _frames_alike(clip: Clip, stream: av.VideoStream) -> bool:
-    if stream is not video_streams(stream.container)[0] or reduction(stream.width, stream.height) > 1:
+    if stream is not video_streams(stream.container)[0] or reduction(*stored_size(stream)) > 1:
         return False
     frame = next(decode_all(stream, Clip(clip.path)), None)
     if frame is None or is_hdr(frame) or is_mirrored(frame) or is_untagged_hd(frame):

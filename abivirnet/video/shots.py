@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import open_video, timed_frames
+from abivirnet.video.container import open_video, stored_size, timed_frames
 from abivirnet.video.packets import decode_all, no_frames
 from abivirnet.video.sizes import is_large
 
@@ -91,8 +91,8 @@ def _small_frames(
 ) -> Iterator[tuple[float, float, np.ndarray | None]]:
     """Each frame's start and end, with its BGR picture unless it comes too soon after the last."""
     with open_video(path) as stream:
-        if not is_large(stream.width, stream.height):  # each thread would hold frames of its own
-            stream.thread_type = "AUTO"
+        if not is_large(*stored_size(stream)):  # each thread would hold frames of its own
+            stream.codec_context.thread_type = "AUTO"
         reformatter = VideoReformatter()
         length = getattr(stream.container, "duration", None)
         looked = -math.inf

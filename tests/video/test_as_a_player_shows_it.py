@@ -31,8 +31,7 @@ def write_yuv(path, rgb, red, blue, size=(16, 16), **tags):
     luma = red * rgb[0] + (1 - red - blue) * rgb[1] + blue * rgb[2]
     values = 64 + 876 * luma, 512 + 448 * (rgb[2] - luma) / (1 - blue), 512 + 448 * (rgb[0] - luma) / (1 - red)
     with av.open(path, "w") as container:
-        stream = container.add_stream("ffv1", rate=25)
-        stream.width, stream.height, stream.pix_fmt = *size, "yuv444p10le"
+        stream = container.add_stream("ffv1", rate=25, width=size[0], height=size[1], pix_fmt="yuv444p10le")
         frame = av.VideoFrame(*size, "yuv444p10le")
         for plane, value in zip(frame.planes, values, strict=True):
             plane.update(np.full(plane.buffer_size // 2, round(value), "<u2").tobytes())
@@ -110,9 +109,7 @@ def test_the_largest_stream_is_taken():
         streams = [container.add_stream("libx264", rate=25, width=side, height=side) for side in (16, 64)]
         for stream in streams:
             for _ in range(2):
-                container.mux(
-                    stream.encode(av.VideoFrame.from_ndarray(texture(0, stream.width, stream.width), "rgb24"))
-                )
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(texture(0), "rgb24")))
             container.mux(stream.encode())
     assert read_frames("two.mp4", 2).shape == (2, 64, 64, 3) and not was_read_alike(Clip(Path("two.mp4")))
 

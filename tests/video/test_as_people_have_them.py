@@ -15,7 +15,7 @@ from tests.support import frame_numbers, numbered_frame, write_video
 
 
 def pixel_format(name):
-    return lambda stream: setattr(stream, "pix_fmt", name)
+    return lambda stream: setattr(stream.codec_context, "pix_fmt", name)
 
 
 @pytest.mark.parametrize(
@@ -64,9 +64,16 @@ def test_a_size_that_changes_mid_stream():
     assert frame_numbers(frames[:, :: frames.shape[1] // 32, :: frames.shape[2] // 96]) == list(range(21))
 
 
-def test_metadata_that_is_not_utf8():
-    path = write_video("title.avi", 3, "mpeg4", prepare=lambda stream: stream.container.metadata.update(title="QQQQ"))
-    assert b"QQQQ" in path.read_bytes()
+@pytest.mark.parametrize("name", ["tags.mkv", "tags.mp4"])
+def test_tags_that_are_not_utf8(name):
+    def tag(stream):
+        stream.container.metadata["title"] = "QQQQ"
+        stream.metadata["title"] = "QQQQ"
+        chapter = {"id": 1, "start": 0, "end": 1, "time_base": Fraction(1, 25), "metadata": {"title": "QQQQ"}}
+        stream.container.set_chapters([chapter])
+
+    path = write_video(name, 3, prepare=tag)
+    assert path.read_bytes().count(b"QQQQ") >= 3
     path.write_bytes(path.read_bytes().replace(b"QQQQ", b"Q\x8cQQ"))
     assert frame_numbers(read_frames(path, 3)) == [0, 1, 2]
 

@@ -51,7 +51,7 @@ def test_the_sound_of_joined_streams_stays_with_their_pictures():
 
 def test_a_copy_is_small_and_upright_with_the_same_colours():
     def turn(stream):
-        stream.pix_fmt = "yuv444p"
+        stream.codec_context.pix_fmt = "yuv444p"
         stream.set_display_rotation(90)
 
     video = write_video("a.mp4", [texture(0, 721, 1283, grain=200)] * 2, prepare=turn)
