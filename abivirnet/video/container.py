@@ -95,5 +95,6 @@ def timed_frames(
 
 def demux(stream: av.VideoStream | av.AudioStream) -> Iterator[av.Packet]:
     assert isinstance(stream.container, av.container.InputContainer)
-    with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file ends here
+    # A cut-off file ends with FFmpeg's error. After the last packet, PyAV 18 may look for a track that began midway.
+    with suppress(av.InvalidDataError, av.EOFError, IndexError):
         yield from (packet for packet in stream.container.demux(stream) if packet.size)

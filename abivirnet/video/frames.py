@@ -118,7 +118,7 @@ def _decode_by_time(
             frames = decode_needed(stream, clip, np.trim_zeros(needed, "b"), wanted)
             try:
                 return {time: prepare(display(frame)) for time, frame in frames if time in wanted}
-            except (av.InvalidDataError, Mismatch):
+            except (av.FFmpegError, Mismatch):
                 return {}
 
     # Groups of pictures decode independently, so they are dealt to the threads in turn.

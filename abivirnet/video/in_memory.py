@@ -11,13 +11,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-import av
 import numpy as np
 
 from abivirnet._files import PathLike, writing
 from abivirnet._messages import AbivirnetError, log
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video
+from abivirnet.video.packets import decode_all
 from abivirnet.video.pictures import is_still_picture
 from abivirnet.video.sizes import check_size
 
@@ -66,9 +66,8 @@ def _copied(video: Any, folder: Path) -> Path:
 
 def _has_several_frames(path: Path) -> bool:
     """Raw MJPEG and animated PNG begin as a picture does. A photo may hold a second picture, but a smaller one."""
-    with suppress(AbivirnetError, av.FFmpegError), open_video(path) as stream:
-        assert isinstance(stream.container, av.container.InputContainer)
-        sizes = [(frame.width, frame.height) for frame in islice(stream.container.decode(stream), 2)]
+    with suppress(AbivirnetError), open_video(path) as stream:
+        sizes = [(frame.width, frame.height) for frame in islice(decode_all(stream, Clip(path)), 2)]
         return len(sizes) == 2 and sizes[0] == sizes[1]
     return False
 

@@ -172,7 +172,7 @@ def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False) -> Iterat
         has_keyframe |= bool(packet and packet.is_keyframe)
         try:
             frames = stream.codec_context.decode(packet)
-        except av.InvalidDataError:
+        except av.FFmpegError:  # each codec has its own errors for damage
             frames = []
             damaged |= has_keyframe
         damaged |= bool(packet and packet.is_corrupt)

@@ -49,7 +49,7 @@ def _frames(path: Path) -> Iterator[tuple[list[float], av.AudioFrame]]:
                     after = bisect_right(keyframes, packet.pos, key=lambda keyframe: keyframe.position)
                     around = keyframes[max(after - 1, 0) : after + 1]
                     shifts = [keyframe.shift * float(picture.time_base or 0) for keyframe in around]
-                with suppress(av.InvalidDataError):  # which leaves a gap
+                with suppress(av.FFmpegError):  # which leaves a gap
                     for frame in stream.codec_context.decode(packet):
                         times = [frame.time + shift - start for shift in shifts if frame.time is not None]
                         yield [time for time in times if time < end], frame
