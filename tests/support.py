@@ -66,6 +66,20 @@ def write_video(
     return Path(path)
 
 
+def write_planes(path, values, size=(16, 16), **tags):
+    """One lossless frame, with a 10-bit value for each of its three planes."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream("ffv1", rate=25, width=size[0], height=size[1], pix_fmt="yuv444p10le")
+        frame = av.VideoFrame(*size, "yuv444p10le")
+        for plane, value in zip(frame.planes, values, strict=True):
+            plane.update(np.full(plane.buffer_size // 2, round(value), "<u2").tobytes())
+        for name, value in tags.items():
+            setattr(stream.codec_context, name, value)
+            setattr(frame, name, value)
+        container.mux(stream.encode(frame) + stream.encode())
+    return Path(path)
+
+
 def _add_tone(container, codec):
     stream = container.add_stream(codec, rate=48_000, layout="mono")
     seconds = np.arange(96_000) / 48_000

@@ -29,7 +29,7 @@ def tone_mapped(signal: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
     """From a frame's uint16 RGB to uint8."""
     picture = np.empty(signal.shape, "uint8")
     for top in range(0, len(signal), _ROWS_AT_ONCE):
-        light = _light(frame.color_trc)[signal[top : top + _ROWS_AT_ONCE]]
+        light = light_levels(frame.color_trc)[signal[top : top + _ROWS_AT_ONCE]]
         if frame.color_trc == _HLG:  # which records the scene's light, and not the screen's
             light *= (_HLG_PEAK / _WHITE * (light @ _LUMINANCE) ** 0.2)[..., None]
         if frame.color_primaries != _BT709:
@@ -42,7 +42,7 @@ def tone_mapped(signal: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
 
 
 @cache
-def _light(transfer: int) -> np.ndarray:
+def light_levels(transfer: int) -> np.ndarray:
     """For each 16-bit value."""
     signal = np.linspace(0, 1, 1 << 16)
     if transfer == _HLG:

@@ -12,6 +12,7 @@ import av
 import numpy as np
 
 from abivirnet._messages import AbivirnetError, log
+from abivirnet.video.alpha import decoder_of, has_alpha_beside, with_orientation
 from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import demux, first_tick, open_video
 from abivirnet.video.mpeg import is_mpeg, mpeg_packets
@@ -54,6 +55,8 @@ def read_packets(stream: av.VideoStream, clip: Clip) -> Iterator[av.Packet]:
         if start > (stream.start_time or 0):
             stream.container.seek(int(start), stream=stream)
         packets = demux(stream)
+    if has_alpha_beside(stream):
+        packets = with_orientation(stream, packets)
     return takewhile(lambda packet: packet.dts is None or packet.dts <= end, packets)
 
 
@@ -128,7 +131,7 @@ def decode_needed(
 
     Yields frames with their times, and raises `Mismatch` if they do not come out as their packets promised.
     """
-    decoder = stream.codec_context
+    decoder = decoder_of(stream)
     by_count = not has_true_times(stream)
     decoder.thread_count = 1  # the caller runs several decoders
     pending: list[int] = []
@@ -162,6 +165,7 @@ def decode_needed(
 
 def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False) -> Iterator[av.VideoFrame]:
     """Every frame of the clip that decodes, in order."""
+    decoder = decoder_of(stream)
     span = clip.span
     start, end = tick_range(stream, span)
     count = 0
@@ -171,7 +175,7 @@ def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False) -> Iterat
     for packet in chain(read_packets(stream, clip), [None]):
         has_keyframe |= bool(packet and packet.is_keyframe)
         try:
-            frames = stream.codec_context.decode(packet)
+            frames = decoder.decode(packet)
         except av.FFmpegError:  # each codec has its own errors for damage
             frames = []
             damaged |= has_keyframe

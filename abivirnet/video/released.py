@@ -1,10 +1,13 @@
-"""Which clips release d9a357f read otherwise, so that what it cached of them is made again."""
+"""Which clips earlier versions read otherwise, so that what they cached of them is made again."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import av
 
 from abivirnet._messages import AbivirnetError
+from abivirnet.video.alpha import has_alpha_beside
+from abivirnet.video.aperture import hidden_margins
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import first_tick, open_video, stored_size, video_streams
 from abivirnet.video.display import has_alpha, is_mirrored, is_untagged_hd
@@ -18,7 +21,7 @@ _SEEK_MARGIN = 15  # seconds before a span at which it looked for an MPEG stream
 
 
 def was_read_alike(clip: Clip, is_timed: bool = False) -> bool:
-    """`is_timed` is for a whole video whose cached times matter, as a span's do."""
+    """By release d9a357f. `is_timed` is for a whole video whose cached times matter, as a span's do."""
     try:
         if clip.path.is_dir() or is_picture_file(clip.path):
             return _pictures_alike(clip)
@@ -26,6 +29,23 @@ def was_read_alike(clip: Clip, is_timed: bool = False) -> bool:
             return _times_alike(clip, stream, is_timed or bool(clip.span)) and _frames_alike(clip, stream)
     except AbivirnetError:
         return False
+
+
+def was_left_as_stored(path: Path) -> bool:
+    """Whether the first features to be named by content were of combed, uncropped or wrongly opaque frames."""
+    if path.is_dir() or is_picture_file(path):
+        return False
+    try:
+        with open_video(path) as stream, room_for(*stored_size(stream)):
+            frame = next(decode_all(stream, Clip(path)), None)
+            return frame is not None and _was_left_as_stored(stream, frame)
+    except AbivirnetError:
+        return False
+
+
+def _was_left_as_stored(stream: av.VideoStream, frame: av.VideoFrame) -> bool:
+    is_opaque_wrongly = has_alpha_beside(stream) or (is_hdr(frame) and has_alpha(frame))
+    return frame.interlaced_frame or is_opaque_wrongly or any(hidden_margins(stream))
 
 
 def _pictures_alike(clip: Clip) -> bool:
@@ -51,6 +71,8 @@ def _frames_alike(clip: Clip, stream: av.VideoStream) -> bool:
     if stream is not video_streams(stream.container)[0] or reduction(*stored_size(stream)) > 1:
         return False
     frame = next(decode_all(stream, Clip(clip.path)), None)
-    if frame is None or is_hdr(frame) or is_mirrored(frame) or is_untagged_hd(frame):
+    if frame is None or _was_left_as_stored(stream, frame):
+        return False
+    if is_hdr(frame) or is_mirrored(frame) or is_untagged_hd(frame):
         return False
     return not has_alpha(frame) or bool(frame.to_ndarray(format="rgba")[..., 3].min() == 255)

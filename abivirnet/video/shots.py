@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video, stored_size, timed_frames
+from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all, no_frames
 from abivirnet.video.sizes import is_large
 
@@ -93,14 +93,14 @@ def _small_frames(
     with open_video(path) as stream:
         if not is_large(*stored_size(stream)):  # each thread would hold frames of its own
             stream.codec_context.thread_type = "AUTO"
-        reformatter = VideoReformatter()
+        display = Display(stream)
         length = getattr(stream.container, "duration", None)
         looked = -math.inf
         for start, end, frame in timed_frames(stream, decode_all(stream, Clip(path), warn=True)):
             picture = None
             if start >= looked + _GAP:
                 looked = start
-                picture = reformatter.reformat(frame, *_SIZE, "bgr24", interpolation="AREA", threads=1).to_ndarray()
+                picture = np.ascontiguousarray(display.glance(frame, _SIZE)[..., ::-1])
                 advance(start, length and length / 1e6)
             yield start, end, picture
 

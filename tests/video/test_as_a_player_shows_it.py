@@ -19,7 +19,7 @@ from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
 from abivirnet.video.released import was_read_alike
 from abivirnet.video.shots import find_shots
-from tests.support import SHARED, frame_numbers, needs_shared, numbered_frame, texture, write_video
+from tests.support import SHARED, frame_numbers, needs_shared, numbered_frame, texture, write_planes, write_video
 
 
 def numbers(path, span, count=3):
@@ -30,16 +30,7 @@ def write_yuv(path, rgb, red, blue, size=(16, 16), **tags):
     """One colour, from its non-linear RGB and a standard's luma weights, in 10 bits."""
     luma = red * rgb[0] + (1 - red - blue) * rgb[1] + blue * rgb[2]
     values = 64 + 876 * luma, 512 + 448 * (rgb[2] - luma) / (1 - blue), 512 + 448 * (rgb[0] - luma) / (1 - red)
-    with av.open(path, "w") as container:
-        stream = container.add_stream("ffv1", rate=25, width=size[0], height=size[1], pix_fmt="yuv444p10le")
-        frame = av.VideoFrame(*size, "yuv444p10le")
-        for plane, value in zip(frame.planes, values, strict=True):
-            plane.update(np.full(plane.buffer_size // 2, round(value), "<u2").tobytes())
-        for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
-            setattr(frame, name, value)
-        container.mux(stream.encode(frame) + stream.encode())
-    return Path(path)
+    return write_planes(path, values, size, **tags)
 
 
 def pq(nits):

@@ -10,8 +10,11 @@ from pathlib import Path
 
 from abivirnet._files import atomic_write, digest, file_key, write_text
 from abivirnet.video.pictures import pictures_in
+from abivirnet.video.released import was_left_as_stored
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_READ_ANEW = "-2"
 
 # A larger file is known by its size and this many evenly spaced blocks, its first and its last among them.
 _BLOCKS = 256
@@ -31,15 +34,20 @@ def content_hash(source: Path) -> str:
 
 
 def content_key(source: Path, cache: Path) -> str:
-    """That hash, noted in the cache so that a file that stays put is read once."""
+    """That hash, noted in the cache so that a file that stays put is read once.
+
+    It ends in a mark if what was cached under the bare hash is of other frames than the file now gives.
+    """
     note = cache / "contents" / f"v{FORMAT_VERSION}" / digest(source_key(source))[:32]
     with suppress(OSError, ValueError):
-        if re.fullmatch("[0-9a-f]{64}", key := note.read_text()):
+        if re.fullmatch(f"[0-9a-f]{{64}}({_READ_ANEW})?", key := note.read_text()):
             return key
     try:
         key = content_hash(source)
     except OSError:  # decoding then says why it cannot be read
         return digest(source_key(source))
+    if was_left_as_stored(source):
+        key += _READ_ANEW
     with _unless_read_only():
         write_text(note, key)
     return key
