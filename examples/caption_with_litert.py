@@ -17,12 +17,11 @@ if len(sys.argv) != 3:
     sys.exit(__doc__)
 folder, video = Path(sys.argv[1]), sys.argv[2]
 about = json.loads((folder / "export.json").read_text(encoding="utf-8"))
-# PyAV 18 must be told to take tags that are not UTF-8.
-any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}  # not only UTF-8
 
 
 def graph(name: str) -> Any:
-    return Interpreter(str(folder / name)).get_signature_runner()
+    return Interpreter(model_content=(folder / name).read_bytes()).get_signature_runner()  # any name, on Windows too
 
 
 def features(stream: dict[str, Any], pictures: list[Any]) -> np.ndarray:

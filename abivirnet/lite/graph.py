@@ -21,7 +21,7 @@ class Graph:
 
     def __init__(self, path: Path) -> None:
         with nullcontext() if Graph._has_announced_itself else standard_error_held_back():
-            self._interpreter = _interpreter_class()(model_path=str(path), num_threads=1)
+            self._interpreter = _interpreter(path)
             self._interpreter.allocate_tensors()
         Graph._has_announced_itself = True
         signature = self._interpreter.get_signature_runner()
@@ -64,6 +64,14 @@ class GraphPool:
             yield graph
         finally:
             self._idle.put(graph)
+
+
+def _interpreter(path: Path) -> Any:
+    """By its name the file is mapped, and takes less memory. But on Windows, LiteRT opens only ASCII names."""
+    try:
+        return _interpreter_class()(model_path=str(path), num_threads=1)
+    except (ValueError, TypeError):  # the second, for a name that is not Unicode
+        return _interpreter_class()(model_content=path.read_bytes(), num_threads=1)
 
 
 @cache

@@ -50,10 +50,15 @@ class TextTower:
         import sentencepiece
 
         path = siglip_file(TOKENIZER_FILE, self._weights)
+        tokenizer = sentencepiece.SentencePieceProcessor()
         try:
-            return sentencepiece.SentencePieceProcessor(model_file=str(path))
-        except (OSError, RuntimeError):
-            raise AbivirnetError(f"Cannot read {path}. Put spiece.model of {REPOSITORY} beside its weights.") from None
+            tokenizer.LoadFromSerializedProto(path.read_bytes())  # since it cannot open every name that Python can
+        except (OSError, RuntimeError) as error:
+            cause = getattr(error, "strerror", "it is not a SentencePiece model")
+            raise AbivirnetError(
+                f"Cannot read {path} ({cause}). Put spiece.model of {REPOSITORY} beside its weights."
+            ) from None
+        return tokenizer
 
     @cached_property
     def _network(self) -> Callable[[np.ndarray], np.ndarray]:
