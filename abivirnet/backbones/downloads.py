@@ -36,7 +36,6 @@ def fetch(source: Published, check: Callable[[Path], object]) -> Path:
     if target.exists():
         return target
     import pooch
-    import requests
 
     log.info(f"Downloading {source.url}")
     pooch.get_logger().setLevel(logging.WARNING)
@@ -48,13 +47,20 @@ def fetch(source: Published, check: Callable[[Path], object]) -> Path:
                 _replace_with_member(scratch, source.member)
             check(scratch)
     except (OSError, EOFError, ValueError, tarfile.TarError, AbivirnetError) as error:
-        reason = "no connection" if isinstance(error, requests.ConnectionError) else error
+        reason = first_cause(error) if isinstance(error, OSError) else error
         unpack = f", unpack {source.member}" if source.member else ""
         raise AbivirnetError(
             f"Could not download the weights ({reason}). Get {source.url}{unpack} and save it as {target}, "
             "or give its path in BACKBONE_WEIGHTS (--weights for `abivirnet caption`)."
         ) from None
     return target
+
+
+def first_cause(error: BaseException) -> str:
+    """Clients wrap a refused connection, a bad certificate and a full disk in errors that all read alike."""
+    while (earlier := error.__cause__ or error.__context__) and str(earlier):
+        error = earlier
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 def _replace_with_member(path: Path, member: str) -> None:

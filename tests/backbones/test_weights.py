@@ -1,11 +1,15 @@
+import errno
 import hashlib
 import io
+import os
+import socket
 import tarfile
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
+import huggingface_hub.constants
 import numpy as np
 import pytest
 
@@ -14,6 +18,7 @@ from abivirnet.backbones import GoogLeNet, SigLIP
 from abivirnet.backbones.downloads import Published, fetch, weights_folder
 from abivirnet.backbones.googlenet.caffe import read_caffemodel
 from abivirnet.backbones.googlenet.weights import convolutions
+from abivirnet.backbones.siglip.weights import siglip_file
 from abivirnet.backbones.table import BACKBONES
 
 
@@ -112,3 +117,24 @@ def test_a_failed_download_keeps_nothing_and_says_what_to_do(publisher, name, op
         fetch(Published(f"{publisher}/{name}", **options), check)
     assert f"Get {publisher}/{name}" in str(raised.value) and str(weights_folder() / name) in str(raised.value)
     assert not list(weights_folder().iterdir())
+
+
+@pytest.fixture
+def refusing():
+    """A port of our own on loopback, at which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_a_failed_download_gives_its_cause(publisher, refusing, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", "hub")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # between the client's tries
+    download = huggingface_hub.hf_hub_download
+    for address, cause in ((refusing, os.strerror(errno.ECONNREFUSED)), (publisher, "404")):
+        with pytest.raises(AbivirnetError, match=rf"weights \((\[Errno \d+\] )?{cause}"):
+            fetch(Published(f"{address}/w.bin"), Path.stat)
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", partial(download, endpoint=address, token=False))
+        with pytest.raises(AbivirnetError, match=rf"SigLIP \([^/]*{cause}"):
+            siglip_file("spiece.model", None)

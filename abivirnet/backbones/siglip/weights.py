@@ -7,6 +7,7 @@ from safetensors import SafetensorError, safe_open
 
 from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError, log
+from abivirnet.backbones.downloads import first_cause
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"  # pinned, so trained models always meet the same weights
@@ -30,7 +31,7 @@ def siglip_file(name: str, folder: PathLike | None) -> Path:
         return Path(huggingface_hub.hf_hub_download(REPOSITORY, name, revision=REVISION))
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
         raise AbivirnetError(
-            f"Could not download SigLIP ({type(error).__name__}). Get {name} from https://huggingface.co/{REPOSITORY}, "
+            f"Could not download SigLIP ({first_cause(error)}). Get {name} from https://huggingface.co/{REPOSITORY}, "
             "put it in a folder, and give that folder in BACKBONE_WEIGHTS (--weights for `abivirnet caption`)."
         ) from None
 
