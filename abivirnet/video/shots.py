@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from abivirnet.video.blanks import is_blank
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video, stored_size, timed_frames
 from abivirnet.video.display import Display
@@ -22,7 +23,6 @@ SHORTEST_BLANK = 0.5
 
 _SIZE = (128, 72)  # frames are looked at this small
 _GAP = 0.06  # and at least this many seconds apart
-_BLANK_RANGE = 16  # of 255: a frame is blank if no colour varies by more, a few stray pixels aside
 
 
 class Piece(NamedTuple):
@@ -74,7 +74,7 @@ def find_shots(path: Path, advance: Callable[[float, float | None], object] = la
         if picture is None:
             continue
         cuts.update(cut.frame_num for cut in detector.process_frame(FrameTimecode(count, 1.0), picture))
-        waiting.append(Shot(start, end, _is_blank(picture), _colours(picture)))
+        waiting.append(Shot(start, end, is_blank(picture), _colours(picture)))
         count += 1
         if len(waiting) > detector.event_buffer_length:
             settle(count - len(waiting))
@@ -103,13 +103,6 @@ def _small_frames(
                 picture = np.ascontiguousarray(display.glance(frame, _SIZE)[..., ::-1])
                 advance(start, length and length / 1e6)
             yield start, end, picture
-
-
-def _is_blank(picture: np.ndarray) -> bool:
-    if np.ptp(picture[::4, ::4, 1]) > 8 * _BLANK_RANGE:  # most frames are settled by a glance
-        return False
-    low, high = np.quantile(picture, (0.001, 0.999), axis=(0, 1))
-    return bool((high - low).max() <= _BLANK_RANGE)
 
 
 def _colours(picture: np.ndarray) -> np.ndarray:

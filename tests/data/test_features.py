@@ -7,11 +7,12 @@ from PIL import Image
 from abivirnet import AbivirnetError, load_dataset, load_settings
 from abivirnet.backbones.pixels import Pixels
 from abivirnet.data.clip_ids import VideoIndex
+from abivirnet.data.features import identity
 from abivirnet.data.features.extraction import Job, embed_videos, extract_features
 from abivirnet.data.features.store import read_features, write_features
 from abivirnet.data.features.streams import stack_streams
 from abivirnet.video.clip import Clip
-from tests.support import write_video
+from tests.support import texture, write_video
 
 
 class Counting(Pixels):
@@ -138,3 +139,13 @@ def test_an_id_that_fits_two_videos_is_refused():
         write_video(path, 1)
     with pytest.raises(AbivirnetError, match="could be"):
         load(VIDEOS="videos", FEATURE_NAMES="pixels")
+
+
+def test_a_small_edit_to_a_large_uncompressed_video_gives_another_key(monkeypatch):
+    monkeypatch.setattr(identity, "_BLOCKS", 2)
+    frames = [texture(seed) for seed in range(30)]
+    keys = []
+    for middle in frames[:2]:
+        video = write_video("raw.avi", [*frames[:15], middle, *frames[15:]], "rawvideo")
+        keys.append((identity.content_hash(video), identity.content_key(video, Path("cache"))))
+    assert keys[0][0] == keys[1][0] and keys[0][1] != keys[1][1]

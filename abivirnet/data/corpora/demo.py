@@ -80,8 +80,7 @@ def _draw_clip(thing: str, motion: str, random: np.random.Generator) -> Iterator
 
 def _write_video(path: Path, pictures: Iterator[Image.Image]) -> None:
     with atomic_write(path) as scratch, scratch.open("wb") as file, av.open(file, "w", "mp4") as container:
-        stream = container.add_stream("libx264", rate=8, options={"threads": "1"})
-        stream.width = stream.height = _SIZE
+        stream = container.add_stream("libx264", rate=8, options={"threads": "1"}, width=_SIZE, height=_SIZE)
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())

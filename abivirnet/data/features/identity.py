@@ -1,15 +1,17 @@
 """Knowing a video by its content, so that what is cached of it is found wherever it is moved."""
 
-import errno
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from abivirnet._files import atomic_write, digest, file_key, write_text
-from abivirnet.video.pictures import pictures_in
+from abivirnet._files import atomic_write, digest, file_key, unless_read_only, write_text
+from abivirnet._messages import AbivirnetError
+from abivirnet._outputs import file_hash
+from abivirnet.video.container import open_video
+from abivirnet.video.pictures import is_picture_file, pictures_in
 from abivirnet.video.released import was_left_as_stored
 
 FORMAT_VERSION = 2
@@ -19,6 +21,8 @@ _READ_ANEW = "-2"
 # A larger file is known by its size and this many evenly spaced blocks, its first and its last among them.
 _BLOCKS = 256
 _BLOCK_BYTES = 1 << 16
+# An edit to other video moves all the bytes after it. These keep each frame in its place, so the blocks could miss one.
+_FIXED_SIZE_CODECS = frozenset({"dnxhd", "dvvideo", "r210", "rawvideo", "v210", "v410"})
 
 
 def source_key(source: Path) -> list[object]:
@@ -33,6 +37,19 @@ def content_hash(source: Path) -> str:
     return digest(list(map(_hash, pictures_in(source) if source.is_dir() else [source])))
 
 
+def strict_hash(source: Path) -> str:
+    """That hash, followed by one of every byte where the blocks do not suffice."""
+    if source.is_dir() or source.stat().st_size <= _BLOCKS * _BLOCK_BYTES or not _has_fixed_layout(source):
+        return content_hash(source)
+    return f"{content_hash(source)}-{file_hash(source)}"
+
+
+def _has_fixed_layout(path: Path) -> bool:
+    with suppress(AbivirnetError), open_video(path) as stream:
+        return is_picture_file(path) or stream.codec_context.name in _FIXED_SIZE_CODECS
+    return False
+
+
 def content_key(source: Path, cache: Path) -> str:
     """That hash, noted in the cache so that a file that stays put is read once.
 
@@ -40,15 +57,15 @@ def content_key(source: Path, cache: Path) -> str:
     """
     note = cache / "contents" / f"v{FORMAT_VERSION}" / digest(source_key(source))[:32]
     with suppress(OSError, ValueError):
-        if re.fullmatch(f"[0-9a-f]{{64}}({_READ_ANEW})?", key := note.read_text()):
+        if re.fullmatch(f"[0-9a-f]{{64}}(-[0-9a-f]{{64}})?({_READ_ANEW})?", key := note.read_text()):
             return key
     try:
-        key = content_hash(source)
+        key = strict_hash(source)
     except OSError:  # decoding then says why it cannot be read
         return digest(source_key(source))
     if was_left_as_stored(source):
         key += _READ_ANEW
-    with _unless_read_only():
+    with unless_read_only():
         write_text(note, key)
     return key
 
@@ -74,7 +91,7 @@ def find_cached(
         return path
     if not (is_whole(released) and is_current()):
         return None
-    with _unless_read_only():
+    with unless_read_only():
         with atomic_write(path) as scratch:
             try:
                 os.link(released, scratch)
@@ -82,13 +99,3 @@ def find_cached(
                 scratch.write_bytes(released.read_bytes())
         return path
     return released
-
-
-@contextmanager
-def _unless_read_only() -> Iterator[None]:
-    """A full cache can be used without writing to it."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
-            raise
