@@ -16,6 +16,7 @@ from abivirnet._messages import AbivirnetError
 
 FORMAT_VERSION = 1
 RECEIPTS_FOLDER = ".abivirnet"
+_FIX = "Move it away, choose another name, or add --overwrite."
 
 Receipt = Mapping[str, Any]  # the hash of what was `written`, and whatever else its writer must remember
 
@@ -39,7 +40,6 @@ def read_receipts(output: Path) -> list[Receipt]:
 
 
 def add_receipt(output: Path, receipt: Receipt) -> None:
-    """For a file that is only added to."""
     path = _receipts_file(output)
     path.parent.mkdir(exist_ok=True)
     with writing(path), path.open("a", encoding="utf-8") as file:
@@ -55,12 +55,12 @@ def is_replaceable(output: Path) -> bool:
     return not os.path.lexists(output) or bool(_receipts_of_content(output))
 
 
-def check_replaceable(output: Path, overwrite: bool) -> None:
+def check_replaceable(output: Path, overwrite: bool, fix: str = _FIX) -> None:
     if output.exists() and not output.is_file():
         raise AbivirnetError(f"{output} is not a plain file. Choose another name.")
     if not (overwrite or is_replaceable(output)):
         cause = "has been edited" if read_receipts(output) else "is already there, and abivirnet did not write it"
-        raise AbivirnetError(f"{output} {cause}. Move it away, choose another name, or add --overwrite.")
+        raise AbivirnetError(f"{output} {cause}. {fix}")
 
 
 @contextmanager
@@ -70,9 +70,11 @@ def replacing(output: Path, overwrite: bool, origin: Receipt | None = None) -> I
     with atomic_write(output) as scratch:
         yield scratch
         check_replaceable(output, overwrite)
-        # The old receipt stays, so that a kill between the two writes leaves the file ours.
-        receipts = [*_receipts_of_content(output)[-1:], {"written": file_hash(scratch), **(origin or {})}]
-        write_text(_receipts_file(output), "".join(map(_line, receipts)))
+        receipt = {"written": file_hash(scratch), **(origin or {})}
+        has_earlier = _receipts_file(output).exists()
+        add_receipt(output, receipt)  # beside the earlier one, so that after a kill either file is ours
+    if has_earlier:  # from now on, the earlier text could only be the user's choice
+        write_text(_receipts_file(output), _line(receipt))
 
 
 def write_output(output: Path, text: str, overwrite: bool, origin: Receipt | None = None) -> None:

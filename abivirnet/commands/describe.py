@@ -13,7 +13,7 @@ from abivirnet._files import PathLike, as_list, place_of
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet.data.clip_ids import list_files
-from abivirnet.data.features.identity import content_hash, content_key
+from abivirnet.data.features.identity import content_key, frames_key
 from abivirnet.inference.clip_caption import check_min_confidence
 from abivirnet.inference.description_cache import cache_file, read_cues, write_cues
 from abivirnet.inference.identity import captioner_identity
@@ -84,7 +84,7 @@ def description_lines(
 
 def _page_options(playable_copies: bool, is_collection: bool, cache: PathLike) -> PageOptions:
     """A lone video leaves nothing in the cache."""
-    return PageOptions(playable_copies, partial(content_key, cache=Path(cache)) if is_collection else content_hash)
+    return PageOptions(playable_copies, partial(content_key, cache=Path(cache)) if is_collection else frames_key)
 
 
 def _marked(described: Described, limit: float | None) -> Described:

@@ -9,8 +9,7 @@ from abivirnet.data.splits import split_name
 from abivirnet.inference.trained_models import Models, load_captioner, model_folder
 from abivirnet.runs.dataset import CorpusDataset, read_corpus_for, read_split_for
 from abivirnet.runs.evaluation import evaluate_split
-from abivirnet.runs.folder import has_model
-from abivirnet.runs.record import with_saved_values
+from abivirnet.runs.record import changed_settings, is_run, with_saved_values
 from abivirnet.runs.released import was_trained_on
 from abivirnet.runs.selection import find_run, results_folder
 from abivirnet.settings import Settings
@@ -32,8 +31,8 @@ def evaluate(settings: Settings, model: Models | None = None, split: str = "test
     captioner = load_captioner(model, settings.PRECISION, settings.JIT_COMPILE)
     folder = results_folder(settings, None if captioner.is_ensemble else first)
     dataset = read_split_for(captioner, settings, split)
-    is_own_run = folder and has_model(folder)
-    if is_own_run and split != "train" and _has_other_train_split(captioner, first, settings, dataset):
+    has_its_captions = is_run(first.parent) and "CAPTIONS" not in changed_settings(first.parent, settings)
+    if has_its_captions and split != "train" and _has_other_train_split(captioner, first, settings, dataset):
         raise AbivirnetError(
             f"The train split is not the one that {first} had, so it may have been trained on these {split} clips. "
             "Train again, or restore the split."

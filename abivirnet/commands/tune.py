@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from abivirnet._files import writing
+from abivirnet._files import digest, writing
 from abivirnet._messages import AbivirnetError, Diverged, log
+from abivirnet.data.corpus import match_corpus
 from abivirnet.metrics.table import METRICS
-from abivirnet.runs.released import inherited_settings
+from abivirnet.runs.features import find_sources
 from abivirnet.runs.training import train_run
 from abivirnet.settings import Settings, load_settings
 from abivirnet.settings.config_files import AS_BEFORE
@@ -52,10 +53,16 @@ def _search(settings: Settings, base: dict[str, Any], folder: Path, storage: Any
     done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))
     first = study.user_attrs["settings"] if done else base
     first = Settings().model_dump(mode="json") | AS_BEFORE | first  # with any setting that is newer than the search
-    base |= {name: first[name] for name in inherited_settings(first) - settings.model_fields_set - {"PRESET", *_FREE}}
+    given = {*study.user_attrs.get("given", ()), *settings.model_fields_set} if done else settings.model_fields_set
+    base |= {name: first[name] for name in base.keys() - given - {"PRESET", *_FREE}}  # an upgrade may change a default
     if changed := [name for name in base if name not in _FREE and first[name] != base[name]]:
         raise AbivirnetError(f"{folder} holds a search with other {', '.join(changed)}. Choose another STORE_PATH.")
-    study.set_user_attr("settings", base)
+    corpus = match_corpus(find_sources(settings), settings.TEXT_ONLY_CLIPS)
+    data = digest([corpus.captions, sorted(corpus.split_of.items())])
+    if done and study.user_attrs.get("data", data) != data:
+        raise AbivirnetError(f"{folder} holds a search on other captions. Choose another STORE_PATH.")
+    for name, value in {"settings": base, "given": sorted(given), "data": data}.items():
+        study.set_user_attr(name, value)
 
     for number in range(done, settings.TUNE_TRIALS):
         # A seed for each trial makes a resumed search draw what an unbroken one would.

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from abivirnet import __version__
-from abivirnet._files import digest
+from abivirnet._files import as_list, digest
 from abivirnet._outputs import file_hash
 from abivirnet.inference.trained_models import (
     Models,
@@ -25,6 +26,7 @@ def captioner_identity(model: Models, options: Mapping[str, Any], *others: objec
     """A hash. `options` are `VideoCaptioner`'s, and wrong ones are refused here, though the model is not loaded."""
     folders = model_folders(model)
     files = [file_hash(path) for folder in folders for path in sorted(folder.glob("model.*"))]
+    files += [file_hash(Path(file)) for kind in ("backbone", "encoder") for file in as_list(options.get(kind, ()))]
     description = read_description(folders[0])
     search = search_with(description.search, {name: options[name] for name in options if name not in _NOT_SEARCH})
     check_style(description.words, search.style)

@@ -16,7 +16,7 @@ from abivirnet.backbones.base import Backbone
 from abivirnet.backbones.table import BACKBONES, make_backbone
 from abivirnet.data.features.streams import Stream
 from abivirnet.lite.child import falling_back, missing_package
-from abivirnet.models.description import Description, read_description
+from abivirnet.models.description import DESCRIPTION_FILE, Description, read_description
 from abivirnet.models.lite.captioner import LiteCaptioner, suits_int8
 from abivirnet.models.searcher import Searcher
 from abivirnet.search import SearchOptions
@@ -40,10 +40,19 @@ def model_folder(model: PathLike) -> Path:
     """A run's folder stands for the model in it, "bundled" for the one in the package, and "latest" for the last."""
     path = BUNDLED_FOLDER if str(model) == BUNDLED else Path(model)
     if str(model) == LATEST and not path.exists():
-        if not LATEST_FILE.exists():
+        if not (latest := _latest_run()):
             raise AbivirnetError("No run has finished under runs/ here, so none is the latest. Name a model's folder.")
-        path = Path(read_text(LATEST_FILE))
+        path = latest
     return path / "model" if (path / "model").is_dir() else path
+
+
+def _latest_run() -> Path | None:
+    if LATEST_FILE.exists():
+        return Path(read_text(LATEST_FILE))
+    marks = (
+        mark for mark in LATEST_FILE.parent.glob("*/finished") if (mark.parent / "model" / DESCRIPTION_FILE).exists()
+    )
+    return max(((mark.stat().st_mtime_ns, mark.parent) for mark in marks), default=(0, None))[1]
 
 
 def note_latest(run: Path) -> None:
@@ -56,9 +65,9 @@ def note_latest(run: Path) -> None:
 def report_newer_run(models: Models) -> None:
     """Training again does not replace a run, but takes its name with a number."""
     named = model_folders(models)
-    if len(named) == 1 and LATEST_FILE.exists():
-        latest = Path(read_text(LATEST_FILE))
-        if re.sub(r"-\d+$", "", str(latest.resolve())) == str(named[0].resolve().parent) != str(latest.resolve()):
+    if len(named) == 1 and (latest := _latest_run()):
+        runs = {str(named[0].resolve().parent), str(latest.resolve())}
+        if len(runs) == 2 and len({re.sub(r"-\d+$", "", run) for run in runs}) == 1:
             log.warning(f"{named[0].parent} has since been trained again, as {latest}. That is `--model latest`.")
 
 

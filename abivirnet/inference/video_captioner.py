@@ -11,7 +11,7 @@ from abivirnet._files import PathLike, as_list, place_of
 from abivirnet._keywords import SearchKeywords
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
-from abivirnet._outputs import check_replaceable, replacing
+from abivirnet._outputs import check_replaceable
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.data.features.extraction import Embedded, Job, embed_videos
 from abivirnet.data.features.streams import stack_streams
@@ -178,8 +178,7 @@ def caption_files(
         if explain:
             explanations.append(found.explanation(video))
     if explain and explanations:
-        with replacing(Path(explain), overwrite) as scratch:
-            save_explanations(explanations, scratch)
+        save_explanations(explanations, Path(explain), overwrite)
         log.info(f"Drew the attention in {explain}.")
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from abivirnet._files import PathLike, atomic_write, write_text
+from abivirnet._files import PathLike
 from abivirnet._messages import AbivirnetError
+from abivirnet._outputs import replacing, write_output
 from abivirnet.report.attention_scale import AttentionScale, frame_labels
 from abivirnet.report.pages import render
 
@@ -46,9 +47,9 @@ class Explanation:
     frames: Sequence[np.ndarray] = field(repr=False)
     times: Sequence[float] = field(default=(), repr=False)
 
-    def save(self, path: PathLike) -> None:
-        """Writes a `.png` or an `.html` file."""
-        save_explanations([self], Path(path))
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Writes a `.png` or an `.html` file. It replaces a file of yours only with `overwrite`."""
+        save_explanations([self], Path(path), overwrite)
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
@@ -63,11 +64,11 @@ def check_picture(path: Path, clips: int) -> None:
         raise AbivirnetError(f"{path} can explain up to {MOST_CLIPS} clips, and there are {clips:,}. Name fewer.")
 
 
-def save_explanations(explanations: Sequence[Explanation], path: Path) -> None:
+def save_explanations(explanations: Sequence[Explanation], path: Path, overwrite: bool = False) -> None:
     """One below the other."""
     check_picture(path, len(explanations))
     if path.suffix.lower() != ".png":
-        write_text(path, render("explanations.html", explanations=explanations))
+        write_output(path, render("explanations.html", explanations=explanations), overwrite)
         return
     pictures = list(map(_draw, explanations))
     top = 0
@@ -75,7 +76,7 @@ def save_explanations(explanations: Sequence[Explanation], path: Path) -> None:
     for picture in pictures:
         sheet.paste(picture, (0, top))
         top += picture.height
-    with atomic_write(path) as scratch:
+    with replacing(path, overwrite) as scratch:
         sheet.save(scratch, "PNG")
 
 

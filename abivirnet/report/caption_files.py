@@ -15,7 +15,6 @@ from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Col
 from abivirnet.report.origins import Origin, Standing
 from abivirnet.report.stored_rows import ENCODING, StoredRows, not_ours, read_rows
 
-_PLACEHOLDER = "\ue000"  # for a caption, to show how a video's line begins
 _MEASURES = ("confidence",)  # a spreadsheet rounds these as it saves, which is no edit
 
 
@@ -28,11 +27,10 @@ class CaptionFile:
         self._columns = columns
         self._overwrite = overwrite
         self._as_read = self._content()
-        self._stored = StoredRows([], "") if overwrite else read_rows(path, format, columns)
+        self._stored = _read(path, format, columns, overwrite)
         self._rows = _by_video(entry.row for entry in self._stored.entries if entry.row)
         self._receipts = _by_video(read_receipts(path))
         self._due: dict[Origin, object] = {}
-        self._suspect: Origin | None = None
 
     def names_by_path(self, origins: Mapping[Origin, str]) -> dict[Origin, object]:
         """Each path as it was typed, unless the file has that video by another, or another video by that one."""
@@ -51,16 +49,11 @@ class CaptionFile:
 
     def plan(self, names: Mapping[Origin, object]) -> list[Origin]:
         """Those of these videos that are to be captioned."""
-        self._check_last_line(names.values())
         standings = {origin: self._standing(origin, self._as_stored(name)) for origin, name in names.items()}
-        # Some editors leave off the last line end, and so does a power cut. Only the caption can tell which it was.
-        unended = self._stored.unended_video
-        users = [origin for origin in names if standings[origin] is Standing.USERS]
-        self._suspect = next((origin for origin in users if self._as_stored(names[origin]) == unended), None)
-        due = [self._suspect, *(origin for origin in names if standings[origin] is Standing.DUE)]
-        self._due = {origin: names[origin] for origin in due if origin}
+        self._due = {origin: names[origin] for origin in names if standings[origin] is Standing.DUE}
         if done := len(names) - len(self._due):
-            kept = f" ({len(users):,} with captions of yours)" if users else ""
+            users = list(standings.values()).count(Standing.USERS)
+            kept = f" ({users:,} with captions of yours)" if users else ""
             log.info(f"{done:,} video(s) are already in {self._path}{kept}, {len(self._due):,} to do.")
         return list(self._due)
 
@@ -70,9 +63,7 @@ class CaptionFile:
         first = dict(islice(results, 1))  # so that a model which fails to load leaves the file as it was
         if self._due and not first:
             return
-        if self._suspect and not self._was_cut_short(first.get(self._suspect, ())):
-            del self._due[self._suspect]
-            first.pop(self._suspect, None)
+        self._check_last_line(*first.values())
         outdated = set(map(self._as_stored, self._due.values()))
         self._start_with(self._stored.text(self._format, without=outdated))
         is_later = bool(self._rows.keys() - outdated)
@@ -85,18 +76,11 @@ class CaptionFile:
     def _lines(self, origin: Origin, rows: Sequence[Row]) -> list[str]:
         return [self._format.line({"video": self._due[origin], **row}) for row in rows]
 
-    def _was_cut_short(self, lines: Sequence[str]) -> bool:
-        """Whether the last video's rows are the start of these."""
-        video = self._stored.unended_video
-        saved = [entry.text for entry in self._stored.entries if entry.row and entry.row["video"] == video]
-        start = "".join(text.lstrip("".join(self._format.leads)) for text in saved)
-        return "\n".join(lines).encode(*ENCODING).startswith(start.encode(*ENCODING))
-
     def _standing(self, origin: Origin, name: object) -> Standing:
-        if name not in self._rows:
+        if self._overwrite or name not in self._rows:
             return Standing.DUE
         what = f"The row of {name} in {self._path}"
-        return origin.standing(what, _hash(self._rows[name]), self._receipts[name])
+        return origin.standing(what, _hash(self._rows[name]), self._receipts[name][-1:])
 
     def _receipt(self, origin: Origin, lines: Sequence[str]) -> Receipt:
         rows = [row for line in lines if (row := self._format.read(line, self._columns))]
@@ -108,9 +92,6 @@ class CaptionFile:
     def _start_with(self, text: str) -> None:
         if self._content() != self._as_read:
             raise AbivirnetError(f"{self._path} was changed while this command ran. Run it again.")
-        if rest := self._stored.rest:
-            shown = rest.encode(*ENCODING).decode(errors="replace")  # it may end in half a letter
-            log.warning(f"The last line of {self._path} was cut short, and is dropped. It was: {shown}")
         if not text.strip("\ufeff \r\n"):
             text = "".join(f"{line}\n" for line in self._format.head(self._columns))
         if text.encode(*ENCODING) != self._as_read:
@@ -129,27 +110,33 @@ class CaptionFile:
                 file.truncate(size)
                 raise
 
-    def _check_last_line(self, names: Iterable[object]) -> None:
-        """One that is no row may be dropped only if it is the start of one of ours, as a power cut leaves it."""
+    def _check_last_line(self, next_lines: Sequence[str] = ()) -> None:
+        """One that is no row is dropped only if it is the start of what is written next, as a power cut leaves it."""
+        rows = [lead + line for lead in self._format.leads for line in next_lines[:1]]
         rest = self._stored.rest.encode(*ENCODING)  # a cut may fall inside a letter
-        if not rest:
-            return
-        lines = (self._line_of(name).replace(ascii(_PLACEHOLDER)[1:-1], _PLACEHOLDER) for name in names)
-        starts = [lead + line.partition(_PLACEHOLDER)[0] for line in lines for lead in self._format.leads]
-        known = [start.encode(*ENCODING) for start in (*self._format.head(self._columns), *starts)]
-        if not any(rest.startswith(start) or start.startswith(rest) for start in known):
-            raise not_ours(self._path, "its last line is no row")
-
-    def _line_of(self, name: object) -> str:
-        return self._format.line(dict.fromkeys(self._columns, _PLACEHOLDER) | {"video": name})
+        if rest and not any(
+            line.encode(*ENCODING).startswith(rest) for line in (*self._format.head(self._columns), *rows)
+        ):
+            raise not_ours(self._path, "it ends in something that is no row")
 
     def _as_stored(self, name: object) -> object:
         """A name as it reads back from this format."""
-        row = self._format.read(self._line_of(name), self._columns)
+        row = self._format.read(self._format.line(dict.fromkeys(self._columns, "-") | {"video": name}), self._columns)
         return row and row["video"]
 
     def _content(self) -> bytes | None:
         return self._path.read_bytes() if self._path.exists() else None
+
+
+def _read(path: Path, format: CaptionFormat, columns: Columns, overwrite: bool) -> StoredRows:
+    """Even with `overwrite`, the rows of videos that the command does not name stay."""
+    try:
+        stored = read_rows(path, format, columns)
+    except AbivirnetError:
+        if not overwrite:
+            raise
+        return StoredRows([], "")
+    return stored._replace(rest="") if overwrite else stored
 
 
 def _by_video(records: Iterable[Mapping[str, Any]]) -> defaultdict[object, list[Mapping[str, Any]]]:

@@ -31,11 +31,7 @@ class CaptionFormat(NamedTuple):
         yield from self.foot
 
 
-class Partial(ValueError):
-    """A line that may be the start of a row."""
-
-
-class Unclosed(Partial):
+class Unclosed(ValueError):
     """A row that may go on in the next line."""
 
 
@@ -63,8 +59,7 @@ def _by_column(cells: Sequence[str], columns: Columns) -> Row | None:
     if not "".join(cells).strip():
         return None
     if len(cells) != len(columns):
-        fault = Partial if len(cells) < len(columns) else ValueError
-        raise fault(f"has {len(cells)} columns, not {len(columns)}")
+        raise ValueError(f"has {len(cells)} columns, not {len(columns)}")
     return dict(zip(columns, cells, strict=True))
 
 
@@ -87,7 +82,7 @@ def _read_json(line: str, columns: Columns, video_key: str = "video") -> Row | N
     try:
         record = json.loads(line.removeprefix(","))
     except (ValueError, RecursionError):
-        raise Partial("is not JSON") from None
+        raise ValueError("is not JSON") from None
     if not (isinstance(record, dict) and isinstance(record.get(video_key), (int, str))):
         raise ValueError(f"has no {video_key}")
     record = {"video": record.pop(video_key)} | record

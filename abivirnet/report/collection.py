@@ -9,9 +9,10 @@ from urllib.parse import quote
 
 import av
 
+from abivirnet._files import digest
 from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet.data.clip_ids import COPIES_FOLDER
-from abivirnet.data.features.identity import content_hash
+from abivirnet.data.features.identity import frames_key
 from abivirnet.report.cues import Described
 from abivirnet.report.pages import as_valid_text, render
 from abivirnet.video.playable import why_unplayable, write_playable_copy
@@ -19,7 +20,7 @@ from abivirnet.video.playable import why_unplayable, write_playable_copy
 
 class PageOptions(NamedTuple):
     playable_copies: bool = True
-    content_key: Callable[[Path], str] = content_hash
+    content_key: Callable[[Path], str] = frames_key
 
 
 def collection_lines(described: Described, folder: Path, options: PageOptions) -> Iterator[str]:
@@ -54,14 +55,15 @@ def _source(path: Path, folder: Path, options: PageOptions) -> dict[str, Any]:
     """How the page plays the video. A fault here is an error, but does not cost the page."""
     source = {"key": "", "url": _relative_url(path, folder)}
     try:
-        source["key"] = options.content_key(path)[:16]
+        key = options.content_key(path)
+        source["key"] = key[:16]
         unplayable = why_unplayable(path)
     except (AbivirnetError, OSError):
         log.error(f"{path} can no longer be read, so the page may not play it. Check that it is still there.")
         return source
     if not (unplayable and options.playable_copies):
         return source | {"unplayable": unplayable}
-    copy = folder / COPIES_FOLDER / f"{source['key']}.mp4"
+    copy = folder / COPIES_FOLDER / f"{digest(key)[:16]}.mp4"
     try:
         if not copy.exists():
             log.info(f"Browsers may not play {path.name}, so a small copy goes in {COPIES_FOLDER}/.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from abivirnet._files import digest
 from abivirnet._messages import log
 from abivirnet._outputs import Receipt
-from abivirnet.data.features.identity import source_key, strict_hash
+from abivirnet.data.features.identity import frames_key, source_key
 
 
 class Standing(Enum):
@@ -58,5 +58,5 @@ def _stamp(video: Path) -> str | None:
 
 def _content(video: Path) -> str | None:
     with suppress(OSError):
-        return digest(strict_hash(video))[:32]
+        return digest(frames_key(video))[:32]
     return None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abivirnet._messages import AbivirnetError
-from abivirnet.report.caption_formats import CaptionFormat, Columns, Partial, Row, Unclosed
+from abivirnet.report.caption_formats import CaptionFormat, Columns, Row, Unclosed
 
 ENCODING = "utf-8", "surrogateescape"  # a file's name need not be text
 _MOST_LINES_A_ROW = 100  # an unclosed quote would otherwise have the whole file read again at each line
@@ -21,14 +21,6 @@ class Entry(NamedTuple):
 class StoredRows(NamedTuple):
     entries: list[Entry]  # less any foot
     rest: str  # a last line that has no end, and is no row either
-
-    @property
-    def unended_video(self) -> object:
-        """That of the last row, if the file has no last line end."""
-        last = self.entries[-1] if self.entries else None
-        if last and last.row and (self.rest or not last.text.endswith(("\r", "\n"))):
-            return last.row["video"]
-        return None
 
     def text(self, format: CaptionFormat, without: Collection[object] = ()) -> str:
         """The file without the rows of these videos, ready to add to."""
@@ -72,7 +64,7 @@ def _entries(path: Path, text: str, format: CaptionFormat, columns: Columns) -> 
         except ValueError as error:
             if isinstance(error, Unclosed) and len(pending) < _MOST_LINES_A_ROW:
                 pending.append(line)
-            elif line.endswith(("\r", "\n")) or not isinstance(error, Partial):
+            elif line.endswith(("\r", "\n")):
                 raise not_ours(path, f"line {number - len(pending)} {error}") from None
         else:
             pending = []
@@ -83,4 +75,4 @@ def _entries(path: Path, text: str, format: CaptionFormat, columns: Columns) -> 
 
 def _check_head(line: str, head: str) -> None:
     if re.sub(r'[\s"]', "", line).lower() != head:
-        raise Partial(f"is {line[:80].strip()!r}, not {head!r}")
+        raise ValueError(f"is {line[:80].strip()!r}, not {head!r}")

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
-from abivirnet._files import locked
+from abivirnet._files import atomic_write, locked
 from abivirnet._messages import AbivirnetError, log
 from abivirnet._outputs import RECEIPTS_FOLDER, adopt, check_replaceable
 from abivirnet.data.splits import SPLITS
@@ -18,6 +18,7 @@ REPORT_FILE = "report.html"
 GENERAL_SKILL_FILE = "general_skill.json"
 REPLACEMENT = ".replacement"  # where a run that will overwrite a model trains
 _MOVING = ".moving"  # the same, once the old run is gone
+_EARLIER = "earlier_results"
 SAMPLES_FILE = "samples.txt"
 
 
@@ -77,21 +78,30 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
 def check_outputs(folder: Path, names: Iterable[str], overwrite: bool) -> None:
     adopt_outputs(folder)
     for name in names:
-        check_replaceable(folder / name, overwrite)
+        check_replaceable(folder / name, overwrite, "Move it away.")  # OVERWRITE may also train again
 
 
 def adopt_outputs(folder: Path) -> None:
-    """A run from before there were receipts wrote the outputs that it has."""
+    """A run with no receipts wrote the outputs that it has. Any may have been edited since, so copies are kept."""
     has_trained = has_model(folder) and (is_finished(folder) or (folder / CHECKPOINT_FILE).exists())
     if has_trained and not (folder / RECEIPTS_FOLDER).exists():
         for path in filter(Path.is_file, (folder / name for name in _OUTPUTS)):
-            adopt(path)
+            with atomic_write(folder / _EARLIER / path.name) as scratch:
+                shutil.copyfile(path, scratch)
+        _adopt_all(folder)
+
+
+def _adopt_all(folder: Path) -> None:
+    for path in filter(Path.is_file, (folder / name for name in _OUTPUTS)):
+        adopt(path)
 
 
 def _check_unclaimed(folder: Path, record: Record, overwrite: bool) -> None:
     """Before a run starts, since it would replace these, and a later one would remove them."""
     check_outputs(folder, _OUTPUTS, overwrite)
-    if not (overwrite or record.is_in(folder)):
+    if overwrite:
+        _adopt_all(folder)
+    elif not record.is_in(folder):
         for path in filter(Path.exists, (folder / name for name in (*_WRITTEN, *record.files))):
             if path.name not in _OUTPUTS:
                 raise AbivirnetError(f"A run would replace your {path}. Move it away, or choose another folder.")

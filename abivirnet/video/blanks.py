@@ -10,7 +10,7 @@ from abivirnet.video.frames import Prepared, Timed, map_timed_frames
 from abivirnet.video.sampling import evenly_spaced
 
 _SIZE = (128, 72)  # at which grain averages out
-_BLANK_RANGE = 16  # of 255: a frame is blank if no colour varies by more, a few stray pixels aside
+_BLANK_RANGE = 12  # of 255: a frame is blank if no colour varies by more
 _CLOSER = 8  # how many times as many frames each further look takes
 _MOST_FRAMES = 4096
 
@@ -21,8 +21,7 @@ def is_blank(picture: np.ndarray) -> bool:
     if np.ptp(glance) > 8 * _BLANK_RANGE:  # which settles most frames
         return False
     small = np.asarray(Image.fromarray(picture).resize(_SIZE, Image.Resampling.BOX))
-    low, high = np.quantile(small, (0.001, 0.999), axis=(0, 1))
-    return bool((high - low).max() <= _BLANK_RANGE)
+    return bool(np.ptp(small, axis=(0, 1)).max() <= _BLANK_RANGE)
 
 
 def map_shown_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> Timed[Prepared]:

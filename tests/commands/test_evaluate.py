@@ -59,6 +59,14 @@ def test_an_edit_is_noticed_in_a_run_of_the_release(caplog):
             abivirnet.evaluate(load_settings(**project.FINISHED))
 
 
+def test_a_run_without_receipts_keeps_a_copy_of_what_it_replaces():
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    Path("runs/captions/test_captions.txt").write_text("corrected")
+    with project.videos_at_one_place():
+        abivirnet.evaluate(load_settings(**project.FINISHED))
+    assert Path("runs/captions/earlier_results/test_captions.txt").read_text() == "corrected"
+
+
 def test_a_video_that_a_run_of_the_release_could_not_read_is_no_edit(caplog):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
     first = json.loads(Path("captions.jsonl").read_text().splitlines()[0])

@@ -184,3 +184,6 @@ def test_blank_frames_are_never_captioned(demo):
     grain = np.random.default_rng(0).integers(12, size=(40, 360, 640, 3), dtype="uint8")
     for video in (write_video("black.mp4", [black] * 40), grain):
         assert captioner.caption(video) == captioner.explain(video).caption == "the video is blank"
+    sky = np.full((1, 1080, 1920, 3), (120, 170, 230), "uint8")
+    sky[:, 500:515, 900:990] = 40  # an aircraft
+    assert captioner.caption(sky) != "the video is blank"

@@ -7,7 +7,7 @@ import pytest
 from abivirnet import AbivirnetError, load_settings, tune
 from abivirnet._messages import Diverged
 from abivirnet.runs.training import TrainedRun
-from tests.support import write_toy_corpus
+from tests.support import write_toy_corpus, write_video
 
 PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
 
@@ -16,6 +16,8 @@ PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
 def trained(monkeypatch):
     """The settings of each trial. Training is replaced by a history whose best BLEU is the decoder's size."""
     trials = []
+    write_video("v/a.mp4", 2)
+    Path("c").write_text("a\ta cat\n")
 
     def train_run(settings):
         if len(trials) == 4 and Path("interrupt").exists():
@@ -46,6 +48,9 @@ def test_peris_search_resumes_to_the_same_trials_and_picks_the_best(trained):
     assert Path(best["run"]) == trained[sizes.index(max(sizes))].STORE_PATH
     with pytest.raises(AbivirnetError, match="other LR"):
         tune(load_settings(**PERIS, LR=0.5))
+    Path("c").write_text("a\ta corrected cat\n")
+    with pytest.raises(AbivirnetError, match="other captions"):
+        tune(load_settings(**PERIS))
 
 
 def test_a_trial_that_diverges_is_passed_over(trained):

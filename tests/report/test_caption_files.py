@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -29,10 +30,9 @@ def lines(format, rows):
     return list(CAPTION_FORMATS[format].lines(plain_rows(rows)))
 
 
-@given(st.sampled_from(list(CAPTION_FORMATS)), NAMES, CAPTIONS, st.sampled_from([2, 4]), st.data())
-def test_cut_off_at_any_byte_it_ends_up_the_same(format, names, caption, columns, data):
-    # A CSV cell that is cut off after a line break cannot be told from damage, and is refused.
-    rows = [(name, caption, 0.5, True)[:columns] for name in names if format != "csv" or not {*name} & {*"\r\n"}]
+@given(st.sampled_from(["jsonl", "coco"]), NAMES, CAPTIONS, st.sampled_from([2, 4]), st.data())
+def test_json_that_is_cut_off_at_any_byte_ends_up_the_same(format, names, caption, columns, data):
+    rows = [(name, caption, 0.5, True)[:columns] for name in names]
     (path := Path("out")).unlink(missing_ok=True)
     run(path, format, rows)
     whole = path.read_bytes()
@@ -40,6 +40,44 @@ def test_cut_off_at_any_byte_it_ends_up_the_same(format, names, caption, columns
     path.write_bytes(whole[: data.draw(st.integers(0, len(whole)))])
     run(path, format, rows)
     assert path.read_bytes() == whole
+
+
+@given(st.sampled_from(["text", "csv"]), NAMES, CAPTIONS, st.data())
+def test_whatever_is_left_of_a_table_is_kept(format, names, caption, data):
+    (path := Path("out")).unlink(missing_ok=True)
+    run(path, format, rows := [(name, caption) for name in names])
+    left = path.read_bytes()[: data.draw(st.integers(0, path.stat().st_size))]
+    path.write_bytes(left)
+    with suppress(AbivirnetError):
+        run(path, format, rows)
+    assert path.read_bytes().startswith(left)
+
+
+@pytest.mark.parametrize(
+    ("format", "saved"),
+    [
+        ("csv", 'video,caption\na.mp4,"Stop" says a sign\nb.mp4,mine'),
+        ("jsonl", '{"video": "a.mp4", "caption": "he says "hi""}'),
+    ],
+)
+def test_a_correction_that_breaks_the_last_rows_is_refused(format, saved):
+    Path("out").write_text(saved)
+    with pytest.raises(AbivirnetError, match="no row"):
+        run("out", format, [("a.mp4", "a cat"), ("b.mp4", "a dog")])
+    assert Path("out").read_text() == saved
+
+
+def test_an_earlier_models_caption_that_is_put_back_is_a_correction():
+    for captioner in ("one", "two"):
+        run("out", "text", [("a.mp4", f"by {captioner}")], captioner)
+    Path("out").write_text("a.mp4\tby one\n")
+    assert run("out", "text", [("a.mp4", "by two")], "two") == []
+
+
+def test_overwrite_keeps_the_rows_of_other_videos():
+    Path("out").write_text("a.mp4\tmine\nb.mp4\tmine\n")
+    run("out", "text", [("a.mp4", "a cat")], overwrite=True)
+    assert Path("out").read_text() == "b.mp4\tmine\na.mp4\ta cat\n"
 
 
 @given(st.sampled_from(list(CAPTION_FORMATS)), NAMES, st.data())
@@ -142,7 +180,7 @@ def test_a_refusal_names_its_cause(saved, cause):
         run("out", "csv", [("a.mp4", "a cat")])
 
 
-@pytest.mark.parametrize("format", CAPTION_FORMATS)
+@pytest.mark.parametrize("format", ["jsonl", "coco"])
 def test_a_cut_inside_a_letter_is_mended(format):
     rows = [("caf\u00e9.mp4", "ein Fu\u00df")]
     run(path := Path("out"), format, rows)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import write_text
 from abivirnet._messages import AbivirnetError
+from abivirnet._outputs import check_replaceable, write_output
 from abivirnet.data.features.store import write_features
 
 _ARRAY = np.zeros(1).__reduce__()[0]
@@ -48,8 +48,9 @@ def _text(value: str) -> str:
         return value
 
 
-def convert_yao(source: Path, target: Path) -> int:
+def convert_yao(source: Path, target: Path, overwrite: bool = False) -> int:
     """Writes `captions.jsonl` and `features/<clip>.npy`. Returns the number of clips."""
+    check_replaceable(target / "captions.jsonl", overwrite)
     entries = _load(source / "CAP.pkl")
     features = _load(source / "FEAT_key_vidID_value_features.pkl")
     lines = []
@@ -67,5 +68,5 @@ def convert_yao(source: Path, target: Path) -> int:
         raise AbivirnetError(f"The pickles in {source} do not fit together ({error!r}). Download them again.") from None
     for clip, frames in clips.items():
         write_features(target / "features" / f"{clip}.npy", frames)
-    write_text(target / "captions.jsonl", "".join(lines))
+    write_output(target / "captions.jsonl", "".join(lines), overwrite)
     return len(clips)

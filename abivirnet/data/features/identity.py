@@ -37,11 +37,16 @@ def content_hash(source: Path) -> str:
     return digest(list(map(_hash, pictures_in(source) if source.is_dir() else [source])))
 
 
-def strict_hash(source: Path) -> str:
-    """That hash, followed by one of every byte where the blocks do not suffice."""
-    if source.is_dir() or source.stat().st_size <= _BLOCKS * _BLOCK_BYTES or not _has_fixed_layout(source):
-        return content_hash(source)
-    return f"{content_hash(source)}-{file_hash(source)}"
+def frames_key(source: Path) -> str:
+    """That hash, with what more it takes to tell whether the file gives the same frames.
+
+    It gains a hash of every byte where the blocks do not suffice, and a mark where what was cached under the bare hash
+    is of frames that were read wrongly.
+    """
+    key = content_hash(source)
+    if source.is_file() and source.stat().st_size > _BLOCKS * _BLOCK_BYTES and _has_fixed_layout(source):
+        key += f"-{file_hash(source)}"
+    return key + _READ_ANEW if was_left_as_stored(source) else key
 
 
 def _has_fixed_layout(path: Path) -> bool:
@@ -51,20 +56,15 @@ def _has_fixed_layout(path: Path) -> bool:
 
 
 def content_key(source: Path, cache: Path) -> str:
-    """That hash, noted in the cache so that a file that stays put is read once.
-
-    It ends in a mark if what was cached under the bare hash is of other frames than the file now gives.
-    """
+    """That key, noted in the cache so that a file that stays put is read once."""
     note = cache / "contents" / f"v{FORMAT_VERSION}" / digest(source_key(source))[:32]
     with suppress(OSError, ValueError):
         if re.fullmatch(f"[0-9a-f]{{64}}(-[0-9a-f]{{64}})?({_READ_ANEW})?", key := note.read_text()):
             return key
     try:
-        key = strict_hash(source)
+        key = frames_key(source)
     except OSError:  # decoding then says why it cannot be read
         return digest(source_key(source))
-    if was_left_as_stored(source):
-        key += _READ_ANEW
     with unless_read_only():
         write_text(note, key)
     return key
