@@ -50,7 +50,7 @@ def write_video(
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(Path(path).absolute()), "w", layout, {"output_ts_offset": str(delay)}) as container:
         stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
@@ -63,6 +63,20 @@ def write_video(
                 frame.pts, frame.time_base = times[index], Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+    return Path(path)
+
+
+def write_planes(path, values, size=(16, 16), **tags):
+    """One lossless frame, with a 10-bit value for each of its three planes."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream("ffv1", rate=25, width=size[0], height=size[1], pix_fmt="yuv444p10le")
+        frame = av.VideoFrame(*size, "yuv444p10le")
+        for plane, value in zip(frame.planes, values, strict=True):
+            plane.update(np.full(plane.buffer_size // 2, round(value), "<u2").tobytes())
+        for name, value in tags.items():
+            setattr(stream.codec_context, name, value)
+            setattr(frame, name, value)
+        container.mux(stream.encode(frame) + stream.encode())
     return Path(path)
 
 

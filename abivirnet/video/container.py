@@ -1,10 +1,12 @@
 """Opening a video file, and choosing its stream."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -12,9 +14,14 @@ from abivirnet._messages import AbivirnetError
 from abivirnet.video.sizes import check_size
 
 VIDEO_EXTENSIONS = frozenset(
-    {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
-    | {".webm", ".wmv"}
+    {".3g2", ".3gp", ".3gpp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".gif", ".h264", ".h265", ".hevc"}
+    | {".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
+    | {".mxf", ".nut", ".ogm", ".ogv", ".qt", ".rm", ".rmvb", ".tod", ".ts", ".vob", ".webm", ".wmv", ".wtv"}
+    | {".y4m"}
 )
+
+# PyAV 18 refuses tags that are not UTF-8 unless it is told. PyAV 19 takes them, and refuses this argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
 
 @contextmanager
@@ -31,7 +38,7 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
         with path.open("rb", buffering=0) as file:
             source, options = ("fd:", {"fd": str(file.fileno())}) if os.name == "posix" else (file, {})
             options["protocol_whitelist"] = "fd"
-            with av.open(source, "r", container_options=options, metadata_errors="replace") as container:
+            with av.open(source, "r", container_options=options, **_ANY_TAGS) as container:
                 yield _best_stream(video_streams(container), path)
     except av.FFmpegError as error:
         raise AbivirnetError(f"{path} cannot be read as video ({error.strerror}). Check that it plays.") from None
@@ -51,9 +58,13 @@ def _best_stream(streams: list[av.VideoStream], path: Path) -> av.VideoStream:
         raise AbivirnetError(f"{path} has no video that can be decoded: it may hold only sound. Name a video file.")
     defaults = [stream for stream in streams if stream.disposition & av.stream.Disposition.default]
     chosen = [] if streams[0] in defaults else defaults
-    best = max(streams, key=lambda stream: (stream.frames != 1, stream in chosen, stream.width * stream.height))
-    check_size(path, best.width, best.height)
+    best = max(streams, key=lambda stream: (stream.frames != 1, stream in chosen, math.prod(stored_size(stream))))
+    check_size(path, *stored_size(best))
     return best
+
+
+def stored_size(stream: av.VideoStream) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
 
 
 def first_tick(stream: av.VideoStream) -> int:
@@ -86,5 +97,6 @@ def timed_frames(
 
 def demux(stream: av.VideoStream | av.AudioStream) -> Iterator[av.Packet]:
     assert isinstance(stream.container, av.container.InputContainer)
-    with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file ends here
+    # A cut-off file ends with FFmpeg's error. After the last packet, PyAV 18 may look for a track that began midway.
+    with suppress(av.InvalidDataError, av.EOFError, IndexError):
         yield from (packet for packet in stream.container.demux(stream) if packet.size)

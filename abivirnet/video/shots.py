@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
+from abivirnet.video.blanks import is_blank
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import open_video, timed_frames
+from abivirnet.video.container import open_video, stored_size, timed_frames
+from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all, no_frames
 from abivirnet.video.sizes import is_large
 
@@ -22,7 +23,6 @@ SHORTEST_BLANK = 0.5
 
 _SIZE = (128, 72)  # frames are looked at this small
 _GAP = 0.06  # and at least this many seconds apart
-_BLANK_RANGE = 16  # of 255: a frame is blank if no colour varies by more, a few stray pixels aside
 
 
 class Piece(NamedTuple):
@@ -74,7 +74,7 @@ def find_shots(path: Path, advance: Callable[[float, float | None], object] = la
         if picture is None:
             continue
         cuts.update(cut.frame_num for cut in detector.process_frame(FrameTimecode(count, 1.0), picture))
-        waiting.append(Shot(start, end, _is_blank(picture), _colours(picture)))
+        waiting.append(Shot(start, end, is_blank(picture), _colours(picture)))
         count += 1
         if len(waiting) > detector.event_buffer_length:
             settle(count - len(waiting))
@@ -91,25 +91,18 @@ def _small_frames(
 ) -> Iterator[tuple[float, float, np.ndarray | None]]:
     """Each frame's start and end, with its BGR picture unless it comes too soon after the last."""
     with open_video(path) as stream:
-        if not is_large(stream.width, stream.height):  # each thread would hold frames of its own
-            stream.thread_type = "AUTO"
-        reformatter = VideoReformatter()
+        if not is_large(*stored_size(stream)):  # each thread would hold frames of its own
+            stream.codec_context.thread_type = "AUTO"
+        display = Display(stream)
         length = getattr(stream.container, "duration", None)
         looked = -math.inf
         for start, end, frame in timed_frames(stream, decode_all(stream, Clip(path), warn=True)):
             picture = None
             if start >= looked + _GAP:
                 looked = start
-                picture = reformatter.reformat(frame, *_SIZE, "bgr24", interpolation="AREA", threads=1).to_ndarray()
+                picture = np.ascontiguousarray(display.glance(frame, _SIZE)[..., ::-1])
                 advance(start, length and length / 1e6)
             yield start, end, picture
-
-
-def _is_blank(picture: np.ndarray) -> bool:
-    if np.ptp(picture[::4, ::4, 1]) > 8 * _BLANK_RANGE:  # most frames are settled by a glance
-        return False
-    low, high = np.quantile(picture, (0.001, 0.999), axis=(0, 1))
-    return bool((high - low).max() <= _BLANK_RANGE)
 
 
 def _colours(picture: np.ndarray) -> np.ndarray:
