@@ -1,4 +1,4 @@
-"""Remakes the model in the package. docs/model-card.md says what DATA must hold."""
+"""Remakes the model in the package. docs/model-card.md says what DATA and PICTURES must hold."""
 
 import argparse
 import sys
@@ -6,49 +6,76 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from bundled_sources import MSRVTT_CAPTIONS, MSRVTT_FEATURES, write_sources
+from bundled_dataset import BundledDataset
+from bundled_features import Embedder
+from bundled_sources import Sources, gather
 from rehearsal_set import make_rehearsal_set
 from shrink_model import shrink
+from word_company import word_vectors
+from word_directions import word_directions
 
 import abivirnet
+from abivirnet._runtime import choose_runtime
 from abivirnet.cli.console import print_results
+from abivirnet.data.features.streams import Stream
 from abivirnet.inference.trained_models import BUNDLED_FOLDER, load_captioner
+from abivirnet.models.architecture import NetworkOptions
 from abivirnet.runs.calibration import calibrate
+from abivirnet.settings import Settings
+from abivirnet.training.plan import TrainingPlan
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
 
+_INPUT_LENGTH = 6
+_OUTPUT_LENGTH = 3
 
-def build(data: Path, work: Path, target: Path) -> list[str]:
-    """The same command goes on from a checkpoint."""
-    settings = abivirnet.load_settings(PRESET="general", STORE_PATH=work / "run", **write_sources(data, work))
-    finish(load_captioner(abivirnet.train(settings), "float32"), data, work / "finished")
+
+def build(data: Path, pictures: Path, work: Path, target: Path) -> list[str]:
+    """The same command goes on from the embeddings and the checkpoint in `work`."""
+    settings = abivirnet.load_settings(PRESET="general", VIDEOS=data)
+    embedder = Embedder(work)
+    sources = gather(data, pictures, embedder)
+    dataset = BundledDataset(sources, Stream("siglip", 768), settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH)
+    train(settings, sources, dataset, embedder.texts(dataset.vocabulary.words), work / "run")
+    finish(load_captioner(work / "run", "float32"), sources, dataset, work / "finished")
     return shrink(str(work / "finished"), str(target), published=True)
 
 
-def finish(captioner: "Captioner", data: Path, folder: Path) -> None:
-    # Against people's own words, and not their plain versions.
-    files = {"DATA_ROOT_PATH": data, "CAPTIONS": MSRVTT_CAPTIONS, "FEATURE_FILES": {"siglip": MSRVTT_FEATURES}}
-    videos = abivirnet.load_dataset(abivirnet.load_settings(None, **files))
-    calibrate(captioner, videos)
-    frames = [videos.features(clip) for clip in videos.splits["train"]]
+def train(settings: Settings, sources: Sources, dataset: BundledDataset, embeddings: np.ndarray, folder: Path) -> None:
+    runtime = choose_runtime()
+    import keras
+
+    from abivirnet.models import Captioner
+    from abivirnet.models.transfer import ground_words
+    from abivirnet.training.fit import fit
+
+    keras.utils.set_random_seed(settings.SEED)
+    sizes = vars(settings.group(NetworkOptions))
+    captioner = Captioner.create(dataset, settings.search_options(), runtime.training_dtype, runtime.jit, **sizes)
+    ground_words(captioner.network, word_directions(sources, dataset.vocabulary, embeddings), fit_basis=True)
+    vectors = word_vectors(dataset.vocabulary, sources.sentences, embeddings, settings.TARGET_TEXT_EMBEDDING_SIZE)
+    captioner.network.get_layer("embedding").embeddings.assign(_INPUT_LENGTH * vectors)
+    captioner.network.get_layer("logits").kernel.assign(_OUTPUT_LENGTH * vectors.T)
+    folder.mkdir(parents=True, exist_ok=True)
+    fit(captioner, dataset, settings.group(TrainingPlan), folder)
+
+
+def finish(captioner: "Captioner", sources: Sources, dataset: BundledDataset, folder: Path) -> None:
+    calibrate(captioner, dataset)
+    videos, pictures = (
+        [source.features[clip] for clip in source.captions] for source in map(sources.train.get, ("clips", "photos"))
+    )
     captioner.train_clips = None  # their hashes would add a megabyte
-    captioner.rehearsal = make_rehearsal_set(captioner, frames, _pictures(data))
+    captioner.rehearsal = make_rehearsal_set(captioner, videos, pictures)
     captioner.save(folder)
-
-
-def _pictures(data: Path) -> list[np.ndarray]:
-    pictures = []
-    for path in sorted(data.glob("pictures/*_siglip.npz")):
-        with np.load(path) as stored:
-            pictures += stored.values()
-    return pictures
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds msrvtt/ and pictures/")
-    parser.add_argument("--work", type=Path, default=Path("runs/bundled"), help="for the caption files and the run")
+    parser.add_argument("data", type=Path, help="holds msrvtt/, pictures/ and text/")
+    parser.add_argument("pictures", type=Path, help="holds the three sets of pictures")
+    parser.add_argument("--work", type=Path, default=Path("runs/bundled"), help="for the embeddings and the run")
     parser.add_argument("--target", type=Path, default=BUNDLED_FOLDER, help="the model's folder")
     parsed = parser.parse_args()
-    sys.exit(print_results(lambda: build(parsed.data.absolute(), parsed.work, parsed.target)))
+    sys.exit(print_results(lambda: build(**vars(parsed))))

@@ -31,7 +31,8 @@ SHARES = {
 }
 
 _VALIDATION = "validation"
-_LEAST_CROWD_COUNT = 8  # for a word that the teacher never used
+_LEAST_COUNT = 3
+_LEAST_MSRVTT_COUNT = 20
 _MOST_FRAMES = 4  # a training clip shows a random few, which is cheaper and varies it
 
 
@@ -90,14 +91,13 @@ class BundledDataset(MixedDataset):
 
 
 def _vocabulary(sources: Mapping[str, Source]) -> Vocabulary:
-    """Every word of the usual and the detailed style, so that neither learns to say `<unk>`."""
     counts: Counter[str] = Counter()
-    needed = set()
+    outside_msrvtt: Counter[str] = Counter()
     for source in sources.values():
         words = [word for texts in source.captions.values() for text in texts for word in tokenize(text)]
         counts.update(words)
         if source.style != "msrvtt":
-            needed.update(words)
-    kept = [word for word in counts if word in needed or counts[word] >= _LEAST_CROWD_COUNT]
+            outside_msrvtt.update(words)
+    kept = [word for word in counts if outside_msrvtt[word] >= _LEAST_COUNT or counts[word] >= _LEAST_MSRVTT_COUNT]
     styles = sorted({style_token(source.style) for source in sources.values() if source.style})
     return Vocabulary([*styles, *sorted(kept, key=lambda word: (-counts[word], word))])

@@ -32,6 +32,7 @@ class Source(NamedTuple):
 class Sources(NamedTuple):
     train: dict[str, Source]
     validation: Source  # MSR-VTT's validation clips, with people's captions and the teacher's
+    sentences: list[str]  # every one that may be trained on, whether or not it suits a style
 
 
 def gather(data: Path, pictures: Path, embedder: Embedder) -> Sources:
@@ -46,11 +47,11 @@ def gather(data: Path, pictures: Path, embedder: Embedder) -> Sources:
 
     taught = _taught_sources({name: real[name] for name in real if name not in held_out}, frames, pictures, embedder)
     sentences = [text for source in taught.values() for texts in source.captions.values() for text in texts]
-    crowd = _crowd_sources(
+    crowd, others = _crowd_sources(
         data, {clip: written[clip] for clip in written if clip not in held_out}, frames, sentences, embedder
     )
     references = {clip: [*real[clip][:2], *written[clip]] for clip in real if clip in validation}
-    return Sources(taught | crowd, Source(references, frames))
+    return Sources(taught | crowd, Source(references, frames), sentences + others)
 
 
 def _taught_sources(
@@ -68,7 +69,7 @@ def _taught_sources(
     texts = {name: captions.detailed for name, captions in (*list(clips.items())[::2], *photos.items())}
     texts |= {name: f"{subject} . {scenes[name].detailed}" for name, subject in zip(scenes, subjects, strict=True)}
     embedded = dict(zip(texts, embedder.texts(list(texts.values()))[:, None], strict=True))
-    everything = ImaginedFeatures(features, embedded)
+    everything = ImaginedFeatures(features, embedded, noise=1)
 
     words = sorted({word for captions in real.values() for word in captions.short.split()})
     drawn = {f"screen {number}": one for number, one in enumerate(draw_screens(_SCREENS_OF_A_KIND, words))}
@@ -90,7 +91,7 @@ def _in_both_styles(name: str, taught: dict[str, Taught], features: Mapping[str,
 
 def _crowd_sources(
     data: Path, msrvtt: Captions, frames: Mapping[str, np.ndarray], taught: Iterable[str], embedder: Embedder
-) -> dict[str, Source]:
+) -> tuple[dict[str, Source], list[str]]:
     written = msrvtt | _named("vatex", read_packed(data / "text/vatex.json.gz"))
     real = {clip: frames[clip] for clip in msrvtt if clip in frames}
     for name in ("coco", "flickr"):
@@ -107,12 +108,13 @@ def _crowd_sources(
     used = [clip for clip in spelt if clip in short or clip in detailed or clip in msrvtt]
     bags = bags_of_words([spelt[clip] for clip in used], embedder.texts, _MOST_WORDS_EMBEDDED)
     features = ImaginedFeatures(real, dict(zip(used, bags[:, None], strict=True)))
-    return {
+    sources = {
         "crowd": Source({clip: short[clip] for clip in short if clip in real}, features),
         "crowd text": Source({clip: short[clip] for clip in short if clip not in real}, features),
         "crowd detailed": Source(detailed, features, "detailed"),
         "msrvtt": Source({clip: spelt[clip] for clip in msrvtt}, features, "msrvtt"),
     }
+    return sources, [*chain(*spelt.values()), *chain(*read_packed(data / "text/activitynet.json.gz").values())]
 
 
 def _named(source: str, values: Mapping[str, Value]) -> dict[str, Value]:

@@ -2,14 +2,15 @@
 
 import numpy as np
 from bundled_sources import Sources
+from word_company import unit
 
 from abivirnet.data import Vocabulary
 from abivirnet.data.vocabulary import SPECIAL_TOKENS
 from abivirnet.inference.keywords import clip_embedding
+from abivirnet.metrics.content_words import FUNCTION_WORDS
 
 _RIDGE = 1.0  # in mean variances
-_TEXT_WEIGHT = 0.5
-_EXAMPLES_FOR_HALF_TRUST = 2
+_EXAMPLES_FOR_HALF_TRUST = 5
 
 
 def word_directions(sources: Sources, vocabulary: Vocabulary, embeddings: np.ndarray) -> np.ndarray:
@@ -27,9 +28,11 @@ def word_directions(sources: Sources, vocabulary: Vocabulary, embeddings: np.nda
     trust = (counts / (counts + _EXAMPLES_FOR_HALF_TRUST))[len(SPECIAL_TOKENS) :, None]
     centre = embeddings.mean(axis=0)
     length = np.linalg.norm(embeddings - centre, axis=1).mean()
-    return (centre + length * _unit(_TEXT_WEIGHT * _unit(embeddings - centre) + trust * _unit(learned))).astype(
-        "float32"
+    directions = centre + length * unit(unit(embeddings - centre) + trust * unit(learned))
+    directions[[word in FUNCTION_WORDS or not word.isalpha() for word in vocabulary.words]] = (
+        0  # no picture shows these
     )
+    return directions.astype("float32")
 
 
 def _examples(sources: Sources, vocabulary: Vocabulary) -> tuple[np.ndarray, list[list[int]]]:
@@ -43,7 +46,3 @@ def _examples(sources: Sources, vocabulary: Vocabulary) -> tuple[np.ndarray, lis
             clips.append(clip_embedding(frames))
             used.append(sorted({word for text in texts for word in vocabulary.encode(text)}))
     return np.array(clips), used
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

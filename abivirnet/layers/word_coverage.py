@@ -8,7 +8,7 @@ from keras import ops
 from abivirnet._ops import Shape, Tensor, weighted_sum
 from abivirnet.layers.base import Layer, check_positive
 
-_FIRST_STRENGTH = 2.0  # in logits. From zero, it would take thousands of updates to matter
+_FIRST_STRENGTH = 4.0  # in logits. From zero, it would take thousands of updates to matter
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")

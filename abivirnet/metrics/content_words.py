@@ -17,7 +17,8 @@ _PEOPLE = """
     man men woman women person persons people boy boys girl girls guy guys lady ladies someone somebody kid kids child
     children male female
 """
-_IGNORED = frozenset(f"{_FUNCTION_WORDS} {_PEOPLE}".split())
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_IGNORED = FUNCTION_WORDS | set(_PEOPLE.split())
 _FILLER = re.compile(r"\b(something|talking about|videos?|clips?|is shown|there is)\b", re.IGNORECASE)
 _AGREEING_SHARE = 0.2
 _stem = cache(PorterStemmer().stem)

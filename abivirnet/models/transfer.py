@@ -14,26 +14,37 @@ _PER_WORD["coverage", "vectors"] = 0
 
 
 def ground_words(network: keras.Model, embeddings: np.ndarray, fit_basis: bool) -> None:
-    """Sets the fixed vectors of the vocabulary's last `len(embeddings)` words from their text embeddings."""
+    """Sets the fixed vectors of the vocabulary's last `len(embeddings)` words from their text embeddings.
+
+    A word whose embedding is all zeros is not grounded.
+    """
     grounding = network.get_layer("grounding")
     logits = network.get_layer("logits")
     if fit_basis:
-        centred = embeddings - embeddings.mean(axis=0)
-        grounding.word_centre.assign(embeddings.mean(axis=0))
+        grounded = embeddings[embeddings.any(axis=1)]
+        centred = grounded - grounded.mean(axis=0)
+        grounding.word_centre.assign(grounded.mean(axis=0))
         grounding.basis.assign(np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : grounding.units].copy())
     projected = (embeddings - _array(grounding.word_centre)) @ _array(grounding.basis)
     projected /= np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)
+    projected[~embeddings.any(axis=1)] = 0
     vectors = _array(logits.vectors)
     vectors[:, vectors.shape[1] - len(projected) :] = projected.T
     logits.vectors.assign(vectors)
     for coverage in (layer for layer in network.layers if layer.name == "coverage"):
-        coverage.vectors.assign(vectors.T)
+        coverage.vectors.assign(_duals(vectors.T))
     table = network.get_layer("embedding").embeddings
     if fit_basis:  # they are also a good start for the words that the decoder reads
         start = _array(table)
         width = min(table.shape[1], grounding.units)
         start[len(SPECIAL_TOKENS) :, :width] += projected[:, :width]
         table.assign(start)
+
+
+def _duals(vectors: np.ndarray) -> np.ndarray:
+    """Each has a product of 1 with its own word's vector, and as little as may be with the others'."""
+    duals = vectors @ np.linalg.pinv(vectors.T @ vectors, hermitian=True)
+    return duals / np.maximum((duals * vectors).sum(axis=1, keepdims=True), 1e-12)
 
 
 def start_output_bias(network: keras.Model, captions: Iterable[np.ndarray]) -> None:

@@ -58,10 +58,14 @@ class ImaginedFeatures(Mapping[str, np.ndarray]):
     Args:
         real: Clip id to `(frames, width)` SigLIP features.
         texts: Each train clip's id to the `(texts, width)` embeddings of its packed captions.
+        noise: How much of that offset is added.
     """
 
-    def __init__(self, real: Mapping[str, np.ndarray], texts: Mapping[str, np.ndarray]) -> None:
+    def __init__(
+        self, real: Mapping[str, np.ndarray], texts: Mapping[str, np.ndarray], noise: float = _RESIDUAL_SCALE
+    ) -> None:
         self._real = real
+        self._noise = noise
         self._rows = {clip: row for row, clip in enumerate(texts)}
         self._paired = [clip for clip in texts if clip in real]
         if len(self._paired) <= _NEIGHBOURS:
@@ -87,7 +91,7 @@ class ImaginedFeatures(Mapping[str, np.ndarray]):
             return self._real[clip]
         neighbour = random.choice(self._neighbours[self._rows[clip]])
         frames = _unit(self._real[self._paired[neighbour]])
-        centre = self.centre(clip) + _RESIDUAL_SCALE * self._residuals[neighbour]
+        centre = self.centre(clip) + self._noise * self._residuals[neighbour]
         return centre + frames - frames.mean(axis=0)
 
     def __getitem__(self, clip: str) -> np.ndarray:
