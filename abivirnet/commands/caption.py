@@ -10,7 +10,7 @@ from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import given, keywords_from
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import clip_id
-from abivirnet.inference.clip_caption import RatedCaption, check_min_confidence
+from abivirnet.inference.clip_caption import ClipCaption, check_min_confidence
 from abivirnet.inference.identity import captioner_identity
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import (
@@ -87,13 +87,13 @@ def caption_lines(
     names = _ids(files, references) if references else {file: file for file in files}
     columns = _columns(format, min_confidence)
 
-    def rows(captions: Sequence[RatedCaption]) -> list[Row]:
-        values = (one._asdict() | {"doubtful": one.confidence < (min_confidence or 0)} for one in captions)
+    def rows(found: ClipCaption) -> list[Row]:
+        values = (one._asdict() | {"doubtful": one.confidence < (min_confidence or 0)} for one in found.rated)
         return [{column: row[column] for column in columns[1:]} for row in values]
 
     if output is None and format != BESIDE_VIDEOS:
-        found = ({"video": names[video], **row} for video, rated in caption(list(names)) for row in rows(rated))
-        return CAPTION_FORMATS[format].lines(found, columns)
+        printed = ({"video": names[video], **row} for video, found in caption(list(names)) for row in rows(found))
+        return CAPTION_FORMATS[format].lines(printed, columns)
 
     identity = captioner_identity(model, given(options), min_confidence)
     origins = {file: Origin(Path(file), identity) for file in names}
@@ -103,9 +103,9 @@ def caption_lines(
         """The picture of the attention has every video, so it needs the others' captions too."""
         wanted = dict.fromkeys([*due, *(typed if explain else ())])
         is_due = set(due)
-        for video, rated in caption([typed[origin] for origin in wanted]):
+        for video, found in caption([typed[origin] for origin in wanted]):
             if origins[video] in is_due:
-                yield origins[video], rows(rated)
+                yield origins[video], rows(found)
 
     if output is None:
         return _beside_videos(captioned(lacking_a_file(list(typed), overwrite)), overwrite)

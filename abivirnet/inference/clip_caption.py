@@ -1,8 +1,8 @@
-"""What search found for one clip, in words."""
+"""What a model says of one clip, and all that is asked of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from abivirnet._messages import AbivirnetError
 from abivirnet.data import Vocabulary
 from abivirnet.report.attention import Explanation
 from abivirnet.search import Hypothesis
+from abivirnet.video.clip import Clip
 from abivirnet.video.thumbnails import Thumbnail
 
 BLANK = "the video is blank"
@@ -70,3 +71,14 @@ class ClipCaption:
         frames = [one.picture for one in shown]
         times = [one.seconds for one in shown if one.seconds is not None]
         return Explanation(video, self.captions[0], self.words, self.attention, frames, times)
+
+
+class ClipCaptioner(Protocol):
+    """A model of ours, or one from the Hub."""
+
+    num_frames: int  # the most that it takes of a clip
+
+    def caption_clips(
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+    ) -> Iterator[ClipCaption | AbivirnetError]:
+        """Captions each clip from up to that many frames. `explained` also keeps small pictures, and any attention."""

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,29 +12,14 @@ from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet._outputs import check_replaceable, replacing
 from abivirnet.data.clip_ids import list_clips
-from abivirnet.data.features.extraction import Embedded, Job, embed_videos
-from abivirnet.data.features.streams import stack_streams
-from abivirnet.inference.clip_caption import ClipCaption, RatedCaption
-from abivirnet.inference.trained_models import (
-    BUNDLED,
-    Models,
-    captioning_precision,
-    check_backbone_names,
-    define_classes,
-    load_backbone,
-    load_searcher,
-    report_idle_options,
-    report_newer_run,
-    search_with,
-)
+from abivirnet.inference.clip_caption import ClipCaption, ClipCaptioner, RatedCaption
+from abivirnet.inference.trained_captioner import CLIPS_PER_SEARCH, TrainedCaptioner
+from abivirnet.inference.trained_models import BUNDLED, Models, define_classes, search_with
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.search import SearchOptions
-from abivirnet.search.steering import check_style
 from abivirnet.video.clip import Clip
 from abivirnet.video.in_memory import Video, as_clip, name_of
-
-_CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
 
 
 class CaptionerKeywords(SearchKeywords, total=False):
@@ -73,18 +57,8 @@ class VideoCaptioner:
     ) -> None:
         search_with(SearchOptions(), given(search))  # refuses a value past its limit, before anything is loaded
         define_classes(backbone, encoder)
-        precision = captioning_precision(precision)
-        report_newer_run(model)
-        self._captioner = load_searcher(model, precision)
-        description = self._captioner.description
-        self._options = search_with(description.search, given(search))
-        check_style(description.words, self._options.style)
-        report_idle_options(description.search, self._options)
-        check_backbone_names(description, weights or ())
-        self.num_frames = description.num_frames
-        self._stream_names = [stream.name for stream in description.streams]
-        weights = {**self._captioner.weights_copies, **(weights or {})}
-        self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
+        self._captioner: ClipCaptioner = TrainedCaptioner(model, weights or {}, precision, given(search))
+        self.num_frames = self._captioner.num_frames
 
     def caption(self, video: Video) -> str:
         """The caption of one video: a path, bytes, a binary file object, or uint8 RGB `(frames, height, width, 3)`."""
@@ -108,23 +82,7 @@ class VideoCaptioner:
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
-        jobs = (Job(clip, self._backbones, frames, explained, skips_blanks=True) for clip, frames in clips)
-        embedded = embed_videos(jobs)
-        while batch := list(islice(embedded, 1 if self._captioner.suits_single_clips else _CLIPS_PER_SEARCH)):
-            shown = [one for one in batch if isinstance(one, Embedded) and one.features]
-            clips_read = [stack_streams(one.features, self.num_frames) for one in shown]
-            searched = zip(clips_read, self._captioner.search(clips_read, self._options, explained), strict=True)
-            for one in batch:
-                if isinstance(one, AbivirnetError):
-                    yield one
-                elif not one.features:
-                    yield ClipCaption.of_blank()
-                else:
-                    clip, found = next(searched)
-                    confidences = self._captioner.confidences(clip, found, self._options.style)
-                    siglip = dict(zip(self._stream_names, one.features, strict=True)).get("siglip")
-                    yield ClipCaption.of(found, confidences, self._captioner.vocabulary, one.thumbnails, siglip)
+        return self._captioner.caption_clips(clips, explained)
 
     def _only(self, video: Video, explained: bool) -> ClipCaption:
         with as_clip(video) as clip:
@@ -149,32 +107,32 @@ def caption_videos(
     overwrite: bool = False,
 ) -> Iterator[tuple[str, RatedCaption]]:
     """Yields each video and its caption in order, from the captioner that `load` gives here or on each worker."""
-    for video, captions in caption_files(load, find_clips(videos), scheduler, explain, overwrite):
-        yield from ((video, rated) for rated in captions)
+    for video, found in caption_files(load, find_clips(videos), scheduler, explain, overwrite):
+        yield from ((video, rated) for rated in found.rated)
 
 
 def caption_files(
-    load: Callable[[], VideoCaptioner],
+    load: Callable[[], ClipCaptioner],
     files: Sequence[str],
     scheduler: str | None,
     explain: PathLike | None,
     overwrite: bool,
-) -> Iterator[tuple[str, list[RatedCaption]]]:
-    """The same for what `find_clips` gave, with a video's captions together."""
+) -> Iterator[tuple[str, ClipCaption]]:
+    """The same for what `find_clips` gave, with all that was found of each video."""
     if explain:
         check_picture(Path(explain), len(files))
         check_replaceable(Path(explain), overwrite)
 
-    def caption_some(captioner: VideoCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
+    def caption_some(captioner: ClipCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
         return captioner.caption_clips([(Clip(Path(file)), captioner.num_frames) for file in files], bool(explain))
 
-    results = in_order(spread(load, caption_some, files, scheduler, _CLIPS_PER_SEARCH))
+    results = in_order(spread(load, caption_some, files, scheduler, CLIPS_PER_SEARCH))
     explanations = []
     for video, found in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
         if isinstance(found, AbivirnetError):
             log.error(f"{found} Skipped.")
             continue
-        yield video, found.rated
+        yield video, found
         if explain:
             explanations.append(found.explanation(video))
     if explain and explanations:

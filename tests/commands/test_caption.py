@@ -82,7 +82,7 @@ def test_without_litert_keras_serves(model, precision, monkeypatch, caplog):
     expected = abivirnet.caption("videos/400.mp4", model)
     monkeypatch.setattr(child, "find_spec", lambda module: module != "ai_edge_litert")
     captioner = abivirnet.VideoCaptioner(model, precision=precision)
-    assert captioner.caption("videos/400.mp4") == expected and captioner._captioner.network
+    assert captioner.caption("videos/400.mp4") == expected and captioner._captioner._searcher.network
     assert ("ai-edge-litert" in caplog.text) == (precision == "int8")
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -24,6 +24,9 @@ from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_timed_frames
 from abivirnet.video.released import was_read_alike
 from abivirnet.video.thumbnails import Thumbnail, thumbnail
+
+Item = TypeVar("Item")
+Decoded = TypeVar("Decoded")
 
 _DECODERS = 2
 _CLIPS_AHEAD = 4
@@ -56,19 +59,31 @@ class Embedded(NamedTuple):
 
 def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
     """For each video in turn, its features or the reason that it could not be read."""
+    for job, decoded in decode_ahead(jobs, _decode):
+        if isinstance(decoded, AbivirnetError):
+            yield decoded
+        else:
+            prepared, thumbnails = decoded
+            features = list(map(_embed, job.backbones, prepared))
+            yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones])
+
+
+def decode_ahead(
+    items: Iterable[Item], decode: Callable[[Item], Decoded]
+) -> Iterator[tuple[Item, Decoded | AbivirnetError]]:
+    """Each item in turn, with what `decode` made of it on another thread, or the reason that it could not."""
     with ThreadPoolExecutor(_DECODERS) as pool:
-        submitted = ((job, pool.submit(_decode, job)) for job in jobs)
+        submitted = ((item, pool.submit(decode, item)) for item in items)
         ahead = deque(islice(submitted, _CLIPS_AHEAD))
         while ahead:
             ahead.extend(islice(submitted, 1))
-            job, decoding = ahead.popleft()
+            item, decoding = ahead.popleft()
             try:
-                prepared, thumbnails = decoding.result()
+                decoded = decoding.result()
             except AbivirnetError as error:
-                yield error
+                yield item, error
             else:
-                features = list(map(_embed, job.backbones, prepared))
-                yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones])
+                yield item, decoded
 
 
 def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail]]:
