@@ -52,8 +52,8 @@ def add_settings(parser: ArgumentParser, default: Path | None = None) -> Argumen
     return parser
 
 
-def model_argument(default: str) -> Argument:
-    summary = f"a model's folder, `bundled` or `latest`; repeat it for an ensemble (default: {default})"
+def model_argument(default: str, also: str = "") -> Argument:
+    summary = f"a model's folder, `bundled` or `latest`; repeat it for an ensemble{also} (default: {default})"
     return argument("--model", action="append", metavar="DIR", help=summary)
 
 
@@ -64,7 +64,8 @@ def precision_argument(*choices: str) -> Argument:
 def captioner_arguments(without: str = "") -> list[Argument]:
     """Those of `VideoCaptioner`."""
     return [
-        model_argument("bundled"),
+        model_argument("bundled", also="; or a video-language model's name on the Hugging Face Hub, or its folder"),
+        argument("--prompt", metavar="TEXT", help="what a model from the Hub is asked (default: for a short sentence)"),
         WEIGHTS,
         precision_argument("auto", "int8", "float32", "bfloat16"),
         argument("--backbone", type=Path, action="append", metavar="FILE", help="defines a backbone of your own"),

@@ -60,7 +60,7 @@ def caption_all(
     After the last caption, the attention is drawn in the file `explain`, if one is given. It replaces a file
     of yours only with `overwrite`.
     """
-    found = caption_videos(captioner_loader(model, options), videos, scheduler, explain, overwrite)
+    found = caption_videos(captioner_loader(model, options, explain), videos, scheduler, explain, overwrite)
     return ((video, rated.caption) for video, rated in found)
 
 
@@ -81,7 +81,7 @@ def caption_lines(
     format = format or (format_of(output) if output else "text")
     if format == BESIDE_VIDEOS and (output or references):
         raise AbivirnetError("--format txt writes beside each video, so it takes no --output or --references.")
-    load = captioner_loader(model, options)
+    load = captioner_loader(model, options, explain)
     caption = partial(caption_files, load, scheduler=scheduler, explain=explain, overwrite=overwrite)
     files = find_clips(videos)
     names = _ids(files, references) if references else {file: file for file in files}

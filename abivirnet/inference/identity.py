@@ -7,6 +7,8 @@ from typing import Any
 from abivirnet import __version__
 from abivirnet._files import digest
 from abivirnet._outputs import file_hash
+from abivirnet.inference.hub.options import HubOptions
+from abivirnet.inference.hub.source import find_hub_model
 from abivirnet.inference.trained_models import (
     Models,
     captioning_precision,
@@ -23,6 +25,8 @@ _NOT_SEARCH = ("weights", "backbone", "encoder", "precision")
 
 def captioner_identity(model: Models, options: Mapping[str, Any], *others: object) -> str:
     """A hash. `options` are `VideoCaptioner`'s, and wrong ones are refused here, though the model is not loaded."""
+    if hub_model := find_hub_model(model):
+        return digest([__version__, HubOptions.of(hub_model, options), hub_model.fingerprint(), *others])[:32]
     folders = model_folders(model)
     files = [file_hash(path) for folder in folders for path in sorted(folder.glob("model.*"))]
     description = read_description(folders[0])

@@ -69,6 +69,12 @@ def model_folders(models: Models) -> list[Path]:
     return folders
 
 
+def check_no_prompt(models: Models, prompt: str | None) -> None:
+    if prompt is not None:
+        model_folders(models)  # a mistyped path is the first thing to mend
+        raise AbivirnetError("Leave out --prompt, which only a model from the Hub takes, or name one with --model.")
+
+
 def define_classes(*files: PathLike | Iterable[PathLike]) -> None:
     """Runs each of a user's files once, for the backbones and encoders in it. A model holds no code."""
     for file in dict.fromkeys(Path(file) for given in files for file in as_list(given)):

@@ -1,4 +1,4 @@
-"""From video files to sentences, with a trained model."""
+"""From video files to sentences, with a model of ours or one from the Hub."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,8 +13,11 @@ from abivirnet._options import given, keywords_from
 from abivirnet._outputs import check_replaceable, replacing
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.inference.clip_caption import ClipCaption, ClipCaptioner, RatedCaption
+from abivirnet.inference.hub.captioner import HubCaptioner
+from abivirnet.inference.hub.options import HubOptions
+from abivirnet.inference.hub.source import find_hub_model
 from abivirnet.inference.trained_captioner import CLIPS_PER_SEARCH, TrainedCaptioner
-from abivirnet.inference.trained_models import BUNDLED, Models, define_classes, search_with
+from abivirnet.inference.trained_models import BUNDLED, Models, check_no_prompt, define_classes, search_with
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.search import SearchOptions
@@ -29,18 +32,20 @@ class CaptionerKeywords(SearchKeywords, total=False):
     precision: str
     backbone: PathLike | Iterable[PathLike]
     encoder: PathLike | Iterable[PathLike]
+    prompt: str | None
 
 
 class VideoCaptioner:
-    """A trained model with its backbones, loaded once to caption many videos.
+    """A model, loaded once to caption many videos.
 
     Args:
         model: A model's folder, or its run's; `"bundled"`; or `"latest"`, the last trained here. Several
-            make an ensemble.
+            make an ensemble. Or the name or folder of a [model from the Hub](commands.md#models-from-the-hub).
         weights: Backbone name to a weights path, where they are no longer where the model was trained.
         precision: `"auto"`, which is [int8](speed.md#int8) on a CPU; or `"int8"`, `"float32"` or `"bfloat16"`.
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
         encoder: Likewise for its encoder.
+        prompt: What a model from the Hub is asked.
         search: Fields of `SearchOptions`, to use in place of the model's own.
     """
 
@@ -53,11 +58,20 @@ class VideoCaptioner:
         *,
         backbone: PathLike | Iterable[PathLike] = (),
         encoder: PathLike | Iterable[PathLike] = (),
+        prompt: str | None = None,
         **search: Unpack[SearchKeywords],
     ) -> None:
         search_with(SearchOptions(), given(search))  # refuses a value past its limit, before anything is loaded
-        define_classes(backbone, encoder)
-        self._captioner: ClipCaptioner = TrainedCaptioner(model, weights or {}, precision, given(search))
+        self._captioner: ClipCaptioner
+        self._hub_model = find_hub_model(model)
+        if self._hub_model:
+            parts = {"weights": weights, "backbone": backbone, "encoder": encoder}
+            options = HubOptions.of(self._hub_model, {"prompt": prompt, "precision": precision, **parts, **search})
+            self._captioner = HubCaptioner(self._hub_model, options)
+        else:
+            check_no_prompt(model, prompt)
+            define_classes(backbone, encoder)
+            self._captioner = TrainedCaptioner(model, weights or {}, precision, given(search))
         self.num_frames = self._captioner.num_frames
 
     def caption(self, video: Video) -> str:
@@ -70,6 +84,8 @@ class VideoCaptioner:
 
     def explain(self, video: Video) -> Explanation:
         """The caption of one video, with the attention that each word paid to each frame."""
+        if self._hub_model:
+            self._hub_model.refuse(["explain"])
         return self._only(video, explained=True).explanation(name_of(video))
 
     def caption_all(self, videos: PathLike | Iterable[PathLike]) -> Iterator[tuple[str, str]]:
@@ -92,10 +108,16 @@ class VideoCaptioner:
         return result
 
 
-def captioner_loader(model: Models, options: Mapping[str, Any]) -> Callable[[], VideoCaptioner]:
+def captioner_loader(
+    model: Models, options: Mapping[str, Any], explain: PathLike | None = None
+) -> Callable[[], VideoCaptioner]:
     """Runs the user's files here and now. A worker is sent their classes, and need not see the files."""
     options = given(options)
-    define_classes(options.pop("backbone", ()), options.pop("encoder", ()))
+    if hub_model := find_hub_model(model):
+        HubOptions.of(hub_model, options | {"explain": explain})  # which refuses what does not apply
+    else:
+        check_no_prompt(model, options.get("prompt"))
+        define_classes(options.pop("backbone", ()), options.pop("encoder", ()))
     return partial(VideoCaptioner, model, **options)
 
 
@@ -114,9 +136,9 @@ def caption_videos(
 def caption_files(
     load: Callable[[], ClipCaptioner],
     files: Sequence[str],
-    scheduler: str | None,
-    explain: PathLike | None,
-    overwrite: bool,
+    scheduler: str | None = None,
+    explain: PathLike | None = None,
+    overwrite: bool = False,
 ) -> Iterator[tuple[str, ClipCaption]]:
     """The same for what `find_clips` gave, with all that was found of each video."""
     if explain:

@@ -65,7 +65,7 @@ class CaptionFile:
         return list(self._due)
 
     def add(self, captioned: Iterable[tuple[Origin, Sequence[Row]]]) -> None:
-        """Takes each video's rows, less their first column. They go in one write."""
+        """Takes each video's rows, less their first column. They go in one write. It may have none."""
         results = ((origin, self._lines(origin, rows)) for origin, rows in captioned if origin in self._due)
         first = dict(islice(results, 1))  # so that a model which fails to load leaves the file as it was
         if self._due and not first:
@@ -77,6 +77,8 @@ class CaptionFile:
         self._start_with(self._stored.text(self._format, without=outdated))
         is_later = bool(self._rows.keys() - outdated)
         for origin, lines in chain(first.items(), results):
+            if not lines:
+                continue
             add_receipt(self._path, self._receipt(origin, lines))
             self._append(self._format.leads[is_later or number > 0] + line for number, line in enumerate(lines))
             is_later = True

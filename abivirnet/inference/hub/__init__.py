@@ -1,0 +1,1 @@
+"""Video-language models from the Hugging Face Hub, as captioners. They need the `label` extra."""
