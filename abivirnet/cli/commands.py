@@ -55,6 +55,7 @@ COMMANDS = {
                 help="default: text, a video and its caption a line. txt writes NAME.txt beside each video",
             ),
             argument("-o", "--output", type=Path, metavar="FILE", help="the file to write, or to go on with"),
+            argument("--prefix", metavar="TEXT", help="put this, such as a trigger word, before each caption"),
             argument("--references", metavar="FILE", help="name each video by its id in this caption file"),
             argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
             MIN_CONFIDENCE,

@@ -72,12 +72,14 @@ def caption_lines(
     format: str | None = None,
     references: PathLike | None = None,
     min_confidence: float | None = None,
+    prefix: str = "",
     output: Path | None = None,
     overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints."""
     check_min_confidence(min_confidence)
+    prefix = " ".join(prefix.split())
     format = format or (format_of(output) if output else "text")
     if format == BESIDE_VIDEOS and (output or references):
         raise AbivirnetError("--format txt writes beside each video, so it takes no --output or --references.")
@@ -88,14 +90,13 @@ def caption_lines(
     columns = _columns(format, min_confidence)
 
     def rows(found: ClipCaption) -> list[Row]:
-        values = (one._asdict() | {"doubtful": one.confidence < (min_confidence or 0)} for one in found.rated)
-        return [{column: row[column] for column in columns[1:]} for row in values]
+        return [{column: row[column] for column in columns[1:]} for row in _rows(found, prefix, min_confidence)]
 
     if output is None and format != BESIDE_VIDEOS:
         printed = ({"video": names[video], **row} for video, found in caption(list(names)) for row in rows(found))
         return CAPTION_FORMATS[format].lines(printed, columns)
 
-    identity = captioner_identity(model, given(options), min_confidence)
+    identity = captioner_identity(model, given(options), min_confidence, prefix)
     origins = {file: Origin(Path(file), identity) for file in names}
     typed = {origin: file for file, origin in origins.items()}
 
@@ -120,6 +121,18 @@ def _columns(format: str, min_confidence: float | None) -> tuple[str, ...]:
     if min_confidence is not None:
         return (*PLAIN, "confidence", "doubtful")
     return (*PLAIN, "confidence") if format == "jsonl" else PLAIN
+
+
+def _rows(found: ClipCaption, prefix: str, min_confidence: float | None) -> list[Row]:
+    """With every column but the video."""
+    return [
+        {
+            "caption": f"{prefix} {caption}" if prefix else caption,
+            "confidence": confidence,
+            "doubtful": confidence < (min_confidence or 0),
+        }
+        for caption, confidence in found.rated
+    ]
 
 
 def _beside_videos(captioned: Captioned, overwrite: bool) -> Iterator[str]:
