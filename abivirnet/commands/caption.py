@@ -22,7 +22,7 @@ from abivirnet.inference.video_captioner import (
     find_clips,
 )
 from abivirnet.report.attention import Explanation
-from abivirnet.report.beside_videos import lacking_a_file, write_beside
+from abivirnet.report.beside_videos import lacking_a_file, withhold, write_beside
 from abivirnet.report.caption_files import caption_file
 from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, PLAIN, Row, format_of
 from abivirnet.report.origins import Origin
@@ -118,6 +118,8 @@ def caption_lines(
 
 def _columns(format: str, min_confidence: float | None) -> tuple[str, ...]:
     """Elsewhere than in JSON Lines, a column that was not asked for could break a reader."""
+    if format == BESIDE_VIDEOS:
+        return (*PLAIN, "doubtful", "blank")
     if min_confidence is not None:
         return (*PLAIN, "confidence", "doubtful")
     return (*PLAIN, "confidence") if format == "jsonl" else PLAIN
@@ -130,6 +132,7 @@ def _rows(found: ClipCaption, prefix: str, min_confidence: float | None) -> list
             "caption": f"{prefix} {caption}" if prefix else caption,
             "confidence": confidence,
             "doubtful": confidence < (min_confidence or 0),
+            "blank": found.is_blank,
         }
         for caption, confidence in found.rated
     ]
@@ -137,8 +140,13 @@ def _rows(found: ClipCaption, prefix: str, min_confidence: float | None) -> list
 
 def _beside_videos(captioned: Captioned, overwrite: bool) -> Iterator[str]:
     for origin, rows in captioned:
-        if path := write_beside(origin, [row["caption"] for row in rows], overwrite):
-            yield f"{path}\tdoubtful" if rows[0].get("doubtful") else str(path)
+        good = [row["caption"] for row in rows if not row["doubtful"]]
+        if rows[0]["blank"]:
+            withhold(origin, "blank")
+        elif not good:
+            withhold(origin, "doubtful")
+        elif path := write_beside(origin, good, overwrite):
+            yield str(path)
 
 
 def _ids(videos: Iterable[str], references: PathLike) -> Mapping[str, int | str]:

@@ -1,14 +1,17 @@
 """A text file beside each video, as trainers of video generators expect."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from abivirnet._files import unless_read_only
 from abivirnet._messages import AbivirnetError, log
-from abivirnet._outputs import file_hash, read_receipts, write_output
+from abivirnet._outputs import Receipt, add_receipt, file_hash, is_replaceable, read_receipts, write_output
 from abivirnet.report.origins import Origin, Standing
 from abivirnet.video.container import VIDEO_EXTENSIONS
+
+_NO_FILE = "none"  # in a receipt, in place of the hash of what was written
 
 
 def file_beside(video: Path) -> Path:
@@ -16,13 +19,18 @@ def file_beside(video: Path) -> Path:
 
 
 def lacking_a_file(origins: Sequence[Origin], overwrite: bool) -> list[Origin]:
-    """Those whose file is missing or outdated."""
+    """Those whose file is missing or outdated. It names again those that were left without one on purpose."""
     shared = _sharing_a_file([origin.video for origin in origins])
     standings = {origin: _standing(origin, overwrite) for origin in origins if origin.video not in shared}
-    counts = {standing: list(standings.values()).count(standing) for standing in Standing}
+    current = [origin for origin, standing in standings.items() if standing is Standing.CURRENT]
+    withheld = {origin: receipt for origin in current if (receipt := _withholding(file_beside(origin.video)))}
+    for origin, receipt in withheld.items():
+        _report_withheld(origin, receipt["withheld"])
+    counts = Counter(standings.values())
+    without = f"{len(withheld):,} get none, " if withheld else ""
     log.info(
-        f"{counts[Standing.CURRENT]:,} video(s) already have a .txt file, {counts[Standing.USERS]:,} have one of "
-        f"yours, {counts[Standing.DUE]:,} to do."
+        f"{len(current) - len(withheld):,} video(s) already have a .txt file, {counts[Standing.USERS]:,} have one of "
+        f"yours, {without}{counts[Standing.DUE]:,} to do."
     )
     return [origin for origin, standing in standings.items() if standing is Standing.DUE]
 
@@ -41,11 +49,37 @@ def write_beside(origin: Origin, captions: Sequence[str], overwrite: bool) -> Pa
     return None
 
 
+def withhold(origin: Origin, reason: str) -> None:
+    """Leaves the video with no file of ours. A receipt says why, so that it is not captioned again in vain."""
+    path = file_beside(origin.video)
+    try:
+        if not is_replaceable(path):
+            log.warning(f"{origin.video} is {reason}, so your {path.name} stays.")
+            return
+        path.unlink(missing_ok=True)
+        _report_withheld(origin, reason)
+        with unless_read_only():
+            add_receipt(path, {"written": _NO_FILE, "withheld": reason, **origin.receipt()})
+    except OSError as error:
+        log.error(f"{origin.video} is {reason}, and {path} could not be withdrawn: {error.strerror}. Skipped.")
+
+
+def _report_withheld(origin: Origin, reason: str) -> None:
+    log.warning(f"{origin.video} is {reason}, so it has no .txt file.")
+
+
+def _withholding(path: Path) -> Receipt | None:
+    return next((receipt for receipt in read_receipts(path)[-1:] if "withheld" in receipt), None)
+
+
 def _standing(origin: Origin, overwrite: bool) -> Standing:
     path = file_beside(origin.video)
-    if overwrite or not os.path.lexists(path):
+    if overwrite:
         return Standing.DUE
-    return origin.standing(str(path), file_hash(path), read_receipts(path))
+    withheld = _withholding(path)
+    if os.path.lexists(path):  # one that was withdrawn and is back is the user's choice
+        return origin.standing(str(path), file_hash(path), [withheld] if withheld else read_receipts(path))
+    return origin.standing(str(path), _NO_FILE, [withheld]) if withheld else Standing.DUE
 
 
 def _sharing_a_file(videos: Sequence[Path]) -> set[Path]:

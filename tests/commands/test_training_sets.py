@@ -48,3 +48,41 @@ def test_a_prefix_starts_no_formula(hub):
     for _ in range(2):
         caption("v/sure.mp4", "-o", "c.csv", "--prefix", "@me")
     assert table("c.csv")[0]["caption"] == f"'@me {said_of(90)}" and len(hub.shown) == 1
+
+
+def texts():
+    return {path.stem: path.read_text().strip() for path in Path("v").glob("*.txt")}
+
+
+def test_doubtful_and_blank_videos_get_no_text_file_and_are_named_each_time(hub, capsys):
+    write_video("v/black.mp4", [numbered_frame(0)] * 3)
+    for written in ("v/sure.txt\n", ""):
+        caption("v", "--format=txt", "--min-confidence=0.5")
+        printed = capsys.readouterr()
+        assert printed.out == written and texts() == {"sure": said_of(90)} and len(hub.loaded) == 1
+        assert "v/unsure.mp4 is doubtful" in printed.err and "v/black.mp4 is blank" in printed.err
+    assert "1 video(s) already have a .txt file, 0 have one of yours, 2 get none, 0 to do" in printed.err
+
+
+def test_a_text_file_of_ours_comes_and_goes_with_the_limit_and_the_video(hub):
+    def after(limit):
+        caption("v/unsure.mp4", "--format=txt", f"--min-confidence={limit}")
+        return texts().get("unsure")
+
+    assert [after(limit) for limit in (0, 0.5, 0.3, 0.5)] == [said_of(30), None, said_of(30), None]
+    write_video("v/unsure.mp4", [numbered_frame(60)] * 4)
+    assert after(0.5) == said_of(60)
+    Path("v/unsure.txt").unlink()
+    assert after(0.5) == said_of(60)
+    write_video("v/unsure.mp4", [numbered_frame(0)] * 5)
+    assert after(0.5) is None
+
+
+def test_a_text_file_of_the_users_is_never_withdrawn(hub):
+    caption("v", "--format=txt")
+    Path("v/sure.txt").write_text("corrected")
+    caption("v", "--format=txt", "--min-confidence=1", "--overwrite")
+    assert texts() == {"sure": "corrected"}
+    Path("v/unsure.txt").write_text(said_of(30) + "\n")  # put back
+    caption("v", "--format=txt", "--min-confidence=0.99")
+    assert texts() == {"sure": "corrected", "unsure": said_of(30)}
