@@ -1,7 +1,6 @@
 """`abivirnet caption`: a sentence for each clip."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -24,7 +23,7 @@ from abivirnet.inference.video_captioner import (
 from abivirnet.report.attention import Explanation
 from abivirnet.report.beside_videos import lacking_a_file, withhold, write_beside
 from abivirnet.report.caption_files import caption_file
-from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, PLAIN, Row, format_of
+from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, OF_THE_CLIP, PLAIN, Columns, Row, format_of
 from abivirnet.report.origins import Origin
 from abivirnet.video.in_memory import Video
 
@@ -84,45 +83,52 @@ def caption_lines(
     if format == BESIDE_VIDEOS and (output or references):
         raise AbivirnetError("--format txt writes beside each video, so it takes no --output or --references.")
     load = captioner_loader(model, options, explain)
-    caption = partial(caption_files, load, scheduler=scheduler, explain=explain, overwrite=overwrite)
     files = find_clips(videos)
     names = _ids(files, references) if references else {file: file for file in files}
     columns = _columns(format, min_confidence)
 
-    def rows(found: ClipCaption) -> list[Row]:
-        return [{column: row[column] for column in columns[1:]} for row in _rows(found, prefix, min_confidence)]
+    def caption(files: Sequence[str], columns: Columns) -> Iterator[tuple[str, list[Row]]]:
+        """Each video's rows, less their first column."""
+        for video, found in caption_files(load, files, scheduler, explain, overwrite, measured="motion" in columns):
+            rows = _rows(found, prefix, min_confidence)
+            yield video, [{column: row[column] for column in columns[1:]} for row in rows]
 
     if output is None and format != BESIDE_VIDEOS:
-        printed = ({"video": names[video], **row} for video, found in caption(list(names)) for row in rows(found))
+        printed = ({"video": names[video], **row} for video, rows in caption(list(names), columns) for row in rows)
         return CAPTION_FORMATS[format].lines(printed, columns)
 
     identity = captioner_identity(model, given(options), min_confidence, prefix)
     origins = {file: Origin(Path(file), identity) for file in names}
     typed = {origin: file for file, origin in origins.items()}
 
-    def captioned(due: Sequence[Origin]) -> Captioned:
+    def captioned(due: Sequence[Origin], columns: Columns) -> Captioned:
         """The picture of the attention has every video, so it needs the others' captions too."""
         wanted = dict.fromkeys([*due, *(typed if explain else ())])
         is_due = set(due)
-        for video, found in caption([typed[origin] for origin in wanted]):
+        for video, rows in caption([typed[origin] for origin in wanted], columns):
             if origins[video] in is_due:
-                yield origins[video], rows(found)
+                yield origins[video], rows
 
     if output is None:
-        return _beside_videos(captioned(lacking_a_file(list(typed), overwrite)), overwrite)
+        return _beside_videos(captioned(lacking_a_file(list(typed), overwrite), columns), overwrite)
     with caption_file(output, format, columns, overwrite) as file:
         ids = {origin: names[video] for origin, video in typed.items()}
-        file.add(captioned(file.plan(ids if references else file.names_by_path(typed))))
+        file.add(captioned(file.plan(ids if references else file.names_by_path(typed)), file.columns))
     return ()
 
 
-def _columns(format: str, min_confidence: float | None) -> tuple[str, ...]:
-    """Elsewhere than in JSON Lines, a column that was not asked for could break a reader."""
+def _columns(format: str, min_confidence: float | None) -> Columns:
+    """Only JSON Lines and CSV name their columns. Elsewhere, one that was not asked for could break a reader."""
     if format == BESIDE_VIDEOS:
         return (*PLAIN, "doubtful", "blank")
+    columns = list(PLAIN)
     if min_confidence is not None:
-        return (*PLAIN, "confidence", "doubtful")
-    return (*PLAIN, "confidence") if format == "jsonl" else PLAIN
+        columns += ["confidence", "doubtful"]
+    elif format == "jsonl":
+        columns.append("confidence")
+    if format in ("jsonl", "csv"):
+        columns += OF_THE_CLIP
+    return columns
 
 
 def _rows(found: ClipCaption, prefix: str, min_confidence: float | None) -> list[Row]:
@@ -132,6 +138,7 @@ def _rows(found: ClipCaption, prefix: str, min_confidence: float | None) -> list
             "caption": f"{prefix} {caption}" if prefix else caption,
             "confidence": confidence,
             "doubtful": confidence < (min_confidence or 0),
+            "motion": found.motion,
             "blank": found.is_blank,
         }
         for caption, confidence in found.rated

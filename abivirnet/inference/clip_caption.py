@@ -1,7 +1,7 @@
 """What a model says of one clip, and all that is asked of a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from abivirnet.data import Vocabulary
 from abivirnet.report.attention import Explanation
 from abivirnet.search import Hypothesis
 from abivirnet.video.clip import Clip
+from abivirnet.video.movement import Movement, camera_sentence
 from abivirnet.video.thumbnails import Thumbnail
 
 BLANK = "the video is blank"
@@ -39,6 +40,7 @@ class ClipCaption:
     thumbnails: Sequence[Thumbnail]
     embeddings: np.ndarray | None = None  # SigLIP's, of the frames, where the model has that stream
     is_blank: bool = False
+    motion: float | None = None  # how much the clip moves, where that was measured
 
     @classmethod
     def of(
@@ -56,7 +58,15 @@ class ClipCaption:
     @classmethod
     def of_blank(cls) -> "ClipCaption":
         words = BLANK.split()
-        return cls([BLANK], [1.0], words, np.ones((len(words), 1)), (), is_blank=True)
+        return cls([BLANK], [1.0], words, np.ones((len(words), 1)), (), is_blank=True, motion=0.0)
+
+    def with_movement(self, movement: Movement | None, tells_camera: bool = False) -> "ClipCaption":
+        if movement is None:
+            return self
+        captions = self.captions
+        if tells_camera and (sentence := camera_sentence(movement.camera)):
+            captions = [f"{caption.rstrip('. ')}. {sentence}" for caption in captions]
+        return replace(self, captions=captions, motion=movement.amount)
 
     @property
     def rated(self) -> list[RatedCaption]:
@@ -79,6 +89,9 @@ class ClipCaptioner(Protocol):
     num_frames: int  # the most that it takes of a clip
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        """Captions each clip from up to that many frames. `explained` also keeps small pictures, and any attention."""
+        """Captions each clip from up to that many frames.
+
+        `explained` also keeps small pictures and any attention, and `measured` also gives the motion.
+        """

@@ -22,6 +22,7 @@ from abivirnet.search.steering import check_style
 from abivirnet.video.clip import Clip
 
 CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
+_STYLE_WITH_CAMERA = "detailed"
 
 
 class TrainedCaptioner:
@@ -42,9 +43,13 @@ class TrainedCaptioner:
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        jobs = (Job(clip, self._backbones, frames, explained, skips_blanks=True) for clip, frames in clips)
+        tells_camera = self._options.style == _STYLE_WITH_CAMERA
+        jobs = (
+            Job(clip, self._backbones, frames, explained, skips_blanks=True, movement=measured or tells_camera)
+            for clip, frames in clips
+        )
         embedded = embed_videos(jobs)
         while batch := list(islice(embedded, 1 if self._searcher.suits_single_clips else CLIPS_PER_SEARCH)):
             shown = [one for one in batch if isinstance(one, Embedded) and one.features]
@@ -59,4 +64,5 @@ class TrainedCaptioner:
                     clip, found = next(searched)
                     confidences = self._searcher.confidences(clip, found, self._options.style)
                     siglip = dict(zip(self._stream_names, one.features, strict=True)).get("siglip")
-                    yield ClipCaption.of(found, confidences, self._searcher.vocabulary, one.thumbnails, siglip)
+                    caption = ClipCaption.of(found, confidences, self._searcher.vocabulary, one.thumbnails, siglip)
+                    yield caption.with_movement(one.movement, tells_camera)

@@ -96,9 +96,9 @@ class VideoCaptioner:
         return ((video, rated.caption) for video, rated in caption_videos(lambda: self, videos))
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        return self._captioner.caption_clips(clips, explained)
+        return self._captioner.caption_clips(clips, explained, measured)
 
     def _only(self, video: Video, explained: bool) -> ClipCaption:
         with as_clip(video) as clip:
@@ -139,6 +139,7 @@ def caption_files(
     scheduler: str | None = None,
     explain: PathLike | None = None,
     overwrite: bool = False,
+    measured: bool = False,
 ) -> Iterator[tuple[str, ClipCaption]]:
     """The same for what `find_clips` gave, with all that was found of each video."""
     if explain:
@@ -146,7 +147,8 @@ def caption_files(
         check_replaceable(Path(explain), overwrite)
 
     def caption_some(captioner: ClipCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
-        return captioner.caption_clips([(Clip(Path(file)), captioner.num_frames) for file in files], bool(explain))
+        clips = [(Clip(Path(file)), captioner.num_frames) for file in files]
+        return captioner.caption_clips(clips, bool(explain), measured)
 
     results = in_order(spread(load, caption_some, files, scheduler, CLIPS_PER_SEARCH))
     explanations = []

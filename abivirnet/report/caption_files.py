@@ -13,9 +13,9 @@ from abivirnet._messages import AbivirnetError, log
 from abivirnet._outputs import Receipt, add_receipt, check_replaceable, read_receipts
 from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Columns, Row
 from abivirnet.report.origins import Origin, Standing
-from abivirnet.report.stored_rows import ENCODING, StoredRows, not_ours, read_rows
+from abivirnet.report.stored_rows import ENCODING, StoredRows, columns_of, not_ours, read_rows
 
-_MEASURES = ("confidence",)  # a spreadsheet rounds these as it saves, which is no edit
+_MEASURES = ("confidence", "motion")  # a spreadsheet rounds these as it saves, which is no edit
 
 
 class CaptionFile:
@@ -24,10 +24,10 @@ class CaptionFile:
     def __init__(self, path: Path, format: CaptionFormat, columns: Columns, overwrite: bool) -> None:
         self._path = path
         self._format = format
-        self._columns = columns
+        self.columns = columns_of(path, format, columns)
         self._overwrite = overwrite
         self._as_read = self._content()
-        self._stored = _read(path, format, columns, overwrite)
+        self._stored = _read(path, format, self.columns, overwrite)
         self._rows = _by_video(entry.row for entry in self._stored.entries if entry.row)
         self._receipts = _by_video(read_receipts(path))
         self._due: dict[Origin, object] = {}
@@ -85,7 +85,7 @@ class CaptionFile:
         return origin.standing(what, _hash(self._rows[name]), self._receipts[name][-1:])
 
     def _receipt(self, origin: Origin, lines: Sequence[str]) -> Receipt:
-        rows = [row for line in lines if (row := self._format.read(line, self._columns))]
+        rows = [row for line in lines if (row := self._format.read(line, self.columns))]
         place = place_of(origin.video)
         folder = self._path.parent.resolve()
         relative = os.path.relpath(place, folder) if place.drive == folder.drive else str(place)
@@ -95,7 +95,7 @@ class CaptionFile:
         if self._content() != self._as_read:
             raise AbivirnetError(f"{self._path} was changed while this command ran. Run it again.")
         if not text.strip("\ufeff \r\n"):
-            text = "".join(f"{line}\n" for line in self._format.head(self._columns))
+            text = "".join(f"{line}\n" for line in self._format.head(self.columns))
         if text.encode(*ENCODING) != self._as_read:
             with atomic_write(self._path) as scratch:
                 scratch.write_bytes(text.encode(*ENCODING))
@@ -117,13 +117,13 @@ class CaptionFile:
         rows = [lead + line for lead in self._format.leads for line in next_lines[:1]]
         rest = self._stored.rest.encode(*ENCODING)  # a cut may fall inside a letter
         if rest and not any(
-            line.encode(*ENCODING).startswith(rest) for line in (*self._format.head(self._columns), *rows)
+            line.encode(*ENCODING).startswith(rest) for line in (*self._format.head(self.columns), *rows)
         ):
             raise not_ours(self._path, "it ends in something that is no row")
 
     def _as_stored(self, name: object) -> object:
         """A name as it reads back from this format."""
-        row = self._format.read(self._format.line(dict.fromkeys(self._columns, "-") | {"video": name}), self._columns)
+        row = self._format.read(self._format.line(dict.fromkeys(self.columns, "-") | {"video": name}), self.columns)
         return row and row["video"]
 
     def _content(self) -> bytes | None:

@@ -13,6 +13,7 @@ Row = Mapping[str, Any]  # by column
 Columns = Sequence[str]
 
 PLAIN = ("video", "caption")  # a video is its path or its id
+OF_THE_CLIP = ("motion", "blank")  # a file that was begun without these goes on without them
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 

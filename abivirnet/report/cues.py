@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 # SRT has no escapes. An invisible word joiner breaks up what a player would take for a tag, an entity or a time line.
 _SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)|(?<=\d:\d\d:)")
+_AFTER_A_SENTENCE = re.compile(r"(?<=\w\w\. )\w")  # and not after "p.m." or "U.S."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ Described = Iterable[tuple[str, list[Cue]]]  # videos, each with its cues
 def as_sentence(caption: str) -> str:
     text = " ".join(caption.split()).rstrip(",;: ")
     text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
+    text = _AFTER_A_SENTENCE.sub(lambda letter: letter[0].upper(), text)
     if re.search(
         r"[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]['\")]*$|[\u0e00-\u0eff]$", text
     ):  # Thai and Lao have no stop

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abivirnet._messages import AbivirnetError
-from abivirnet.report.caption_formats import CaptionFormat, Columns, Row, Unclosed
+from abivirnet.report.caption_formats import OF_THE_CLIP, CaptionFormat, Columns, Row, Unclosed
 
 ENCODING = "utf-8", "surrogateescape"  # a file's name need not be text
 _MOST_LINES_A_ROW = 100  # an unclosed quote would otherwise have the whole file read again at each line
@@ -42,6 +42,21 @@ def read_rows(path: Path, format: CaptionFormat, columns: Columns) -> StoredRows
     if entries and not entries[-1].text.strip(" "):  # the lead of a row that was cut short
         entries.pop()
     return StoredRows(entries, text[sum(len(entry.text) for entry in entries) :])
+
+
+def columns_of(path: Path, format: CaptionFormat, columns: Columns) -> Columns:
+    """These, less those of the clip if the file was begun without them."""
+    fewer = [column for column in columns if column not in OF_THE_CLIP]
+    is_without = path.is_file() and _begins_with(path, format, fewer) and not _begins_with(path, format, columns)
+    return fewer if is_without else columns
+
+
+def _begins_with(path: Path, format: CaptionFormat, columns: Columns) -> bool:
+    entries = _entries(path, path.read_bytes().decode(*ENCODING), format, columns)
+    try:
+        return any(entry.text.strip("\ufeff \r\n") for entry in entries)
+    except AbivirnetError:
+        return False
 
 
 def not_ours(path: Path, cause: str) -> AbivirnetError:

@@ -64,6 +64,7 @@ def test_caption_does_the_rest_when_a_file_is_bad(demo, capsys):
     output = capsys.readouterr()
     expected = [{"video": video, "caption": written()[clip]} for video, clip in zip(videos, clips, strict=True)]
     printed = list(map(json.loads, output.out.splitlines()))
+    assert all(record.pop("motion") >= 0 and record.pop("blank") is False for record in printed)
     assert all(0 < record.pop("confidence") <= 1 for record in printed) and printed == expected
     assert "gone.mp4 does not exist" in output.err
 
@@ -79,7 +80,8 @@ def test_csv_cells_stay_text(demo, capsys):
     clip, caption = next(iter(written().items()))
     shutil.copy(f"cache/demo/videos/{clip}.mp4", '=1,"x".mp4')
     assert main(["caption", '=1,"x".mp4', "--model", "runs/demo", "--format", "csv"]) == 0
-    assert list(csv.reader(capsys.readouterr().out.splitlines())) == [["video", "caption"], ['./=1,"x".mp4', caption]]
+    rows = [row[:2] for row in csv.reader(capsys.readouterr().out.splitlines())]
+    assert rows == [["video", "caption"], ['./=1,"x".mp4', caption]]
 
 
 @pytest.mark.parametrize(("argument", "status"), [("--help", 0), ("BEAM=3", 1), ("VIDEOS=nowhere", 1)])

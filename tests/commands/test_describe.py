@@ -170,7 +170,7 @@ def test_captions_under_the_least_confidence_are_marked(demo_run, model, capsys)
     row = f"{video},{rated['caption']},{rated['confidence']:.3f}"
     assert printed("caption", "--min-confidence", "1") == [f"{row},doubtful".replace(",", "\t")]
     table = printed("caption", "--min-confidence=0.5", "--format=csv")
-    assert table == ["video,caption,confidence,doubtful", f"{row},"]
+    assert table == ["video,caption,confidence,doubtful,motion,blank", f"{row},,{rated['motion']:.3f},"]
     assert printed("describe", "--min-confidence", "1")[3].endswith(". (?)")
     assert json.loads(printed("describe", "--min-confidence=0.5", "--format=jsonl")[0])["doubtful"] is False
     assert main(["caption", video, "--min-confidence", "50"]) == 1 and "from 0 to 1" in capsys.readouterr().err

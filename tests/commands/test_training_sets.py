@@ -8,7 +8,7 @@ import pytest
 
 from abivirnet.cli import main
 from tests.hub_stand_in import StandIn, said_of
-from tests.support import numbered_frame, write_video
+from tests.support import numbered_frame, texture, write_video
 
 
 @pytest.fixture
@@ -86,3 +86,44 @@ def test_a_text_file_of_the_users_is_never_withdrawn(hub):
     Path("v/unsure.txt").write_text(said_of(30) + "\n")  # put back
     caption("v", "--format=txt", "--min-confidence=0.99")
     assert texts() == {"sure": "corrected", "unsure": said_of(30)}
+
+
+def test_rows_say_how_much_a_clip_moves_and_whether_it_is_blank(hub):
+    scene = texture(0, 72, 128)
+    write_video("v/pan.mp4", [scene[:, step : step + 96] for step in range(25)])
+    write_video("v/black.mp4", [numbered_frame(0)] * 3)
+    caption("v", "-o", "c.jsonl")
+    caption("v", "-o", "c.csv")
+    black, pan, still, _ = map(json.loads, Path("c.jsonl").read_text().splitlines())
+    assert [(row["motion"], row["blank"]) for row in (black, still)] == [(0, True), (0, False)]
+    assert pan["motion"] == pytest.approx(25 / 96, rel=0.15)  # widths a second
+    cells = [(row["motion"], row["blank"]) for row in table("c.csv")[:2]]
+    assert cells == [("0.000", "blank"), (f"{pan['motion']:.3f}", "")]
+
+
+def test_a_spreadsheets_rounding_of_the_motion_is_no_edit(hub):
+    caption("v", "-o", "c.csv")
+    Path("c.csv").write_text(Path("c.csv").read_text().replace("0.000", "0"))
+    caption("v", "-o", "c.csv", "--prefix", "ohwx")
+    assert [row["caption"] for row in table("c.csv")] == [f"ohwx {said_of(number)}" for number in (90, 30)]
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+@pytest.mark.parametrize(
+    ("name", "begun", "added"),
+    [
+        ("c.csv", "video,caption\nv/sure.mp4,mine", 'v/unsure.mp4,"{}"'.format(said_of(30).replace('"', '""'))),
+        (
+            "c.jsonl",
+            '{"video": "v/sure.mp4", "caption": "mine", "confidence": 0.5}',
+            json.dumps({"video": "v/unsure.mp4", "caption": said_of(30), "confidence": 0.3}),
+        ),
+    ],
+)
+def test_a_file_begun_without_those_columns_goes_on_with_its_own(hub, name, begun, added, ending, monkeypatch):
+    monkeypatch.delattr("abivirnet.inference.hub.captioner.measure_movement")  # which is then not needed
+    Path(name).write_text(begun + ending)
+    for _ in range(2):
+        caption("v", "-o", name)
+        assert Path(name).read_text() == f"{begun}\n{added}\n"
+    assert hub.shown == [[30]]

@@ -30,7 +30,14 @@ def test_other_parsers_read_back_the_same_text_and_times(texts):
 
 @pytest.mark.parametrize(
     ("caption", "sentence"),
-    [("a dog runs", "A dog runs."), ("él corre,", "Él corre."), ('"go home!"', '"Go home!"'), ("a TV.", "A TV.")],
+    [
+        ("a dog runs", "A dog runs."),
+        ("él corre,", "Él corre."),
+        ('"go home!"', '"Go home!"'),
+        ("a TV.", "A TV."),
+        ("a dog runs. it is wet. the camera is still", "A dog runs. It is wet. The camera is still."),
+        ("A U.S. flag of 2.5 m", "A U.S. flag of 2.5 m."),
+    ],
 )
 def test_cues_are_sentences(caption, sentence):
     assert as_sentence(caption) == sentence

@@ -22,6 +22,7 @@ from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, c
 from abivirnet.video.blanks import map_shown_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_timed_frames
+from abivirnet.video.movement import Movement, measure_movement
 from abivirnet.video.released import was_read_alike
 from abivirnet.video.thumbnails import Thumbnail, thumbnail
 
@@ -39,6 +40,7 @@ class Job(NamedTuple):
     thumbnails: bool = False
     cache: Path | None = None  # for what clip readers give
     skips_blanks: bool = False
+    movement: bool = False
 
 
 class Missing(NamedTuple):
@@ -55,6 +57,7 @@ class Embedded(NamedTuple):
     features: list[np.ndarray]  # from each backbone, in float16 as they are stored. None at all for a blank clip
     thumbnails: Sequence[Thumbnail]
     precisions: list[str]  # of each backbone, which a worker chooses for its own hardware
+    movement: Movement | None = None
 
 
 def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
@@ -63,9 +66,9 @@ def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
         if isinstance(decoded, AbivirnetError):
             yield decoded
         else:
-            prepared, thumbnails = decoded
+            prepared, thumbnails, movement = decoded
             features = list(map(_embed, job.backbones, prepared))
-            yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones])
+            yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones], movement)
 
 
 def decode_ahead(
@@ -86,8 +89,8 @@ def decode_ahead(
                 yield item, decoded
 
 
-def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail]]:
-    """Each backbone's input, and the thumbnails. The sampled frames are decoded once for all that take them."""
+def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail], Movement | None]:
+    """Each backbone's input, and what else the job asks for. The sampled frames are decoded once for all."""
     steps = [backbone.prepare for backbone in job.backbones if not backbone.clip_reader]
     if job.thumbnails:
         steps.append(thumbnail)
@@ -96,12 +99,13 @@ def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail]]:
     if steps or job.skips_blanks:
         frames = read_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps])
         if not frames:
-            return [], []
+            return [], [], None
     streams = iter(zip(*(results for _, results in frames), strict=True))
     readers = {backbone.clip_reader for backbone in job.backbones if backbone.clip_reader}
     read = {reader: read_clip(reader, job.clip, job.cache) for reader in readers}
     prepared = [read[one.clip_reader] if one.clip_reader else np.stack(next(streams)) for one in job.backbones]
-    return prepared, [Thumbnail(seconds, results[-1]) for seconds, results in frames if job.thumbnails]
+    thumbnails = [Thumbnail(seconds, results[-1]) for seconds, results in frames if job.thumbnails]
+    return prepared, thumbnails, measure_movement(job.clip) if job.movement else None
 
 
 def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:

@@ -17,6 +17,7 @@ from abivirnet.inference.hub.source import HubModel
 from abivirnet.video.blanks import map_shown_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video
+from abivirnet.video.movement import Movement, measure_movement
 from abivirnet.video.pictures import is_picture_file
 from abivirnet.video.thumbnails import Thumbnail, thumbnail
 
@@ -27,6 +28,7 @@ class _Shown(NamedTuple):
     frames: np.ndarray
     seconds: float
     thumbnails: list[Thumbnail]
+    movement: Movement | None
 
 
 class HubCaptioner:
@@ -40,9 +42,9 @@ class HubCaptioner:
         self._one_sentence = one_sentence
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        for (clip, _), shown in decode_ahead(clips, lambda job: _read(*job, explained)):
+        for (clip, _), shown in decode_ahead(clips, lambda job: _read(*job, explained, measured)):
             if isinstance(shown, AbivirnetError):
                 yield shown
             elif shown is None:
@@ -62,10 +64,11 @@ class HubCaptioner:
         if answer.is_cut_off:
             ending = " ".join(caption.split()[-4:])
             log.warning(f'The caption of {clip.path} was stopped at {self._most_tokens} tokens, and ends "{ending}".')
-        return ClipCaption([caption], [answer.confidence], caption.split(), None, shown.thumbnails)
+        found = ClipCaption([caption], [answer.confidence], caption.split(), None, shown.thumbnails)
+        return found.with_movement(shown.movement)
 
 
-def _read(clip: Clip, most_frames: int, thumbnails: bool) -> _Shown | None:
+def _read(clip: Clip, most_frames: int, thumbnails: bool, measured: bool) -> _Shown | None:
     """A frame a second, which is what SmolVLM was trained on. None for a blank clip."""
     seconds = _seconds(clip)
     count = min(math.ceil(seconds), most_frames) if seconds else most_frames
@@ -73,7 +76,8 @@ def _read(clip: Clip, most_frames: int, thumbnails: bool) -> _Shown | None:
     if not timed:
         return None
     small = [Thumbnail(time, thumbnail(frame)) for time, frame in timed if thumbnails]
-    return _Shown(np.stack([frame for _, frame in timed]), seconds or len(timed), small)
+    movement = measure_movement(clip) if measured else None
+    return _Shown(np.stack([frame for _, frame in timed]), seconds or len(timed), small, movement)
 
 
 def _seconds(clip: Clip) -> float | None:
