@@ -3,6 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
+import av
 import numpy as np
 
 from abivirnet._hardware import cpu_has_bfloat16
@@ -23,6 +24,7 @@ class Network:
         revision = model.revision()
         log.info(f"Loading {model.name}.")
         os.environ["USE_HUB_KERNELS"] = "NO"  # which are code that transformers would download
+        ffmpeg_log_level = av.logging.get_level()
         import torch
         import transformers
 
@@ -48,6 +50,7 @@ class Network:
                 f"Cannot load {model.name} ({first_cause(error)}). Name a video-language model on the Hugging Face "
                 "Hub, or a folder that holds one. It must have unquantized safetensors weights, and no code of its own."
             ) from None
+        av.logging.set_level(ffmpeg_log_level)  # importing torchvision turns it on
         self._network = network.to(device)
 
     def answer(self, frames: np.ndarray, seconds: float, most_tokens: int, one_sentence: bool) -> Answer:
