@@ -57,12 +57,16 @@ def siglip(shared: Path, scratch: Path, precision: str) -> Sample:
 
 def caption(shared: Path, scratch: Path, precision: str) -> Sample:
     """SmolVLM2 on three frames. It stops at the end of its first sentence."""
-    from abivirnet.inference.teacher import Teacher
+    from abivirnet.inference.hub.captioner import HubCaptioner
+    from abivirnet.inference.hub.options import HubOptions
+    from abivirnet.inference.hub.source import DEFAULT_TEACHER, HubModel
+    from abivirnet.video.clip import Clip
 
-    teacher = Teacher(precision=precision)
-    clips = some_clips(shared)
-    teacher.caption(clips[0], most_frames=3)
-    return timed(lambda: [teacher.caption(clip, most_frames=3) for clip in clips], len(clips), warm=False)
+    options = HubOptions(precision=precision, max_length=48)
+    peer = HubCaptioner(HubModel(DEFAULT_TEACHER, is_folder=False), options, one_sentence=True)
+    clips = [(Clip(clip), 3) for clip in some_clips(shared)]
+    list(peer.caption_clips(clips[:1]))
+    return timed(lambda: list(peer.caption_clips(clips)), len(clips), warm=False)
 
 
 def _wanted(total: int) -> set[int]:

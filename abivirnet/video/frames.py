@@ -43,28 +43,28 @@ def map_timed_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Pre
     """The same, each with its time in the video."""
     if count < 1:
         raise ValueError(f"`count` must be at least 1. Received: count={count}")
-    if _is_pictures(clip):
-        return _read_pictures(clip, lambda times: evenly_timed(times, count), prepare)
+    if is_pictures(clip):
+        return read_chosen_pictures(clip, lambda times: evenly_timed(times, count), prepare)
     packets = index_packets(clip)
-    frames = _decode_by_time(clip, packets, count, prepare) if packets else None
+    frames = decode_by_time(clip, packets, count, prepare) if packets else None
     return frames or _decode_by_counting(clip, count, prepare)
 
 
 def map_first_frames(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Prepared]:
     """Like `map_frames`, but for the first `count` frames, one after the other."""
-    if _is_pictures(clip):
-        return [frame for _, frame in _read_pictures(clip, lambda times: range(min(len(times), count)), prepare)]
-    with _decoder(clip) as (stream, display):
+    if is_pictures(clip):
+        return [frame for _, frame in read_chosen_pictures(clip, lambda times: range(min(len(times), count)), prepare)]
+    with open_decoder(clip) as (stream, display):
         frames = [prepare(display(frame)) for frame in islice(decode_all(stream, clip, warn=True), count)]
     return frames or map_frames(clip, 1, prepare)  # a span may lie between two frames
 
 
-def _is_pictures(clip: Clip) -> bool:
+def is_pictures(clip: Clip) -> bool:
     return clip.frames is not None or clip.path.is_dir() or is_picture_file(clip.path)
 
 
 @contextmanager
-def _decoder(clip: Clip) -> Iterator[tuple[av.VideoStream, Display]]:
+def open_decoder(clip: Clip) -> Iterator[tuple[av.VideoStream, Display]]:
     with open_video(clip.path) as stream, room_for(*stored_size(stream)):
         try:
             yield stream, Display(stream, clip.whole)
@@ -72,7 +72,7 @@ def _decoder(clip: Clip) -> Iterator[tuple[av.VideoStream, Display]]:
             stream.codec_context.flush_buffers()  # its frames, before the next thread's turn
 
 
-def _read_pictures(
+def read_chosen_pictures(
     clip: Clip, choose: Callable[[np.ndarray], Sequence[int]], prepare: Callable[[np.ndarray], Prepared]
 ) -> Timed[Prepared]:
     """`choose` picks frames by their times."""
@@ -97,7 +97,7 @@ def _read_pictures(
     return prepared
 
 
-def _decode_by_time(
+def decode_by_time(
     clip: Clip, packets: PacketIndex, count: int, prepare: Callable[[np.ndarray], Prepared]
 ) -> Timed[Prepared] | None:
     """Decodes only from the keyframe before each wanted frame. None if the frames do not match their packets."""
@@ -114,7 +114,7 @@ def _decode_by_time(
         wanted = set(packets.times[targets[share]].tolist())
         for start, target in zip(starts[share], targets[share], strict=True):
             needed[start : target + packets.reach + 1] = True
-        with _decoder(clip) as (stream, display):
+        with open_decoder(clip) as (stream, display):
             frames = decode_needed(stream, clip, np.trim_zeros(needed, "b"), wanted)
             try:
                 return {time: prepare(display(frame)) for time, frame in frames if time in wanted}
@@ -134,11 +134,11 @@ def _decode_by_time(
 
 def _decode_by_counting(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> Timed[Prepared]:
     """The slow, sure way: counts what decodes, then decodes again and picks."""
-    with _decoder(clip) as (stream, _):
+    with open_decoder(clip) as (stream, _):
         total = sum(1 for _ in decode_all(stream, clip, warn=True))
     if not total:
         raise no_frames(clip)
     wanted = set(evenly_spaced(total, count))
-    with _decoder(clip) as (stream, display):
+    with open_decoder(clip) as (stream, display):
         frames = enumerate(timed_frames(stream, decode_all(stream, clip)))
         return [(start, prepare(display(frame))) for index, (start, _, frame) in frames if index in wanted]

@@ -12,7 +12,7 @@ import numpy as np
 from abivirnet._messages import AbivirnetError
 from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import open_video, timed_frames
-from abivirnet.video.frames import Prepared, _decode_by_time, _decoder, _is_pictures, _read_pictures
+from abivirnet.video.frames import Prepared, decode_by_time, is_pictures, open_decoder, read_chosen_pictures
 from abivirnet.video.packets import PacketIndex, decode_all, index_packets, no_frames
 from abivirnet.video.pictures import frame_times, pictures_in
 
@@ -31,7 +31,7 @@ class Pair(NamedTuple, Generic[Prepared]):
 
 def map_pairs(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Pair[Prepared]]:
     """What `prepare` makes of up to `count` pairs of frames. A single picture gives none."""
-    if _is_pictures(clip):
+    if is_pictures(clip):
         return _from_pictures(clip, count, prepare)
     pairs = []
     for window in _windows(clip, count):
@@ -78,7 +78,7 @@ def _from_pictures(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepa
     else:
         seconds = frame_times(clip.path) / 1000
     chosen = _choose(seconds, count) if len(seconds) else np.empty((0, 2), int)
-    timed = _read_pictures(clip, lambda _: np.unique(chosen).tolist(), prepare)
+    timed = read_chosen_pictures(clip, lambda _: np.unique(chosen).tolist(), prepare)
     return _paired(chosen, seconds, [frame for _, frame in timed])
 
 
@@ -99,18 +99,18 @@ def _by_seeking(
         return []
     is_chosen = np.zeros_like(packets.shown)
     is_chosen[by_time[chosen]] = True
-    timed = _decode_by_time(clip, replace(packets, shown=is_chosen), int(is_chosen.sum()), prepare)
+    timed = decode_by_time(clip, replace(packets, shown=is_chosen), int(is_chosen.sum()), prepare)
     return None if timed is None else _paired(chosen, seconds, [frame for _, frame in timed])
 
 
 def _in_order(clip: Clip, count: int, prepare: Callable[[np.ndarray], Prepared]) -> list[Pair[Prepared]]:
     """From the start of a clip that is damaged or has no timestamps. Decodes once for the times, and again to pick."""
-    with _decoder(clip) as (stream, _):
+    with open_decoder(clip) as (stream, _):
         timed = islice(timed_frames(stream, decode_all(stream, clip)), _MOST_IN_ORDER)
         seconds = np.array([start for start, _, _ in timed])
     if not len(seconds):
         raise no_frames(clip)
     chosen = _choose(seconds, count)
-    with _decoder(clip) as (stream, display):
+    with open_decoder(clip) as (stream, display):
         frames = enumerate(islice(decode_all(stream, clip), len(seconds)))
         return _paired(chosen, seconds, [prepare(display(frame)) for index, frame in frames if index in chosen])
