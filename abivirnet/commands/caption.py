@@ -1,7 +1,6 @@
 """`abivirnet caption`: a sentence for each clip."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -10,7 +9,7 @@ from abivirnet._messages import AbivirnetError, log
 from abivirnet._options import given, keywords_from
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import clip_id
-from abivirnet.inference.clip_caption import RatedCaption, check_min_confidence
+from abivirnet.inference.clip_caption import ClipCaption, check_min_confidence
 from abivirnet.inference.identity import captioner_identity
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import (
@@ -22,9 +21,9 @@ from abivirnet.inference.video_captioner import (
     find_clips,
 )
 from abivirnet.report.attention import Explanation
-from abivirnet.report.beside_videos import lacking_a_file, write_beside
+from abivirnet.report.beside_videos import lacking_a_file, withhold, write_beside
 from abivirnet.report.caption_files import caption_file
-from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, PLAIN, Row, format_of
+from abivirnet.report.caption_formats import BESIDE_VIDEOS, CAPTION_FORMATS, OF_THE_CLIP, PLAIN, Columns, Row, format_of
 from abivirnet.report.origins import Origin
 from abivirnet.video.in_memory import Video
 
@@ -60,7 +59,7 @@ def caption_all(
     After the last caption, the attention is drawn in the file `explain`, if one is given. It replaces a file
     of yours only with `overwrite`.
     """
-    found = caption_videos(captioner_loader(model, options), videos, scheduler, explain, overwrite)
+    found = caption_videos(captioner_loader(model, options, explain), videos, scheduler, explain, overwrite)
     return ((video, rated.caption) for video, rated in found)
 
 
@@ -72,60 +71,89 @@ def caption_lines(
     format: str | None = None,
     references: PathLike | None = None,
     min_confidence: float | None = None,
+    prefix: str = "",
     output: Path | None = None,
     overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
     """What the command prints."""
     check_min_confidence(min_confidence)
+    prefix = " ".join(prefix.split())
     format = format or (format_of(output) if output else "text")
     if format == BESIDE_VIDEOS and (output or references):
         raise AbivirnetError("--format txt writes beside each video, so it takes no --output or --references.")
-    load = captioner_loader(model, options)
-    caption = partial(caption_files, load, scheduler=scheduler, explain=explain, overwrite=overwrite)
+    load = captioner_loader(model, options, explain)
     files = find_clips(videos)
     names = _ids(files, references) if references else {file: file for file in files}
     columns = _columns(format, min_confidence)
 
-    def rows(captions: Sequence[RatedCaption]) -> list[Row]:
-        values = (one._asdict() | {"doubtful": one.confidence < (min_confidence or 0)} for one in captions)
-        return [{column: row[column] for column in columns[1:]} for row in values]
+    def caption(files: Sequence[str], columns: Columns) -> Iterator[tuple[str, list[Row]]]:
+        """Each video's rows, less their first column."""
+        for video, found in caption_files(load, files, scheduler, explain, overwrite, measured="motion" in columns):
+            rows = _rows(found, prefix, min_confidence)
+            yield video, [{column: row[column] for column in columns[1:]} for row in rows]
 
     if output is None and format != BESIDE_VIDEOS:
-        found = ({"video": names[video], **row} for video, rated in caption(list(names)) for row in rows(rated))
-        return CAPTION_FORMATS[format].lines(found, columns)
+        printed = ({"video": names[video], **row} for video, rows in caption(list(names), columns) for row in rows)
+        return CAPTION_FORMATS[format].lines(printed, columns)
 
-    identity = captioner_identity(model, given(options), min_confidence)
+    identity = captioner_identity(model, given(options), min_confidence, prefix)
     origins = {file: Origin(Path(file), identity) for file in names}
     typed = {origin: file for file, origin in origins.items()}
 
-    def captioned(due: Sequence[Origin]) -> Captioned:
+    def captioned(due: Sequence[Origin], columns: Columns) -> Captioned:
         """The picture of the attention has every video, so it needs the others' captions too."""
         wanted = dict.fromkeys([*due, *(typed if explain else ())])
         is_due = set(due)
-        for video, rated in caption([typed[origin] for origin in wanted]):
+        for video, rows in caption([typed[origin] for origin in wanted], columns):
             if origins[video] in is_due:
-                yield origins[video], rows(rated)
+                yield origins[video], rows
 
     if output is None:
-        return _beside_videos(captioned(lacking_a_file(list(typed), overwrite)), overwrite)
+        return _beside_videos(captioned(lacking_a_file(list(typed), overwrite), columns), overwrite)
     with caption_file(output, format, columns, overwrite) as file:
         ids = {origin: names[video] for origin, video in typed.items()}
-        file.add(captioned(file.plan(ids if references else file.names_by_path(typed))))
+        file.add(captioned(file.plan(ids if references else file.names_by_path(typed)), file.columns))
     return ()
 
 
-def _columns(format: str, min_confidence: float | None) -> tuple[str, ...]:
-    """Elsewhere than in JSON Lines, a column that was not asked for could break a reader."""
+def _columns(format: str, min_confidence: float | None) -> Columns:
+    """Only JSON Lines and CSV name their columns. Elsewhere, one that was not asked for could break a reader."""
+    if format == BESIDE_VIDEOS:
+        return (*PLAIN, "doubtful", "blank")
+    columns = list(PLAIN)
     if min_confidence is not None:
-        return (*PLAIN, "confidence", "doubtful")
-    return (*PLAIN, "confidence") if format == "jsonl" else PLAIN
+        columns += ["confidence", "doubtful"]
+    elif format == "jsonl":
+        columns.append("confidence")
+    if format in ("jsonl", "csv"):
+        columns += OF_THE_CLIP
+    return columns
+
+
+def _rows(found: ClipCaption, prefix: str, min_confidence: float | None) -> list[Row]:
+    """With every column but the video."""
+    return [
+        {
+            "caption": f"{prefix} {caption}" if prefix else caption,
+            "confidence": confidence,
+            "doubtful": confidence < (min_confidence or 0),
+            "motion": found.motion,
+            "blank": found.is_blank,
+        }
+        for caption, confidence in found.rated
+    ]
 
 
 def _beside_videos(captioned: Captioned, overwrite: bool) -> Iterator[str]:
     for origin, rows in captioned:
-        if path := write_beside(origin, [row["caption"] for row in rows], overwrite):
-            yield f"{path}\tdoubtful" if rows[0].get("doubtful") else str(path)
+        good = [row["caption"] for row in rows if not row["doubtful"]]
+        if rows[0]["blank"]:
+            withhold(origin, "blank")
+        elif not good:
+            withhold(origin, "doubtful")
+        elif path := write_beside(origin, good, overwrite):
+            yield str(path)
 
 
 def _ids(videos: Iterable[str], references: PathLike) -> Mapping[str, int | str]:

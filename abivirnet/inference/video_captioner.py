@@ -1,9 +1,8 @@
-"""From video files to sentences, with a trained model."""
+"""From video files to sentences, with a model of ours or one from the Hub."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,29 +12,17 @@ from abivirnet._messages import AbivirnetError, log, progress
 from abivirnet._options import given, keywords_from
 from abivirnet._outputs import check_replaceable
 from abivirnet.data.clip_ids import list_clips
-from abivirnet.data.features.extraction import Embedded, Job, embed_videos
-from abivirnet.data.features.streams import stack_streams
-from abivirnet.inference.clip_caption import ClipCaption, RatedCaption
-from abivirnet.inference.trained_models import (
-    BUNDLED,
-    Models,
-    captioning_precision,
-    check_backbone_names,
-    define_classes,
-    load_backbone,
-    load_searcher,
-    report_idle_options,
-    report_newer_run,
-    search_with,
-)
+from abivirnet.inference.clip_caption import ClipCaption, ClipCaptioner, RatedCaption
+from abivirnet.inference.hub.captioner import HubCaptioner
+from abivirnet.inference.hub.options import HubOptions
+from abivirnet.inference.hub.source import find_hub_model
+from abivirnet.inference.trained_captioner import CLIPS_PER_SEARCH, TrainedCaptioner
+from abivirnet.inference.trained_models import BUNDLED, Models, check_no_prompt, define_classes, search_with
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.attention import Explanation, check_picture, save_explanations
 from abivirnet.search import SearchOptions
-from abivirnet.search.steering import check_style
 from abivirnet.video.clip import Clip
 from abivirnet.video.in_memory import Video, as_clip, name_of
-
-_CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
 
 
 class CaptionerKeywords(SearchKeywords, total=False):
@@ -45,18 +32,20 @@ class CaptionerKeywords(SearchKeywords, total=False):
     precision: str
     backbone: PathLike | Iterable[PathLike]
     encoder: PathLike | Iterable[PathLike]
+    prompt: str | None
 
 
 class VideoCaptioner:
-    """A trained model with its backbones, loaded once to caption many videos.
+    """A model, loaded once to caption many videos.
 
     Args:
         model: A model's folder, or its run's; `"bundled"`; or `"latest"`, the last trained here. Several
-            make an ensemble.
+            make an ensemble. Or the name or folder of a [model from the Hub](commands.md#models-from-the-hub).
         weights: Backbone name to a weights path, where they are no longer where the model was trained.
         precision: `"auto"`, which is [int8](speed.md#int8) on a CPU; or `"int8"`, `"float32"` or `"bfloat16"`.
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
         encoder: Likewise for its encoder.
+        prompt: What a model from the Hub is asked.
         search: Fields of `SearchOptions`, to use in place of the model's own.
     """
 
@@ -69,22 +58,21 @@ class VideoCaptioner:
         *,
         backbone: PathLike | Iterable[PathLike] = (),
         encoder: PathLike | Iterable[PathLike] = (),
+        prompt: str | None = None,
         **search: Unpack[SearchKeywords],
     ) -> None:
         search_with(SearchOptions(), given(search))  # refuses a value past its limit, before anything is loaded
-        define_classes(backbone, encoder)
-        precision = captioning_precision(precision)
-        report_newer_run(model)
-        self._captioner = load_searcher(model, precision)
-        description = self._captioner.description
-        self._options = search_with(description.search, given(search))
-        check_style(description.words, self._options.style)
-        report_idle_options(description.search, self._options)
-        check_backbone_names(description, weights or ())
-        self.num_frames = description.num_frames
-        self._stream_names = [stream.name for stream in description.streams]
-        weights = {**self._captioner.weights_copies, **(weights or {})}
-        self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
+        self._captioner: ClipCaptioner
+        self._hub_model = find_hub_model(model)
+        if self._hub_model:
+            parts = {"weights": weights, "backbone": backbone, "encoder": encoder}
+            options = HubOptions.of(self._hub_model, {"prompt": prompt, "precision": precision, **parts, **search})
+            self._captioner = HubCaptioner(self._hub_model, options)
+        else:
+            check_no_prompt(model, prompt)
+            define_classes(backbone, encoder)
+            self._captioner = TrainedCaptioner(model, weights or {}, precision, given(search))
+        self.num_frames = self._captioner.num_frames
 
     def caption(self, video: Video) -> str:
         """The caption of one video: a path, bytes, a binary file object, or uint8 RGB `(frames, height, width, 3)`."""
@@ -96,6 +84,8 @@ class VideoCaptioner:
 
     def explain(self, video: Video) -> Explanation:
         """The caption of one video, with the attention that each word paid to each frame."""
+        if self._hub_model:
+            self._hub_model.refuse(["explain"])
         return self._only(video, explained=True).explanation(name_of(video))
 
     def caption_all(self, videos: PathLike | Iterable[PathLike]) -> Iterator[tuple[str, str]]:
@@ -106,25 +96,9 @@ class VideoCaptioner:
         return ((video, rated.caption) for video, rated in caption_videos(lambda: self, videos))
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False
+        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        """Captions each clip from that many frames. `explained` also keeps the attention and small pictures."""
-        jobs = (Job(clip, self._backbones, frames, explained, skips_blanks=True) for clip, frames in clips)
-        embedded = embed_videos(jobs)
-        while batch := list(islice(embedded, 1 if self._captioner.suits_single_clips else _CLIPS_PER_SEARCH)):
-            shown = [one for one in batch if isinstance(one, Embedded) and one.features]
-            clips_read = [stack_streams(one.features, self.num_frames) for one in shown]
-            searched = zip(clips_read, self._captioner.search(clips_read, self._options, explained), strict=True)
-            for one in batch:
-                if isinstance(one, AbivirnetError):
-                    yield one
-                elif not one.features:
-                    yield ClipCaption.of_blank()
-                else:
-                    clip, found = next(searched)
-                    confidences = self._captioner.confidences(clip, found, self._options.style)
-                    siglip = dict(zip(self._stream_names, one.features, strict=True)).get("siglip")
-                    yield ClipCaption.of(found, confidences, self._captioner.vocabulary, one.thumbnails, siglip)
+        return self._captioner.caption_clips(clips, explained, measured)
 
     def _only(self, video: Video, explained: bool) -> ClipCaption:
         with as_clip(video) as clip:
@@ -134,10 +108,16 @@ class VideoCaptioner:
         return result
 
 
-def captioner_loader(model: Models, options: Mapping[str, Any]) -> Callable[[], VideoCaptioner]:
+def captioner_loader(
+    model: Models, options: Mapping[str, Any], explain: PathLike | None = None
+) -> Callable[[], VideoCaptioner]:
     """Runs the user's files here and now. A worker is sent their classes, and need not see the files."""
     options = given(options)
-    define_classes(options.pop("backbone", ()), options.pop("encoder", ()))
+    if hub_model := find_hub_model(model):
+        HubOptions.of(hub_model, options | {"explain": explain})  # which refuses what does not apply
+    else:
+        check_no_prompt(model, options.get("prompt"))
+        define_classes(options.pop("backbone", ()), options.pop("encoder", ()))
     return partial(VideoCaptioner, model, **options)
 
 
@@ -149,32 +129,34 @@ def caption_videos(
     overwrite: bool = False,
 ) -> Iterator[tuple[str, RatedCaption]]:
     """Yields each video and its caption in order, from the captioner that `load` gives here or on each worker."""
-    for video, captions in caption_files(load, find_clips(videos), scheduler, explain, overwrite):
-        yield from ((video, rated) for rated in captions)
+    for video, found in caption_files(load, find_clips(videos), scheduler, explain, overwrite):
+        yield from ((video, rated) for rated in found.rated)
 
 
 def caption_files(
-    load: Callable[[], VideoCaptioner],
+    load: Callable[[], ClipCaptioner],
     files: Sequence[str],
-    scheduler: str | None,
-    explain: PathLike | None,
-    overwrite: bool,
-) -> Iterator[tuple[str, list[RatedCaption]]]:
-    """The same for what `find_clips` gave, with a video's captions together."""
+    scheduler: str | None = None,
+    explain: PathLike | None = None,
+    overwrite: bool = False,
+    measured: bool = False,
+) -> Iterator[tuple[str, ClipCaption]]:
+    """The same for what `find_clips` gave, with all that was found of each video."""
     if explain:
         check_picture(Path(explain), len(files))
         check_replaceable(Path(explain), overwrite)
 
-    def caption_some(captioner: VideoCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
-        return captioner.caption_clips([(Clip(Path(file)), captioner.num_frames) for file in files], bool(explain))
+    def caption_some(captioner: ClipCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
+        clips = [(Clip(Path(file)), captioner.num_frames) for file in files]
+        return captioner.caption_clips(clips, bool(explain), measured)
 
-    results = in_order(spread(load, caption_some, files, scheduler, _CLIPS_PER_SEARCH))
+    results = in_order(spread(load, caption_some, files, scheduler, CLIPS_PER_SEARCH))
     explanations = []
     for video, found in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
         if isinstance(found, AbivirnetError):
             log.error(f"{found} Skipped.")
             continue
-        yield video, found.rated
+        yield video, found
         if explain:
             explanations.append(found.explanation(video))
     if explain and explanations:
