@@ -39,6 +39,7 @@ class NetworkKeywords(TypedDict, total=False):
     initial_state_bias: bool | None
     context_in_output: bool | None
     grounding_size: int | None
+    word_coverage: bool | None
     dropout: float | None
     dropout_on: Literal["inputs", "states"] | None
 

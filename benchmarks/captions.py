@@ -1,31 +1,31 @@
-"""Scores our captions and a peer's side by side, on raw MSVD and Kinetics clips. docs/model-card.md has the results."""
+"""Scores our captions and a peer's side by side, on MSVD, Kinetics and held-out pictures. See docs/model-card.md."""
 
 import argparse
+import csv
 import json
 import random
 import re
 import sys
-import textwrap
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from review import write_review
 
-import abivirnet
+from abivirnet import RatedCaption
 from abivirnet.cli.console import print_results
+from abivirnet.commands.caption import caption_lines
 from abivirnet.data.captions import read_captions, read_id_mapping
 from abivirnet.data.clip_ids import VideoIndex
+from abivirnet.inference.hub.source import DEFAULT_TEACHER
 from abivirnet.metrics.content_words import content_words, has_filler, precision, recall
 from abivirnet.metrics.scorer import Scorer
-from abivirnet.video import read_frames
 
 Captions = dict[str, str]
 References = dict[str, list[str]]
 
 TOO_GENERAL = content_words("playing using making style country line")  # of the words in Kinetics' class names
 RESAMPLES = 2000
-REVIEW_ROWS = 10
-FRAME_SIZE = (200, 150)
+EVERYDAY = Path(__file__).parent.parent / "utils/taught/everyday.tsv"
 
 
 def with_interval(values: list[float]) -> str:
@@ -56,57 +56,58 @@ def names_action(clip: str, caption: str) -> bool:
     return bool(said & (content_words(action) - TOO_GENERAL))
 
 
-def peer_captions(folder: Path, labels: Path) -> Captions:
-    written = read_captions([abivirnet.label(folder, labels)]).captions
-    return {clip: written[clip][0] for clip in VideoIndex(folder).by_path()}
+def names_thing(caption: str, names: list[str]) -> bool:
+    return any(re.search(rf"\b{re.escape(name)}(s|es)?\b", caption.lower()) for name in names)
 
 
-def write_review(videos: dict[str, Path], systems: dict[str, Captions], folder: Path) -> None:
-    """Sheets of frames with both captions in random order. key.json tells which was whose."""
-    key = []
-    order = random.Random(0)
-    width, height = FRAME_SIZE
-    clips = list(videos)
-    for first in range(0, len(clips), REVIEW_ROWS):
-        sheet = Image.new("RGB", (7 * width, REVIEW_ROWS * height), "white")
-        for row, clip in enumerate(clips[first : first + REVIEW_ROWS]):
-            for column, frame in enumerate(read_frames(videos[clip], 4)):
-                sheet.paste(Image.fromarray(frame).resize((width, height - 4)), (column * width, row * height))
-            names = order.sample(sorted(systems), len(systems))
-            key.append({"number": first + row + 1, "clip": clip, "A": names[0], "B": names[1]})
-            texts = (systems[name][clip].lower() for name in names)
-            lines = [textwrap.fill(f"{letter}: {text}", 70) for letter, text in zip("AB", texts, strict=True)]
-            text = "\n".join([f"{first + row + 1}.", *lines])
-            ImageDraw.Draw(sheet).text((4 * width + 8, row * height), text, "black", font_size=16)
-        sheet.save(folder / f"review-{first // REVIEW_ROWS + 1}.png")
-    (folder / "key.json").write_text(json.dumps(key, indent=1))
+def held_out_things(pictures: Path) -> dict[Path, list[str]]:
+    """The test pictures, each with the names that count."""
+    with EVERYDAY.open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["split"] == "test"]
+    return {pictures / Path(row["id"]).name: row["names"].split(", ") for row in rows}
 
 
-def compare(data: Path, clips: Path | None, model: str, peer: bool, review: bool, output: Path) -> list[str]:
+def rated_captions(videos: dict[str, Path], model: str, saved: Path, **options: str) -> dict[str, RatedCaption]:
+    """Kept in a file, since the peer takes seconds a clip."""
+    caption_lines(videos.values(), model, output=saved, **options)
+    rows = {Path(row["video"]): row for row in map(json.loads, saved.read_text(encoding="utf-8").splitlines())}
+    return {clip: RatedCaption(rows[path]["caption"], rows[path]["confidence"]) for clip, path in videos.items()}
+
+
+def _texts(rated: dict[str, RatedCaption]) -> Captions:
+    return {clip: one.caption for clip, one in rated.items()}
+
+
+def compare(
+    data: Path, pictures: Path, clips: Path | None, model: str, peer: str | None, review: bool, output: Path
+) -> list[str]:
     folders = {"msvd": clips or data / "msvd/clips", "kinetics": data / "kinetics"}
     videos = {name: VideoIndex(folder).by_path() for name, folder in folders.items()}
+    things = held_out_things(pictures)
+    videos["pictures"] = {path.stem: path for path in things}
     aliases = read_id_mapping(data / "msvd/youtube_mapping.txt")
     everyones = read_captions(sorted(data.glob("msvd/sents_*.txt")), aliases).captions
     references = {clip: everyones[clip] for clip in videos["msvd"]}
-    every_video = videos["msvd"] | videos["kinetics"]
+    every_video = videos["msvd"] | videos["kinetics"] | videos["pictures"]
 
-    captioner = abivirnet.VideoCaptioner(model)
-    rated = {clip: captioner.rate(video) for clip, video in every_video.items()}
-    systems = {"ours": {clip: one.caption for clip, one in rated.items()}}
-    output.mkdir(parents=True, exist_ok=True)
+    rated = rated_captions(every_video, model, output / "ours.jsonl")
+    systems = {"ours": _texts(rated)}
     if peer:
-        labelled = (peer_captions(folder, output / f"peer-{name}.jsonl") for name, folder in folders.items())
-        systems["peer"] = {clip: caption for captions in labelled for clip, caption in captions.items()}
-    (output / "captions.json").write_text(json.dumps(systems, indent=1))
+        systems["peer"] = _texts(rated_captions(every_video, peer, output / "peer.jsonl"))
     if peer and review:
-        chosen = [*references][:20] + [*videos["kinetics"]][::5]
-        write_review({clip: every_video[clip] for clip in chosen}, systems, output)
+        chosen = [*references][:20] + [*videos["kinetics"]][::7] + [*videos["pictures"]][::4][:51]
+        reviewed = {clip: every_video[clip] for clip in chosen}
+        detailed = _texts(rated_captions(reviewed, model, output / "detailed.jsonl", style="detailed"))
+        write_review(reviewed, systems, output / "review")
+        write_review(reviewed, systems | {"ours": detailed}, output / "review-detailed")
 
     results = {}
     for name, captions in systems.items():
-        named = sum(names_action(clip, captions[clip]) for clip in videos["kinetics"])
+        actions = sum(names_action(clip, captions[clip]) for clip in videos["kinetics"])
+        named = sum(names_thing(captions[path.stem], names) for path, names in things.items())
         results[name] = scores({clip: captions[clip] for clip in references}, references)
-        results[name]["Kinetics named"] = f"{named} of {len(videos['kinetics'])}"
+        results[name]["Kinetics named"] = f"{actions} of {len(videos['kinetics'])}"
+        results[name]["things named"] = f"{named} of {len(things)}"
     persons = {clip: random.Random(clip).sample(texts, len(texts)) for clip, texts in references.items()}
     results["one person"] = scores(
         {clip: texts[0] for clip, texts in persons.items()}, {clip: texts[1:] for clip, texts in persons.items()}
@@ -120,9 +121,10 @@ def compare(data: Path, clips: Path | None, model: str, peer: bool, review: bool
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds msvd/ and kinetics/, as docs/model-card.md lays them out")
+    parser.add_argument("pictures", type=Path, help="a clone of imagenet-sample-images")
     parser.add_argument("--clips", type=Path, help="other MSVD clips than those in DATA/msvd/clips")
     parser.add_argument("--model", default="bundled")
-    parser.add_argument("--peer", action="store_true", help="also SmolVLM2, which needs the `label` extra")
+    parser.add_argument("--peer", nargs="?", const=DEFAULT_TEACHER, help="also this model (default: SmolVLM2-256M)")
     parser.add_argument("--review", action="store_true", help="with --peer, draw sheets for a blind review")
     parser.add_argument("--output", type=Path, default=Path("runs/captions-benchmark"), help="keeps the captions")
     parsed = parser.parse_args()

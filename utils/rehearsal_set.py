@@ -12,8 +12,8 @@ from abivirnet.search import SearchOptions
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
 
-_CLIPS = 2400
-_IN_OTHER_STYLE = 400
+_CLIPS_BY_STYLE = {None: 2000, "msrvtt": 300, "detailed": 300}
+_CLIPS = sum(_CLIPS_BY_STYLE.values())
 _FRAMES = 2
 _DRAWS = 9
 _CLIPS_A_TOPIC = 6
@@ -24,18 +24,25 @@ def make_rehearsal_set(
     captioner: "Captioner", videos: Sequence[np.ndarray], pictures: Sequence[np.ndarray]
 ) -> RehearsalSet:
     random = np.random.default_rng(0)
-    features = np.concatenate([_like(videos, _CLIPS * 2 // 3, random), _like(pictures, _CLIPS // 3, random)])
+    features = np.concatenate([_like(videos, _CLIPS // 2, random), _like(pictures, _CLIPS // 2, random)])
     features = random.permutation(features).astype("float16")
     captions: list[list[str]] = []
     styles: list[str] = []
-    for style, clips in ((None, features[_IN_OTHER_STYLE:]), ("msrvtt", features[:_IN_OTHER_STYLE])):
+    for style, count in _CLIPS_BY_STYLE.items():
+        clips = features[len(styles) :][:count]
         best = captioner.caption(list(clips), replace(captioner.description.search, style=style))
-        # Drawn as the model is, with no guidance, so that learning them changes nothing.
-        drawing = SearchOptions(sampling="multinomial", n_best=_DRAWS, top_k=50, max_length=20, style=style)
+        # Drawn as the model is, so that learning them changes nothing.
+        drawing = SearchOptions(
+            sampling="multinomial",
+            n_best=_DRAWS,
+            top_k=50,
+            max_length=captioner.description.search.max_length,
+            style=style,
+        )
         for caption, drawn in zip(best, captioner.search(list(clips), drawing), strict=True):
             captions.append([caption, *(captioner.vocabulary.decode(one.words) for one in drawn)])
         styles += [style or ""] * len(clips)
-    return RehearsalSet(np.roll(features, -_IN_OTHER_STYLE, axis=0), np.array(captions), np.array(styles))
+    return RehearsalSet(features, np.array(captions), np.array(styles))
 
 
 def _like(clips: Sequence[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:

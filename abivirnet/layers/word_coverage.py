@@ -5,21 +5,20 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor, weighted_sum
+from abivirnet._ops import Shape, Tensor
 from abivirnet.layers.base import Layer, check_positive
 
-_FIRST_STRENGTH = 4.0  # in logits. From zero, it would take thousands of updates to matter
+# What a word loses from its logit once it is said. Learned, it falls to 1 for the sake of pairs such as "fire truck",
+# and words then come twice. Fixed, the rest of the network makes up for those pairs.
+_STRENGTH = 6.0
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")
 class WordCoverage(Layer):
-    """The sum of the fixed vectors of the words so far, times a strength from the decoder's state.
+    """For each place in `(..., words)` ids, the sum of the fixed vectors of the words so far.
 
     Taken from `WordGrounding`'s output, it lowers the scores of those words and of their synonyms.
     `vectors` are set from outside.
-
-    Call arguments:
-        inputs: `[states, words]`.
     """
 
     _arguments = ("vocabulary_size", "units")
@@ -29,22 +28,14 @@ class WordCoverage(Layer):
         self.vocabulary_size = check_positive("vocabulary_size", vocabulary_size)
         self.units = check_positive("units", units)
 
-    def build(self, input_shape: list[Shape]) -> None:
-        states, _ = input_shape
+    def build(self, input_shape: Shape) -> None:
         self.vectors = self.add_weight((self.vocabulary_size, self.units), "zeros", trainable=False, name="vectors")
-        self.kernel = self.add_weight((states[-1], 1), "zeros", name="kernel")
-        self.bias = self.add_weight((1,), keras.initializers.Constant(_FIRST_STRENGTH), name="bias")
 
     def embed(self, words: Tensor) -> Tensor:
-        return ops.cast(ops.take(self.vectors, words, axis=0), self.compute_dtype)
+        return _STRENGTH * ops.cast(ops.take(self.vectors, words, axis=0), self.compute_dtype)
 
-    def step(self, said: Tensor, states: Tensor) -> Tensor:
-        strength = weighted_sum(states, self.kernel) + ops.cast(self.bias, states.dtype)
-        return ops.expand_dims(strength, -1) * said
+    def call(self, inputs: Tensor) -> Tensor:
+        return ops.cumsum(self.embed(inputs), axis=-2)
 
-    def call(self, inputs: list[Tensor]) -> Tensor:
-        states, words = inputs
-        return self.step(ops.cumsum(self.embed(words), axis=-2), states)
-
-    def compute_output_shape(self, input_shape: list[Shape]) -> Shape:
-        return (*input_shape[0][:-1], self.units)
+    def compute_output_spec(self, inputs: Tensor) -> keras.KerasTensor:
+        return keras.KerasTensor((*inputs.shape, self.units), self.compute_dtype)

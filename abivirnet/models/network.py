@@ -83,7 +83,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         seen = grounding([states, attention, features])
         if architecture.word_coverage:
             sizes = architecture.vocabulary_size, architecture.grounding_size
-            said = WordCoverage(*sizes, dtype=dtype, name="coverage")([states, words])
+            said = WordCoverage(*sizes, dtype=dtype, name="coverage")(words)
             seen = layers.Subtract(dtype=dtype, name="unsaid")([seen, said])
         readout = layers.Concatenate(dtype=dtype, name="readout")([readout, seen])
     tied_to = embedding if architecture.tie_embeddings else None

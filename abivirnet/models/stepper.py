@@ -64,7 +64,7 @@ class Steps:
             seen = self._grounding.step(for_grounding, top, attention)
             if self._coverage:
                 said = states[-1][0] + vectors
-                seen -= self._coverage.step(said, top)
+                seen -= said
                 new_states.append((said,))
             readout = ops.concatenate([readout, seen], -1)
         return log_softmax(self._logits(readout)), self._decoder.ungated(attention), new_states

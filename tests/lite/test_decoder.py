@@ -11,6 +11,7 @@ from abivirnet.lite.convert import check_alike
 from abivirnet.models import Captioner
 from abivirnet.models.lite.convert import convert_decoder
 from abivirnet.models.lite.stepper import LiteStepper
+from abivirnet.models.transfer import ground_words
 from abivirnet.search import beam_search
 from abivirnet.search.batched import pad_frames
 from tests.support import TINY, randomize, toy_dataset
@@ -21,11 +22,15 @@ from tests.support import TINY, randomize, toy_dataset
     [
         {"decoder": "conditional_gru", "attention": "dot", "context_gate": True, "decoder_layers": 2},
         {"attention": "uniform", "encoder_layers": 0, "tie_embeddings": True, "context_in_output": False},
+        {"grounding_size": 3, "word_coverage": True},
     ],
 )
 def test_in_float32_search_finds_just_the_same(variant, capfd):
     dataset = toy_dataset()
     captioner = Captioner.create(dataset, **TINY, **variant, gate_in_output=True, initial_state_bias=True)
+    if variant.get("grounding_size"):
+        embeddings = np.random.default_rng(0).normal(size=(len(dataset.vocabulary.words), 6))
+        ground_words(captioner.network, embeddings, fit_basis=True)
     randomize(captioner.network)
     captioner.save("model")
     convert_decoder(Path(), "model", "float32")

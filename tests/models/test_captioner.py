@@ -31,6 +31,7 @@ def make(**options):
     "options",
     [
         {"dropout": 0.5, "feature_noise": 0.5, "grounding_size": 3},
+        {"grounding_size": 3, "word_coverage": True, "decoder_layers": 2},
         {"decoder": "conditional_gru", "attention": "scaled_dot", "context_gate": True, "tie_embeddings": True},
         {"encoder_layers": 0, "attention": "uniform", "context_in_output": False, "normalize_features": False},
         {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False, "decoder": "gru"},
@@ -62,7 +63,7 @@ def test_the_dataset_searches_with_a_model():
 
 
 def test_a_saved_model_gives_the_same_captions_in_a_new_process():
-    captioner = make(decoder_layers=2, grounding_size=3)
+    captioner = make(decoder_layers=2, grounding_size=3, word_coverage=True)
     captioner.save("model")
     assert sorted(path.name for path in Path("model").iterdir()) == ["model.json", "model.keras", "ngrams.npz"]
     np.savez("clips.npz", *CLIPS)
@@ -78,10 +79,10 @@ print(json.dumps([abivirnet.models.Captioner.load("model").caption(clips), loade
 
 
 def test_new_words_leave_the_old_words_logits_as_they_were():
-    trained, inputs = make(grounding_size=3), next(DATASET.batches("val", BatchShape()))
+    trained, inputs = make(grounding_size=3, word_coverage=True), next(DATASET.batches("val", BatchShape()))
     wider = DATASET.vocabulary.extended(Vocabulary(["cat", "wombat"]))
     dataset = Dataset({"c0": CLIPS[0]}, DATASET.captions, {"train": ["c0"]}, wider)
-    extended = Captioner.create(dataset, **TINY, grounding_size=3)
+    extended = Captioner.create(dataset, **TINY, grounding_size=3, word_coverage=True)
     copy_weights(trained.network, extended.network)
     old, new = (one.network({name: inputs[name] for name in one.network.input}) for one in (trained, extended))
     np.testing.assert_allclose(new[..., :-1], old, atol=1e-5)
@@ -118,6 +119,23 @@ def test_word_grounding_adds_the_gated_match_of_the_attended_frames_to_each_word
     without = np.array(network({name: batch[name] for name in network.input}))
     np.testing.assert_allclose((logits - without)[..., END + 1 :], expected, atol=1e-4)
     assert np.abs(expected).mean() > 0.05
+
+
+def test_coverage_takes_its_strength_from_each_word_that_is_said():
+    captioner = Captioner.create(DATASET, **TINY, grounding_size=6, word_coverage=True)
+    words = ["cat", "dog", "bird", "grass", "runs", "is", "on"]
+    ids = list(map(captioner.vocabulary.id_of, words))
+    embeddings = np.zeros((len(captioner.vocabulary.words), 6))  # the other words are not grounded
+    embeddings[np.array(ids) - END - 1] = np.random.default_rng(0).normal(size=(7, 6))
+    ground_words(captioner.network, embeddings, fit_basis=True)
+    said = [START, *captioner.vocabulary.encode("a cat a cat")]
+    inputs = {"frames": CLIPS[0][None], "frame_mask": np.ones((1, len(CLIPS[0])), bool), "words": np.array([[said]])}
+    covered = np.array(captioner.network(inputs))[0, 0]
+    vectors = captioner.network.get_layer("coverage").vectors
+    vectors.assign(np.zeros(vectors.shape))
+    lost = np.array(captioner.network(inputs))[0, 0] - covered
+    np.testing.assert_allclose(lost[:, ids[0]], [0, 0, 6, 6, 12], atol=1e-4)
+    assert not lost[:, captioner.vocabulary.id_of("a")].any() and not lost[:2].any()
 
 
 def test_an_ensemble_needs_one_vocabulary():
