@@ -1,12 +1,14 @@
 """Captions into one file as they come, so that the same command does only what is missing or outdated."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from abivirnet._files import atomic_write, digest, locked, place_of, writing
 from abivirnet._messages import AbivirnetError, log
@@ -15,6 +17,7 @@ from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Col
 from abivirnet.report.origins import Origin, Standing
 from abivirnet.report.stored_rows import ENCODING, StoredRows, columns_of, not_ours, read_rows
 
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _MEASURES = ("confidence", "motion")  # a spreadsheet rounds these as it saves, which is no edit
 
 
@@ -31,11 +34,12 @@ class CaptionFile:
         self._rows = _by_video(entry.row for entry in self._stored.entries if entry.row)
         self._receipts = _by_video(read_receipts(path))
         self._due: dict[Origin, object] = {}
+        self._check_encoding()
 
     def names_by_path(self, origins: Mapping[Origin, str]) -> dict[Origin, object]:
         """Each path as it was typed, unless the file has that video by another, or another video by that one."""
         folder = self._path.parent
-        places = {name: place_of(Path(str(name))) for name in self._rows}
+        places = {name: _place_named(str(name)) for name in self._rows}
         for name, receipts in self._receipts.items():
             if name in self._rows and (place := place_of(folder / receipts[-1]["place"])).exists():
                 places[name] = place
@@ -51,7 +55,8 @@ class CaptionFile:
         """Those of these videos that are to be captioned."""
         standings = {origin: self._standing(origin, self._as_stored(name)) for origin, name in names.items()}
         self._due = {origin: names[origin] for origin in names if standings[origin] is Standing.DUE}
-        if done := len(names) - len(self._due):
+        if self._rows:
+            done = len(names) - len(self._due)
             users = list(standings.values()).count(Standing.USERS)
             kept = f" ({users:,} with captions of yours)" if users else ""
             log.info(f"{done:,} video(s) are already in {self._path}{kept}, {len(self._due):,} to do.")
@@ -112,6 +117,14 @@ class CaptionFile:
                 file.truncate(size)
                 raise
 
+    def _check_encoding(self) -> None:
+        """Only a name that we wrote, or that a file has, may be other than UTF-8."""
+        for name, rows in self._rows.items():
+            is_a_files = self._receipts[name] or os.path.lexists(str(name))
+            cells = [*([] if is_a_files else [name]), *(row["caption"] for row in rows)]
+            if _UNDECODED.search("".join(map(str, cells))):
+                raise AbivirnetError(f"{self._path} is not UTF-8 text. Save it again as UTF-8.")
+
     def _check_last_line(self, next_lines: Sequence[str] = ()) -> None:
         """One that is no row is dropped only if it is the start of what is written next, as a power cut leaves it."""
         rows = [lead + line for lead in self._format.leads for line in next_lines[:1]]
@@ -139,6 +152,12 @@ def _read(path: Path, format: CaptionFormat, columns: Columns, overwrite: bool) 
             raise
         return StoredRows([], "")
     return stored._replace(rest="") if overwrite else stored
+
+
+def _place_named(name: str) -> Path:
+    """An editor may compose its accents otherwise than the file system does."""
+    spellings = [name, normalize("NFC", name), normalize("NFD", name)]
+    return place_of(Path(next(filter(os.path.lexists, spellings), name)))
 
 
 def _by_video(records: Iterable[Mapping[str, Any]]) -> defaultdict[object, list[Mapping[str, Any]]]:

@@ -92,7 +92,8 @@ def _write_each(
         except AbivirnetError as error:
             log.error(f"{error} Skipped.")
         else:
-            log.info(f"Wrote {target}.")
+            if not is_same:
+                log.info(f"Wrote {target}.")
 
 
 def _is_corrected(target: Path, origin: Origin) -> bool:

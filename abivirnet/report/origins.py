@@ -39,7 +39,7 @@ class Origin:
         if receipts and "stamp" in receipts[-1] and not self._is_video_of(receipts[-1]):
             log.error(
                 f"{what} has been edited, and {self.video} has changed since. "
-                "Move it away to have it made again, or add --overwrite. Skipped."
+                "To have it made again, keep a copy and delete it. Skipped."
             )
         return Standing.USERS
 

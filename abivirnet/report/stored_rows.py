@@ -60,7 +60,7 @@ def _begins_with(path: Path, format: CaptionFormat, columns: Columns) -> bool:
 
 
 def not_ours(path: Path, cause: str) -> AbivirnetError:
-    fix = "Mend that, use the flags that began it, choose another --output, or add --overwrite."
+    fix = "Mend that, use the flags that began it, choose another --output, or add --overwrite to lose all its rows."
     return AbivirnetError(f"{path} is not as this command writes it: {cause}. {fix}")
 
 

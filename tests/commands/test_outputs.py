@@ -187,3 +187,14 @@ def test_blank_frames_are_never_captioned(demo):
     sky = np.full((1, 1080, 1920, 3), (120, 170, 230), "uint8")
     sky[:, 500:515, 900:990] = 40  # an aircraft
     assert captioner.caption(sky) != "the video is blank"
+
+
+def test_a_table_in_a_code_page_is_refused_and_one_with_other_accents_is_gone_on_with(demo, capsys):
+    Path("v/a.mp4").rename("v/caf\u00e9.mp4")
+    assert demo("caption v -o c.csv") == 0
+    text = Path("c.csv").read_text(encoding="utf-8")
+    Path("c.csv").write_bytes(text.encode("cp1252"))
+    assert demo("caption v -o c.csv") == 1 and "Save it again as UTF-8" in capsys.readouterr().err
+    decomposed = text.replace("\u00e9", "e\u0301").encode()
+    Path("c.csv").write_bytes(decomposed)
+    assert demo("caption v -o c.csv") == 0 and Path("c.csv").read_bytes() == decomposed
