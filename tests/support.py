@@ -63,6 +63,8 @@ def write_video(
                 frame.pts, frame.time_base = times[index], Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+    if codec == "libsvtav1" and sys.platform == "linux":  # as root, it leaves the caller at real-time priority
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
     return Path(path)
 
 

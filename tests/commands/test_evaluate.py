@@ -42,7 +42,7 @@ def test_clips_that_an_edit_moved_out_of_the_train_split_are_not_scored(caplog):
 
     caplog.clear()
     abivirnet.run(settings.model_copy(update={"INIT_MODEL": Path("copy")}))
-    assert "trained on 2 of these test clips (c0, c1)" in caplog.text and scored("runs/c-2") == ["c30", "c31"]
+    assert "trained on 2 of these test clips (c0, c1)" in caplog.text and scored("runs/c-demo-2") == ["c30", "c31"]
 
     split(test=[0, 1])
     with pytest.raises(abivirnet.AbivirnetError, match="trained on every test clip"):

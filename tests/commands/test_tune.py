@@ -16,8 +16,9 @@ PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
 def trained(monkeypatch):
     """The settings of each trial. Training is replaced by a history whose best BLEU is the decoder's size."""
     trials = []
-    write_video("v/a.mp4", 2)
-    Path("c").write_text("a\ta cat\n")
+    for clip in "abc":
+        write_video(f"v/{clip}.mp4", 2)
+    Path("c").write_text("a\ta cat\nb\ta dog\nc\ta bird\n")
 
     def train_run(settings):
         if len(trials) == 4 and Path("interrupt").exists():
@@ -48,7 +49,7 @@ def test_peris_search_resumes_to_the_same_trials_and_picks_the_best(trained):
     assert Path(best["run"]) == trained[sizes.index(max(sizes))].STORE_PATH
     with pytest.raises(AbivirnetError, match="other LR"):
         tune(load_settings(**PERIS, LR=0.5))
-    Path("c").write_text("a\ta corrected cat\n")
+    Path("c").write_text(Path("c").read_text().replace("cat", "lynx"))
     with pytest.raises(AbivirnetError, match="other captions"):
         tune(load_settings(**PERIS))
 

@@ -73,7 +73,7 @@ def test_a_model_captions_video_with_its_own_copy_of_the_motion_network():
 def test_a_finished_run_is_found_and_not_trained_again():
     weights = Path("runs/captions/model/model.keras").read_bytes()
     assert abivirnet.run(abivirnet.load_settings(**project.FINISHED)) == pytest.approx(EXPECTED["scores"], abs=1e-3)
-    assert sorted(path.name for path in Path("runs").iterdir()) == ["animals", "captions", "motion"]
+    assert sorted(path.name for path in Path("runs").glob("[!.]*")) == ["animals", "captions", "motion"]
     assert Path("runs/captions/model/model.keras").read_bytes() == weights
 
 

@@ -49,7 +49,7 @@ def test_the_releases_runs_keep_their_values_of_a_changed_preset(change_preset, 
 
     caplog.set_level("INFO")
     assert abivirnet.train(load_settings(**project.UNFINISHED)) == Path("runs/animals/model")
-    assert "keeps its own NUM_FRAMES, DROPOUT_P, LABEL_SMOOTHING" in caplog.text
+    assert "keeps its own NUM_FRAMES, REHEARSAL, DROPOUT_P, FREQUENCY_BIAS, LABEL_SMOOTHING" in caplog.text
     for column, values in project.history("runs/animals").items():
         np.testing.assert_allclose(values, EXPECTED["history"][column], rtol=1e-3)
     with project.videos_at_one_place():
@@ -122,7 +122,7 @@ def test_a_fine_tune_that_ignored_lowercase_goes_on_with_its_words_and_its_searc
     change_preset("finetune", "SAMPLING: consensus\n")
     description = Captioner.load(abivirnet.train(load_settings(**given, LOWERCASE=False))).description
     assert len(project.history("runs/c-finetune")["update"]) == 3 and not Path("runs/c-finetune-2").exists()
-    assert "Cat" not in description.words and description.search.sampling == "beam_consensus"
+    assert "Cat" not in description.words and description.search.sampling == "max_likelihood"
 
 
 def test_what_was_valid_before_newer_settings_still_is(caplog):

@@ -18,7 +18,7 @@ from tests.support import run_python, write_toy_corpus
 SETTINGS = {"PRESET": "demo", "BATCH_SIZE": 15, "BEAM_SIZE": 1, "MAX_CAPTION_LENGTH": 6, "PRECISION": "float32"}
 SETTINGS |= {"MAX_UPDATES": 9, "EVAL_EACH": 3, "EVAL_EACH_EPOCHS": False, "DROPOUT_P": 0, "FEATURE_NOISE": 0}
 SETTINGS |= {"OPTIMIZER": "sgd", "LR": 0.5, "CLIP_NORM": 0.2, "WEIGHT_DECAY": 0.01, "ATTENTION_PENALTY": 0.1}
-SETTINGS |= {"L2_PENALTY": 0.001}
+SETTINGS |= {"L2_PENALTY": 0.001, "FREQUENCY_BIAS": False}  # so that nine updates have much to learn
 
 TRAIN = """
 import json, sys
