@@ -49,7 +49,7 @@ def test_the_releases_runs_keep_their_values_of_a_changed_preset(change_preset, 
 
     caplog.set_level("INFO")
     assert abivirnet.train(load_settings(**project.UNFINISHED)) == Path("runs/animals/model")
-    assert "keeps its own NUM_FRAMES, REHEARSAL, DROPOUT_P, FREQUENCY_BIAS, LABEL_SMOOTHING" in caplog.text
+    assert "keeps its own REHEARSAL, NUM_FRAMES, DROPOUT_P, FREQUENCY_BIAS, LABEL_SMOOTHING" in caplog.text
     for column, values in project.history("runs/animals").items():
         np.testing.assert_allclose(values, EXPECTED["history"][column], rtol=1e-3)
     with project.videos_at_one_place():
