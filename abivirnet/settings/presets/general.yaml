@@ -1,6 +1,7 @@
-# The bundled model, which utils/build_bundled.py trains on several sources.
+# The bundled model's network and training. utils/build_bundled.py gives it several sources.
 PRESET: msrvtt
 IMAGINE_FROM: words
+VOCABULARY_SIZE: 6000
 WORD_GROUNDING_SIZE: 384
 WORD_COVERAGE: true
 DROPOUT_P: 0.2
