@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from bundled_dataset import BundledDataset
 from bundled_features import Embedder
-from bundled_sources import Sources, gather
+from bundled_sources import Source, Sources, gather
 from rehearsal_set import make_rehearsal_set
 from shrink_model import shrink
 from word_company import word_vectors
@@ -63,12 +63,15 @@ def train(settings: Settings, sources: Sources, dataset: BundledDataset, embeddi
 
 def finish(captioner: "Captioner", sources: Sources, dataset: BundledDataset, folder: Path) -> None:
     calibrate(captioner, dataset)
-    videos, pictures = (
-        [source.features[clip] for clip in source.captions] for source in map(sources.train.get, ("clips", "photos"))
-    )
+    videos = _real_features(sources.train["clips"])
+    pictures = _real_features(sources.train["photos"])
     captioner.train_clips = None  # their hashes would add a megabyte
     captioner.rehearsal = make_rehearsal_set(captioner, videos, pictures)
     captioner.save(folder)
+
+
+def _real_features(source: Source) -> list[np.ndarray]:
+    return [source.features[clip] for clip in source.captions]
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ class Embedder:
         return dict(zip(loaders, self._embedded("pictures", list(loaders), embed)[:, None], strict=True))
 
     def _embedded(self, kind: str, names: Sequence[str], embed: Callable[[list[str]], np.ndarray]) -> np.ndarray:
-        known = {}
+        known: dict[str, np.ndarray] = {}
         for stored in map(read_arrays, sorted((self._folder / kind).glob("[!.]*.npz"))):
             known |= dict(zip(stored["names"].tolist(), stored["embeddings"], strict=True))
         missing = [name for name in dict.fromkeys(names) if name not in known]

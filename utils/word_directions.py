@@ -5,6 +5,7 @@ from bundled_sources import Sources
 from word_company import unit
 
 from abivirnet.data import Vocabulary
+from abivirnet.data.features.text_only import ImaginedFeatures
 from abivirnet.data.vocabulary import SPECIAL_TOKENS
 from abivirnet.inference.keywords import clip_embedding
 from abivirnet.metrics.content_words import FUNCTION_WORDS
@@ -42,7 +43,11 @@ def _examples(sources: Sources, vocabulary: Vocabulary) -> tuple[np.ndarray, lis
     for name in ("clips", "photos", "scenes", "screens", "crowd"):
         source = sources.train[name]
         for clip, texts in source.captions.items():
-            frames = source.features.centre(clip)[None] if name == "scenes" else source.features[clip]
+            features = source.features
+            if name == "scenes" and isinstance(features, ImaginedFeatures):
+                frames = features.centre(clip)[None]
+            else:
+                frames = features[clip]
             clips.append(clip_embedding(frames))
             used.append(sorted({word for text in texts for word in vocabulary.encode(text)}))
     return np.array(clips), used

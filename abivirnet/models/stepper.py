@@ -35,7 +35,9 @@ class Steps:
         clip, first = self._decoder.start(values, mask)
         zeros = ops.zeros_like(first[0])
         # Without dropout, the values begin with the very features that the grounding sees.
-        grounded = self._grounding.start(values[:, :, : self._grounding.basis.shape[0]]) if self._grounding else ()
+        grounded: Tensor = (
+            self._grounding.start(values[:, :, : self._grounding.basis.shape[0]]) if self._grounding else ()
+        )
         states = [first] + [(zeros, zeros)] * len(self._upper)
         if self._coverage:
             states.append((ops.zeros_like(grounded[:, :1]),))  # nothing is said yet

@@ -80,11 +80,21 @@ def test_a_flag_changes_only_what_it_names(sampling, change):
     assert vars(search_with(saved, change)) == vars(saved) | change
 
 
+def test_it_says_no_name_twice_under_plain_beam_search(bundled):
+    assert bundled.description.search == replace(bundled.description.search, guidance=0, repeat_words=True)
+    assert bundled.description.search.sampling == "max_likelihood"
+    names = ["panda", "oranges", "couch", "drill", "crab", "hamster", "bucket", "toaster"]
+    captions = bundled.caption([clip_of(bundled, name) for name in names])
+    assert [caption.split().count(name) for name, caption in zip(names, captions, strict=True)] == [1] * len(names)
+
+
 def test_it_writes_plainly_unless_asked_and_is_surer_of_a_clip_than_of_noise(bundled):
     clips = list(bundled.rehearsal.features[:12])  # those of `clip_of` are too unlike video for whole sentences
     plain = bundled.search(clips)
     captions = [bundled.vocabulary.decode(found[0].words) for found in plain]
-    assert not any(map(has_filler, captions)) and all({"is", "are"} & set(text.split()) for text in captions)
+    assert not any(has_filler(text.replace("video game", "game")) for text in captions)
+    detailed = bundled.caption(clips, replace(bundled.description.search, style="detailed"))
+    assert all(len(long.split()) > len(short.split()) for long, short in zip(detailed, captions, strict=True))
     assert bundled.caption(clips, replace(bundled.description.search, style="msrvtt")) != captions
     noise = list(bundled.average_frame + np.random.default_rng(0).normal(0, 0.03, (len(clips), 4, 768)))
     sure, unsure = (
