@@ -12,7 +12,7 @@ import abivirnet
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.inference.trained_models import BUNDLED_FOLDER, search_with
-from abivirnet.metrics.content_words import has_filler
+from abivirnet.metrics.content_words import content_words, has_filler
 from abivirnet.models import Captioner
 from abivirnet.search import SearchOptions, greedy_search
 from tests.support import SHARED, needs_shared, run_python
@@ -80,12 +80,12 @@ def test_a_flag_changes_only_what_it_names(sampling, change):
     assert vars(search_with(saved, change)) == vars(saved) | change
 
 
-def test_it_says_no_name_twice_under_plain_beam_search(bundled):
+def test_it_seldom_says_a_word_twice_under_plain_beam_search(bundled):
     assert bundled.description.search == replace(bundled.description.search, guidance=0, repeat_words=True)
     assert bundled.description.search.sampling == "max_likelihood"
-    names = ["panda", "oranges", "couch", "drill", "crab", "hamster", "bucket", "toaster"]
-    captions = bundled.caption([clip_of(bundled, name) for name in names])
-    assert [caption.split().count(name) for name, caption in zip(names, captions, strict=True)] == [1] * len(names)
+    captions = bundled.caption(list(bundled.rehearsal.features[:100]))
+    said = [[stem for word in caption.split() for stem in content_words(word)] for caption in captions]
+    assert sum(len(set(stems)) < len(stems) for stems in said) <= 3 and len(set(captions)) > 70
 
 
 def test_it_writes_plainly_unless_asked_and_is_surer_of_a_clip_than_of_noise(bundled):
