@@ -8,7 +8,7 @@ from . import (
     search as search,
     video as video,
 )
-from ._messages import AbivirnetError as AbivirnetError
+from .base.messages import AbivirnetError as AbivirnetError
 from .commands.caption import caption as caption, caption_all as caption_all, explain as explain
 from .commands.compare import compare as compare
 from .commands.describe import describe as describe

@@ -3,7 +3,6 @@
 import compileall
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -37,16 +36,12 @@ def run(*arguments: object, folder: Path) -> Finished:
     return Finished(output, time.perf_counter() - started, peak_mb)
 
 
-def first_caption(shared: Path, scratch: Path, release: str | None = None) -> Sample:
-    folder = scratch / release if release else scratch
-    if release:
-        subprocess.run(["git", "archive", "--output", scratch / "release.zip", release], cwd=ROOT, check=True)
-        shutil.unpack_archive(scratch / "release.zip", folder)
-    compileall.compile_dir((folder if release else ROOT) / "abivirnet", quiet=1)  # as installing it would
+def first_caption(shared: Path, scratch: Path) -> Sample:
+    compileall.compile_dir(ROOT / "abivirnet", quiet=1)  # as installing it would
     clip = ten_second_clip(shared)
 
     def sample() -> dict[str, float]:
-        finished = run("caption", clip, folder=folder)
+        finished = run("caption", clip, folder=scratch)
         return {"rate": 60 / finished.seconds, "peak_mb": finished.peak_mb}
 
     sample()

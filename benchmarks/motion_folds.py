@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import binomtest
 
-from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.motion.backbone import DESCRIPTORS
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.data.corpora.actions import Actions, read_actions
 from abivirnet.data.features.extraction import read_clip
 from abivirnet.training.plan import MotionPlan

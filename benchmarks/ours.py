@@ -23,10 +23,10 @@ from rows import (
 from workloads import long_video, pictures, some_clips, timed
 
 from abivirnet import Settings, VideoCaptioner
-from abivirnet._runtime import choose_runtime, start_keras
 from abivirnet.backbones.googlenet.weights import convolutions
 from abivirnet.backbones.motion.descriptors import read_descriptors
 from abivirnet.backbones.table import make_backbone
+from abivirnet.base.runtime import choose_runtime, start_keras
 from abivirnet.data import Dataset, Vocabulary
 from abivirnet.data.captions import read_captions
 from abivirnet.data.features.store import write_features
@@ -52,7 +52,7 @@ def matmul(shared: Path, scratch: Path) -> Sample:
     runtime = choose_runtime()
     import keras
 
-    from abivirnet._backend import compile_function, gpu_generation
+    from abivirnet.base.backend import compile_function, gpu_generation
 
     matrix = keras.random.normal((2048, 2048), dtype=runtime.inference_dtype)
     product = compile_function(lambda a, b: keras.ops.matmul(a, b), jit=runtime.jit)
@@ -88,7 +88,7 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
 
     dataset = msvd_shaped(shared, scratch)
     size = int(clips) * int(captions)
-    settings = Settings(BATCH_SIZE=size, CAPTIONS_PER_CLIP=int(captions), OPTIMIZER="adam", CLIP_NORM=0)
+    settings = Settings(BATCH_SIZE=size, CAPTIONS_PER_CLIP=int(captions), CLIP_NORM=0)
     plan = settings.group(TrainingPlan)
     captioner = Captioner.create(dataset, None, runtime.training_dtype, runtime.jit, **SIZES)
     shape = batch_shape(captioner, dataset, plan)

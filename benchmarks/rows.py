@@ -9,7 +9,6 @@ CAFFEMODEL = "data/googlenet/imagenet.caffemodel"
 PROTOTXT = "data/googlenet/imagenet_deploy.prototxt"
 CLIPS = "data/msvd/clips"
 MSRVTT = "data/msrvtt"
-RELEASE = "d9a357f"
 
 # The sizes of the model, on both sides.
 FRAMES = 26
@@ -57,7 +56,7 @@ ROWS = {
     "caption": Row(
         "clips/s", "ours.caption", _each_precision("peers.caption"), (CLIPS,), (*_TRANSFORMERS, "torchvision")
     ),
-    "first_caption": Row("starts/min", "commands.first_caption", (f"commands.first_caption:{RELEASE}",), (CLIPS,)),
+    "first_caption": Row("starts/min", "commands.first_caption", (), (CLIPS,)),
     "prepare": Row("seconds", "commands.prepare", (), (CLIPS,), ("psutil",)),
     "int8_cider": Row("CIDEr", "commands.cider:int8", ("commands.cider:float32",), (f"{MSRVTT}/videos",)),
     "serve": Row("requests/s", "serving.serve", (), (CLIPS,), ("fastapi", "psutil")),

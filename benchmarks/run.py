@@ -15,7 +15,7 @@ from typing import Any
 
 from rows import ROWS, Row
 
-from abivirnet._hardware import cpu_has_bfloat16, usable_cores
+from abivirnet.base.hardware import cpu_has_bfloat16, usable_cores
 
 HERE = Path(__file__).parent
 

@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from abivirnet._runtime import start_keras
+from abivirnet.base.runtime import start_keras
 from tests.browsing import Browser, can_browse, start_chromium
 from tests.support import ROOT, run_python
 

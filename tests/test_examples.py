@@ -110,10 +110,9 @@ def test_plain_keras(capsys, after_the_demo):
         assert caption.split()[1:3] == reference.split()[1:3]
 
 
-def test_stepping_and_cloning(capsys):
+def test_stepping(capsys):
     runpy.run_path(EXAMPLES / "step_by_step.py")
-    difference, is_tied = (line.split()[-1] for line in capsys.readouterr().out.splitlines())
-    assert float(difference) < 1e-5 and is_tied == "True"
+    assert float(capsys.readouterr().out.split()[-1]) < 1e-5
 
 
 def test_coco_results(after_the_demo, capsys):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from abivirnet import _backend, _hardware
-from abivirnet._runtime import choose_runtime
+from abivirnet.base import backend, hardware
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.inference.trained_models import captioning_precision
 from abivirnet.models import Captioner
 from abivirnet.search import SearchOptions
@@ -17,15 +17,15 @@ from tests.support import TINY, toy_dataset
 
 @pytest.fixture(autouse=True)
 def afresh(monkeypatch):
-    monkeypatch.setattr(_backend, "_may_fuse", True)
-    _backend.has_xla.cache_clear()
-    _hardware.mention_unused_gpu.cache_clear()
+    monkeypatch.setattr(backend, "_may_fuse", True)
+    backend.has_xla.cache_clear()
+    hardware.mention_unused_gpu.cache_clear()
     yield
-    _backend.has_xla.cache_clear()
+    backend.has_xla.cache_clear()
 
 
 def uses_xla():
-    graph = tf.function(_backend.fused(lambda x: x * x + 1), autograph=False).get_concrete_function(tf.ones(3)).graph
+    graph = tf.function(backend.fused(lambda x: x * x + 1), autograph=False).get_concrete_function(tf.ones(3)).graph
     return "_XlaMustCompile" in str(graph.as_graph_def())
 
 
@@ -38,14 +38,14 @@ def test_fusing_obeys_the_setting(jit, fuses):
 
 @pytest.mark.parametrize(("generation", "has_xla"), [(0, False), (8, True)])
 def test_a_gpu_keeps_keras_and_only_nvidias_gets_xla(generation, has_xla, monkeypatch):
-    monkeypatch.setattr(_backend, "gpu_generation", lambda: generation)
+    monkeypatch.setattr(backend, "gpu_generation", lambda: generation)
     assert (captioning_precision("auto"), choose_runtime().jit, uses_xla()) == ("auto", has_xla, has_xla)
 
 
 @pytest.mark.parametrize(("visible", "mentions"), [("0", 1), ("-1", 0)])
 def test_a_gpu_that_cannot_be_used_is_mentioned_once(visible, mentions, monkeypatch, caplog):
-    monkeypatch.setattr(_backend, "gpu_generation", lambda: None)
-    monkeypatch.setattr(_hardware, "_NVIDIA_DRIVERS", [Path()])
+    monkeypatch.setattr(backend, "gpu_generation", lambda: None)
+    monkeypatch.setattr(hardware, "_NVIDIA_DRIVERS", [Path()])
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     choose_runtime()
     assert captioning_precision("auto") == "int8" and caplog.text.count(".[cuda]") == mentions
@@ -69,5 +69,5 @@ def test_no_image_is_convolved_alone(count, computed):
             return inputs * 0 + keras.ops.cast(keras.ops.shape(inputs)[0], "float32")
 
     model = keras.Sequential([keras.Input((1, 1, 3)), keras.layers.Conv2D(1, 1), BatchSize()])
-    sizes = _backend.compile_model(model, jit=False)(np.ones((count, 1, 1, 3), "float32"))
+    sizes = backend.compile_model(model, jit=False)(np.ones((count, 1, 1, 3), "float32"))
     assert np.ravel(sizes).tolist() == [computed] * count

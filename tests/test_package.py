@@ -8,14 +8,18 @@ import runpy
 import sys
 import tomllib
 from importlib import metadata
+from typing import get_type_hints
 
 import pytest
 
 import abivirnet
+from abivirnet.models.architecture import NetworkKeywords, NetworkOptions
+from abivirnet.search.options import SearchKeywords, SearchOptions
+from abivirnet.training.plan import MotionKeywords, MotionPlan
 from tests.support import ROOT, run_python
 
-ORDER = ["layers", "video", "metrics", "search", "lite", "backbones", "data", "models", "training", "report"]
-ORDER += ["settings", "inference", "server", "runs", "commands", "cli"]
+ORDER = ["base", "layers", "video", "metrics", "search", "lite", "backbones", "migration", "data", "models"]
+ORDER += ["training", "report", "settings", "inference", "server", "runs", "commands", "cli"]
 PACKAGE = ROOT / "abivirnet"
 MODULES = [module.name for module in pkgutil.walk_packages(abivirnet.__path__, "abivirnet.")]
 
@@ -44,8 +48,8 @@ def test_every_subpackage_has_its_place():
 
 @pytest.mark.parametrize("package", ORDER)
 def test_a_subpackage_imports_only_those_before_it_and_none_of_their_private_names(package):
-    others = [parts for parts in own_imports(package) if parts[0] != package]
-    assert {parts[0] for parts in others if not parts[0].startswith("_")} <= set(ORDER[: ORDER.index(package)])
+    others = [parts for parts in own_imports(package) if parts[0] not in (package, "__version__")]
+    assert {parts[0] for parts in others} <= set(ORDER[: ORDER.index(package)])
     assert [parts for parts in others if any(part.startswith("_") for part in parts[1:])] == []
 
 
@@ -83,9 +87,28 @@ def test_the_public_names_are_listed_and_load_without_keras():
 
 
 @pytest.mark.parametrize("name", sorted(set(abivirnet.__all__) - {"AbivirnetError", "Settings", "load_settings"}))
-def test_a_public_function_names_and_types_its_arguments(name):
+def test_a_public_function_types_its_arguments(name):
     for parameter in inspect.signature(getattr(abivirnet, name)).parameters.values():
-        assert parameter.kind is not parameter.VAR_KEYWORD and parameter.annotation is not parameter.empty
+        assert parameter.annotation is not parameter.empty
+
+
+@pytest.mark.parametrize(
+    ("keywords", "options"),
+    [(SearchKeywords, SearchOptions), (NetworkKeywords, NetworkOptions), (MotionKeywords, MotionPlan)],
+)
+def test_the_typed_keywords_are_those_of_their_options(keywords, options):
+    assert get_type_hints(keywords) == {name: kind | None for name, kind in get_type_hints(options).items()}
+
+
+def test_only_the_migration_names_an_earlier_release():
+    naming = {path.parent.name for path in PACKAGE.rglob("*.py") if re.search("d9a357f|9cb4654", path.read_text())}
+    assert naming == {"migration"}
+
+
+def test_the_command_starts_without_the_scorers_or_keras():
+    code = "import sys, abivirnet.cli, abivirnet.commands.caption; print(*sys.modules)"
+    loaded = set(run_python("-c", code).stdout.split())
+    assert "abivirnet.cli" in loaded and not loaded & {"pycocoevalcap", "keras", "tensorboard", "nltk"}
 
 
 def test_the_reference_follows_from_the_declarations():

@@ -15,11 +15,10 @@ from word_company import word_vectors
 from word_directions import word_directions
 
 import abivirnet
-from abivirnet._runtime import choose_runtime
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.cli.console import print_results
 from abivirnet.data.features.streams import Stream
 from abivirnet.inference.trained_models import BUNDLED_FOLDER, load_captioner
-from abivirnet.models.architecture import NetworkOptions
 from abivirnet.runs.calibration import calibrate
 from abivirnet.settings import Settings
 from abivirnet.training.plan import TrainingPlan
@@ -51,7 +50,7 @@ def train(settings: Settings, sources: Sources, dataset: BundledDataset, embeddi
     from abivirnet.training.fit import fit
 
     keras.utils.set_random_seed(settings.SEED)
-    sizes = vars(settings.group(NetworkOptions))
+    sizes = vars(settings.network_options())
     captioner = Captioner.create(dataset, settings.search_options(), runtime.training_dtype, runtime.jit, **sizes)
     ground_words(captioner.network, word_directions(sources, dataset.vocabulary, embeddings), fit_basis=True)
     vectors = word_vectors(dataset.vocabulary, sources.sentences, embeddings, settings.TARGET_TEXT_EMBEDDING_SIZE)

@@ -13,8 +13,8 @@ from related_words import related_words
 from search_terms import Terms
 from wordnet import WordNet
 
-from abivirnet._files import write_text
 from abivirnet.backbones.siglip.text import TextTower
+from abivirnet.base.files import write_text
 from abivirnet.data.captions import read_captions
 from abivirnet.data.features.text_embeddings import embed_texts
 from abivirnet.inference.keywords import WORDS_FILE, WordTable, clip_embedding

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from bundled_sources import Source, Sources
 
-from abivirnet._scripts import tokenize
+from abivirnet.base.tokens import tokenize
 from abivirnet.data import Vocabulary
 from abivirnet.data.features.streams import Stream
 from abivirnet.data.features.text_only import ImaginedFeatures

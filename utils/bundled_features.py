@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._files import atomic_write, digest
-from abivirnet._messages import progress
 from abivirnet.backbones.siglip.backbone import SigLIPFrames
 from abivirnet.backbones.siglip.text import TextTower
+from abivirnet.base.files import atomic_write, digest
+from abivirnet.base.messages import progress
 from abivirnet.data.batches import chunks
 
 _A_FILE = 128

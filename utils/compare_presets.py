@@ -39,7 +39,7 @@ def table(arguments: argparse.Namespace) -> Iterator[str]:
     above: list[Path] = []
     for name, seeds in scores.items():
         cells = [cell([one[column] for one in seeds if column in one]) for column in COLUMNS]
-        folders = [settings.STORE_PATH for settings in runs[name]]
+        folders = [settings.STORE_PATH for settings in runs[name] if settings.STORE_PATH]
         yield f"| {name} | {' | '.join(cells)} | {paired_test(folders, above) if above else ''} |"
         above = folders
 

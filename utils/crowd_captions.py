@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from abivirnet._scripts import tokenize
+from abivirnet.base.tokens import tokenize
 
 Captions = dict[str, list[str]]
 

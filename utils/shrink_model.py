@@ -4,8 +4,8 @@ import argparse
 import sys
 from dataclasses import replace
 
-from abivirnet._runtime import start_keras
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.base.runtime import start_keras
 from abivirnet.cli.console import print_results
 from abivirnet.inference.trained_models import model_folder
 

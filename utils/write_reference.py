@@ -1,23 +1,34 @@
-"""Writes what follows from the code: the options' typed keywords, docs/settings.md's tables, and docs/reference.md."""
+"""Writes what follows from the code: docs/settings.md's tables, and docs/reference.md."""
 
-import dataclasses
 import importlib
 import inspect
 import re
 import textwrap
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin
 
-from abivirnet._options import settings_of
-from abivirnet._runtime import start_keras
-from abivirnet.models.architecture import NetworkOptions
-from abivirnet.search import SearchOptions
-from abivirnet.settings.declarations import GROUPS
-from abivirnet.training.plan import MotionPlan
+from pydantic.fields import FieldInfo
+
+from abivirnet.base.options import OptionGroup
+from abivirnet.base.runtime import start_keras
+from abivirnet.data.options import DataOptions, FeatureOptions, MixtureOptions, VocabularyOptions
+from abivirnet.settings.groups import HardwareOptions, NetworkSettings, RunOptions, SearchSettings, TuningOptions
+from abivirnet.training.plan import TrainingPlan
 
 ROOT = Path(__file__).parent.parent
 MARK = "<!-- utils/write_reference.py writes the rest of this page. -->\n"
-KEYWORDS = {"SearchKeywords": SearchOptions, "NetworkKeywords": NetworkOptions, "MotionKeywords": MotionPlan}
+GROUPS: dict[str, type[OptionGroup]] = {
+    "Run": RunOptions,
+    "Hardware": HardwareOptions,
+    "Data": DataOptions,
+    "More data": MixtureOptions,
+    "Vocabulary": VocabularyOptions,
+    "Features": FeatureOptions,
+    "Model": NetworkSettings,
+    "Training": TrainingPlan,
+    "Search": SearchSettings,
+    "Tuning": TuningOptions,
+}
 PARTS = ("data", "models", "layers", "search", "metrics", "backbones", "video", "cli")
 PACKAGES = ["abivirnet", *(f"abivirnet.{part}" for part in PARTS)]
 NOT_CALLED = {"AbivirnetError", "Decoder", "Encoder", "Metric", "Settings"}
@@ -35,37 +46,18 @@ METHODS = {  # those that are public
 }
 
 
-def keywords_module() -> str:
-    parts = ['"""Options as keywords, for editors. utils/write_reference.py writes this file."""\n']
-    parts.append("from typing import Literal, TypedDict\n\n")
-    for name, group in KEYWORDS.items():
-        fields = "".join(
-            f"    {field}: {spelled(kind).removesuffix(' | None')} | None\n"
-            for field, kind in get_type_hints(group).items()
-        )
-        parts.append(f"class {name}(TypedDict, total=False):\n{fields}\n")
-    return "\n".join(parts).rstrip() + "\n"
-
-
-def spelled(kind: Any) -> str:
-    return re.sub(r"\btyping\.", "", inspect.formatannotation(kind)).replace("'", '"')
-
-
 def settings_tables() -> str:
     lines = []
     for title, group in GROUPS.items():
-        types = get_type_hints(group)
-        lines += ["", f"## {title}", "", inspect.cleandoc(group.__doc__), "", "| Setting | Default | Meaning |"]
+        lines += ["", f"## {title}", "", inspect.cleandoc(group.__doc__ or ""), "", "| Setting | Default | Meaning |"]
         lines.append("|---|---|---|")
-        for name, field in settings_of(group).items():
-            lines.append(
-                f"| `{name}` | {default(field)} | {choices(types[field.name])}{field.metadata['description']} |"
-            )
+        for name, field in group.model_fields.items():
+            lines.append(f"| `{name}` | {default(field)} | {choices(field.annotation)}{field.description} |")
     return "\n".join(lines) + "\n"
 
 
-def default(field: dataclasses.Field[Any]) -> str:
-    if field.default in (None, (), dataclasses.MISSING):
+def default(field: FieldInfo) -> str:
+    if field.default in (None, (), {}):
         return ""
     return f"`{list(field.default) if isinstance(field.default, tuple) else field.default}`"
 
@@ -115,7 +107,6 @@ def files() -> dict[Path, str]:
     """Each file as it should be."""
     settings = ROOT / "docs" / "settings.md"
     return {
-        ROOT / "abivirnet" / "_keywords.py": keywords_module(),
         ROOT / "docs" / "reference.md": reference(),
         settings: settings.read_text(encoding="utf-8").partition(MARK)[0] + MARK + settings_tables(),
     }

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abivirnet._families import Member
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.families import Member
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.clip import Clip
 
 

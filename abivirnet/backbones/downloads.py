@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from abivirnet._files import atomic_write
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import atomic_write
+from abivirnet.base.messages import AbivirnetError, log
 
 
 @dataclass(frozen=True)

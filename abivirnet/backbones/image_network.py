@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import PathLike, file_key
-from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.base import Backbone, fingerprint
 from abivirnet.backbones.preprocessing import Preprocessing
+from abivirnet.base.files import PathLike, file_key
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.lite.cache import Converted, cached
 from abivirnet.lite.child import convert_in_child
 from abivirnet.lite.pipeline import Pipeline
@@ -50,7 +50,7 @@ class ImageNetwork(Backbone, ABC):
     def _network(self) -> Callable[[np.ndarray], np.ndarray]:
         from keras import ops
 
-        from abivirnet._backend import compile_model
+        from abivirnet.base.backend import compile_model
 
         compiled = compile_model(self.build(self._tensors), self.jit)
         del self._tensors

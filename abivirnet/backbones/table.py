@@ -1,14 +1,14 @@
 """Every backbone by name."""
 
-from abivirnet._families import is_built_in
-from abivirnet._files import PathLike
-from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.base import Backbone
 from abivirnet.backbones.googlenet.backbone import GoogLeNetObjects, GoogLeNetScenes, GoogLeNetScenes365
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.motion.backbone import Motion, PooledMotion
 from abivirnet.backbones.pixels import Pixels
 from abivirnet.backbones.siglip.backbone import SigLIPFrames
+from abivirnet.base.families import is_built_in
+from abivirnet.base.files import PathLike
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.lite.child import falling_back
 
 _BUILT_IN: list[type[Backbone]] = [

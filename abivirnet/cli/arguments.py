@@ -1,6 +1,5 @@
 """The arguments that several commands share, and flags made from a group of options."""
 
-import dataclasses
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Iterator
 from operator import methodcaller
@@ -19,20 +18,20 @@ def argument(*names: str, **options: Any) -> Argument:
 def flags_of(group: Any, without: str = "", default: str = "") -> Iterator[Argument]:
     """A flag for each field. One that is True by default has a flag that turns it off."""
     types = get_type_hints(group)
-    for field in dataclasses.fields(group):
-        flag = field.name.replace("_", "-")
-        summary = f"{field.metadata['description']} (default: {default or field.default})"
+    for name, field in group.__pydantic_fields__.items():
+        flag = name.replace("_", "-")
+        summary = f"{field.description} (default: {default or field.default})"
         if field.default is True and default:  # which may be either
             yield argument(f"--{flag}", action=BooleanOptionalAction, help=summary)
         elif field.default is True:
-            summary = f"Turns this off: {field.metadata['description']}"
-            yield argument(f"--no-{flag}", dest=field.name, action="store_false", help=summary)
-        elif get_origin(types[field.name]) is Literal:
-            yield argument(f"--{flag}", type=str.lower, choices=get_args(types[field.name]), help=summary)
-        elif str in get_args(types[field.name]):
+            summary = f"Turns this off: {field.description}"
+            yield argument(f"--no-{flag}", dest=name, action="store_false", help=summary)
+        elif get_origin(types[name]) is Literal:
+            yield argument(f"--{flag}", type=str.lower, choices=get_args(types[name]), help=summary)
+        elif str in get_args(types[name]):
             yield argument(f"--{flag}", metavar="NAME", help=summary)
-        elif field.name != without:
-            yield argument(f"--{flag}", type=types[field.name], metavar="N", help=summary)
+        elif name != without:
+            yield argument(f"--{flag}", type=types[name], metavar="N", help=summary)
 
 
 def named_path(word: str) -> tuple[str, Path]:

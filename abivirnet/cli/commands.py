@@ -66,7 +66,7 @@ COMMANDS = {
     ),
     "describe": Command(
         "describe whole videos shot by shot, as subtitles or a page",
-        "describe:description_lines",
+        "describe:run_describe",
         iter,
         [
             argument("videos", nargs="+", metavar="VIDEO", help="videos, or folders of them"),

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 
 from tqdm import tqdm
 
-from abivirnet._files import writing
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import writing
+from abivirnet.base.messages import AbivirnetError, log
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

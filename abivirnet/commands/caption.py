@@ -4,22 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._options import given, keywords_from
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.options import given
 from abivirnet.data.captions import read_captions
 from abivirnet.data.clip_ids import clip_id
 from abivirnet.inference.clip_caption import ClipCaption, check_min_confidence
 from abivirnet.inference.identity import captioner_identity
+from abivirnet.inference.many_clips import caption_files, find_clips
 from abivirnet.inference.trained_models import BUNDLED, Models
-from abivirnet.inference.video_captioner import (
-    CaptionerKeywords,
-    VideoCaptioner,
-    caption_files,
-    caption_videos,
-    captioner_loader,
-    find_clips,
-)
+from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner, captioner_loader
 from abivirnet.report.attention import Explanation
 from abivirnet.report.beside_videos import lacking_a_file, withhold, write_beside
 from abivirnet.report.caption_files import caption_file
@@ -30,7 +24,6 @@ from abivirnet.video.in_memory import Video
 Captioned = Iterator[tuple[Origin, list[Row]]]
 
 
-@keywords_from(CaptionerKeywords)
 def caption(video: Video, model: Models = BUNDLED, **options: Unpack[CaptionerKeywords]) -> str:
     """The caption of one video: a path, bytes, a binary file object, or uint8 RGB `(frames, height, width, 3)`.
 
@@ -39,13 +32,11 @@ def caption(video: Video, model: Models = BUNDLED, **options: Unpack[CaptionerKe
     return VideoCaptioner(model, **given(options)).caption(video)
 
 
-@keywords_from(CaptionerKeywords)
 def explain(video: Video, model: Models = BUNDLED, **options: Unpack[CaptionerKeywords]) -> Explanation:
     """One video's caption and attention, as a picture that a notebook shows. The keywords are `VideoCaptioner`'s."""
     return VideoCaptioner(model, **given(options)).explain(video)
 
 
-@keywords_from(CaptionerKeywords)
 def caption_all(
     videos: PathLike | Iterable[PathLike],
     model: Models = BUNDLED,
@@ -59,8 +50,8 @@ def caption_all(
     After the last caption, the attention is drawn in the file `explain`, if one is given. It replaces a file
     of yours only with `overwrite`.
     """
-    found = caption_videos(captioner_loader(model, options, explain), videos, scheduler, explain, overwrite)
-    return ((video, rated.caption) for video, rated in found)
+    found = caption_files(captioner_loader(model, options, explain), find_clips(videos), scheduler, explain, overwrite)
+    return ((video, caption) for video, clip in found for caption in clip.captions)
 
 
 def caption_lines(

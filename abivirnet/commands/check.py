@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from itertools import chain
 
-from abivirnet._messages import AbivirnetError, kept_warnings, log, on_one_line, progress, some_of
-from abivirnet._scripts import tokenizer_for
+from abivirnet.base.messages import AbivirnetError, kept_warnings, log, on_one_line, progress, some_of
+from abivirnet.base.tokens import tokenizer_for
 from abivirnet.data.corpus import match_corpus
 from abivirnet.data.features.precomputed import feature_faults
 from abivirnet.data.sources import Sources

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from abivirnet._files import PathLike, as_list
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import PathLike, as_list
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.splits import split_name
 from abivirnet.metrics.clip_counts import interval, paired_p_value
-from abivirnet.runs.record import is_run, run_settings
+from abivirnet.runs.identity import is_run, run_settings
 from abivirnet.runs.stored_counts import load_counts
 
 

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from abivirnet._files import PathLike, as_list, place_of
-from abivirnet._messages import AbivirnetError, log, progress
-from abivirnet._options import given, keywords_from
+from abivirnet.base.files import PathLike, as_list, place_of
+from abivirnet.base.messages import AbivirnetError, log, progress
+from abivirnet.base.options import given
 from abivirnet.data.clip_ids import list_files
 from abivirnet.data.features.identity import content_key, frames_key
 from abivirnet.inference.clip_caption import check_min_confidence
@@ -27,11 +27,40 @@ from abivirnet.report.description_formats import description_format, save_descri
 from abivirnet.video.container import VIDEO_EXTENSIONS
 
 
-@keywords_from(CaptionerKeywords)
+class DescribeKeywords(CaptionerKeywords, total=False):
+    format: str | None
+    frames_per_second: float | None
+    cache: PathLike
+    scheduler: str | None
+    min_confidence: float | None
+    playable_copies: bool
+    overwrite: bool
+
+
 def describe(
     videos: PathLike | Iterable[PathLike],
     output: PathLike | None = None,
     model: Models = BUNDLED,
+    **options: Unpack[DescribeKeywords],
+) -> dict[str, list[Cue]]:
+    """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
+
+    The keywords are the command's flags: `format`, `frames_per_second`, `cache`, `scheduler`, `min_confidence`,
+    `playable_copies`, `overwrite`, and those of `VideoCaptioner`. A video that cannot be read is logged as an error
+    and left out.
+    """
+    found: dict[str, list[Cue]] = {}
+    if output is None:
+        options["format"] = "jsonl"  # which holds any number of videos
+    list(run_describe(videos, output, model, found, **options))
+    return found
+
+
+def run_describe(
+    videos: PathLike | Iterable[PathLike],
+    output: PathLike | None = None,
+    model: Models = BUNDLED,
+    kept: dict[str, list[Cue]] | None = None,
     *,
     format: str | None = None,
     frames_per_second: float | None = None,
@@ -41,39 +70,13 @@ def describe(
     playable_copies: bool = True,
     overwrite: bool = False,
     **options: Unpack[CaptionerKeywords],
-) -> dict[str, list[Cue]]:
-    """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
-
-    The keywords are the command's flags. A video that cannot be read is logged as an error and left out.
-    """
-    files, is_collection = _find(videos)
-    described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
-    described = _marked(described, min_confidence)
-    if output is None:
-        return dict(described)
-    found: dict[str, list[Cue]] = {}
-    kept = ((video, found.setdefault(video, cues)) for video, cues in described)
-    save_descriptions(kept, files, output, format, _page_options(playable_copies, is_collection, cache), overwrite)
-    return found
-
-
-def description_lines(
-    videos: Iterable[PathLike],
-    output: PathLike | None = None,
-    model: Models = BUNDLED,
-    format: str | None = None,
-    frames_per_second: float | None = None,
-    cache: PathLike = "cache",
-    scheduler: str | None = None,
-    min_confidence: float | None = None,
-    playable_copies: bool = True,
-    overwrite: bool = False,
-    **options: Unpack[CaptionerKeywords],
 ) -> Iterable[str]:
-    """What the command prints: the descriptions, unless they go to `output`. None is held after it is written."""
+    """Writes `output`, or else gives the lines to print. A video's cues stay in memory only if they are `kept`."""
     files, is_collection = _find(videos)
     described = _describe_all(files, is_collection, model, frames_per_second, cache, scheduler, given(options))
     described = _marked(described, min_confidence)
+    if kept is not None:
+        described = ((video, kept.setdefault(video, cues)) for video, cues in described)
     page = _page_options(playable_copies and output is not None, is_collection, cache)
     if output is None:
         chosen = description_format(format or ("jsonl" if is_collection else "vtt"), len(files))

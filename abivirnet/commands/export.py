@@ -7,17 +7,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from abivirnet._files import PathLike, as_list, write_json, writing
-from abivirnet._messages import AbivirnetError, log
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.base.files import PathLike, as_list, write_json, writing
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.features.streams import Stream
 from abivirnet.data.vocabulary import SPECIAL_TOKENS
 from abivirnet.inference.trained_models import check_backbone_names, model_folders, weights_for
 from abivirnet.lite.child import convert_in_child
 from abivirnet.lite.pipeline import stage_files
 from abivirnet.models.description import Description, read_description
-from abivirnet.models.lite.captioner import MAKER, int8_decoder, suits_int8
+from abivirnet.models.int8_captioner import MAKER, int8_decoder, suits_int8
 from abivirnet.search import END, PAD, START, UNKNOWN
 from abivirnet.search.steering import is_style_token
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from abivirnet._files import write_text
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import write_text
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.settings.config_files import PRESETS, read_config
 
 _HEAD = '''"""Edit this file, then run `abivirnet run` beside it. As it stands, it runs a demo on drawn clips."""

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from abivirnet._files import PathLike, as_list, digest
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import PathLike, as_list, digest
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.captions import read_captions
 from abivirnet.data.captions.rows import Hints
 from abivirnet.data.clip_ids import VideoIndex, clip_id
 from abivirnet.inference.hub.captioner import HubCaptioner
 from abivirnet.inference.hub.options import DEFAULT_PROMPT, HubOptions
 from abivirnet.inference.hub.source import DEFAULT_TEACHER, HubModel, find_hub_model
-from abivirnet.inference.video_captioner import caption_files
+from abivirnet.inference.many_clips import caption_files
 from abivirnet.report.caption_files import caption_file
 from abivirnet.report.caption_formats import PLAIN, Row
 from abivirnet.report.origins import Origin

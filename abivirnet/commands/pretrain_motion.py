@@ -9,25 +9,24 @@ from typing import Unpack
 
 import numpy as np
 
-from abivirnet._files import PathLike, as_json, as_list, digest
-from abivirnet._keywords import MotionKeywords
-from abivirnet._messages import AbivirnetError, log, progress
-from abivirnet._options import checked, given, keywords_from
-from abivirnet._outputs import write_output
-from abivirnet._runtime import choose_runtime
 from abivirnet.backbones.motion.backbone import DESCRIPTORS
+from abivirnet.base.files import PathLike, as_json, as_list, digest
+from abivirnet.base.messages import AbivirnetError, log, progress
+from abivirnet.base.options import checked, given
+from abivirnet.base.outputs import write_output
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.data.corpora.actions import Actions, read_actions
 from abivirnet.data.features.extraction import read_clip
-from abivirnet.data.features.identity import content_key, source_key
+from abivirnet.data.features.identity import content_key
+from abivirnet.migration.features import earlier_clip_key
 from abivirnet.runs.folder import check_outputs, claim
 from abivirnet.runs.motion_record import MotionRecord
-from abivirnet.training.plan import MotionPlan
+from abivirnet.training.plan import MotionKeywords, MotionPlan
 from abivirnet.video.clip import Clip
 
 _SCORES_FILE = "test_scores.json"
 
 
-@keywords_from(MotionPlan)
 def pretrain_motion(
     datasets: PathLike | Iterable[PathLike],
     output: PathLike = "runs/motion",
@@ -47,9 +46,9 @@ def pretrain_motion(
     check_outputs(folder, [_SCORES_FILE], overwrite)
     found = _read_all(list(map(Path, as_list(datasets))), splits or {}, split_number)
     record = _record(plan, found, partial(content_key, cache=Path(cache)))
-    by_path = _record(plan, found, source_key)  # as release d9a357f knew its clips
-    if not (overwrite or by_path.differences(folder)):
-        record = by_path
+    earlier = _record(plan, found, earlier_clip_key)
+    if not (overwrite or earlier.differences(folder)):
+        record = earlier
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from abivirnet._outputs import write_output
+from abivirnet.base.outputs import write_output
 from abivirnet.commands.caption import caption_all
 from abivirnet.data.splits import SPLITS
 from abivirnet.inference.trained_models import load_captioner, note_latest
@@ -12,8 +12,7 @@ from abivirnet.report.score_tables import score_lines
 from abivirnet.runs.dataset import read_split_for
 from abivirnet.runs.evaluation import captions_text, evaluate_split
 from abivirnet.runs.folder import SAMPLES_FILE, check_outputs
-from abivirnet.runs.record import with_saved_values
-from abivirnet.runs.selection import find_run
+from abivirnet.runs.identity import find_run, with_saved_values
 from abivirnet.runs.training import train_run
 from abivirnet.settings import Settings
 

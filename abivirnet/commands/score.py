@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError, log, on_one_line
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError, log, on_one_line
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
 from abivirnet.data.clip_ids import clip_id
 from abivirnet.metrics.scorer import Scorer

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Unpack
 
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._options import given
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.options import given
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner
 from abivirnet.inference.whole_video import default_frames_per_second

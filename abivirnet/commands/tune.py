@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from abivirnet._files import digest, writing
-from abivirnet._messages import AbivirnetError, Diverged, log
+from abivirnet.base.files import digest, writing
+from abivirnet.base.messages import AbivirnetError, Diverged, log
 from abivirnet.data.corpus import match_corpus
 from abivirnet.metrics.table import METRICS
+from abivirnet.migration.settings import upgraded_settings
 from abivirnet.runs.features import find_sources
 from abivirnet.runs.training import train_run
 from abivirnet.settings import Settings, load_settings
-from abivirnet.settings.config_files import AS_BEFORE
-from abivirnet.settings.options import Range
+from abivirnet.settings.groups import Range
 from abivirnet.training.history import read_history
 
 # What a study may be resumed with another value of.
@@ -52,7 +52,7 @@ def _search(settings: Settings, base: dict[str, Any], folder: Path, storage: Any
     study = optuna.create_study(storage=storage, study_name="abivirnet", direction=direction, load_if_exists=True)
     done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))
     first = study.user_attrs["settings"] if done else base
-    first = Settings().model_dump(mode="json") | AS_BEFORE | first  # with any setting that is newer than the search
+    first = Settings().model_dump(mode="json") | upgraded_settings(first, folder)
     given = {*study.user_attrs.get("given", ()), *settings.model_fields_set} if done else settings.model_fields_set
     base |= {name: first[name] for name in base.keys() - given - {"PRESET", *_FREE}}  # an upgrade may change a default
     if changed := [name for name in base if name not in _FREE and first[name] != base[name]]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.base.messages import AbivirnetError, log, some_of
 from abivirnet.data.folders import walk
 from abivirnet.data.picture_clips import VideoNames, are_frames, are_numbered
 from abivirnet.video.container import VIDEO_EXTENSIONS

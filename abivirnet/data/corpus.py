@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.base.messages import AbivirnetError, log, some_of
 from abivirnet.data import splits
 from abivirnet.data.captions import Annotations, read_captions, read_id_mapping
 from abivirnet.data.captions.rows import Hints
@@ -41,22 +41,22 @@ class Corpus:
 def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
     """The captions, and the aliases of their ids."""
     data = sources.data
-    if not data.captions:
+    if not data.CAPTIONS:
         raise AbivirnetError("CAPTIONS is not set. Name the caption file, or the folder with a .txt for each video.")
-    aliases = read_id_mapping(data.data_root_path / data.id_mapping) if data.id_mapping else {}
+    aliases = read_id_mapping(data.DATA_ROOT_PATH / data.ID_MAPPING) if data.ID_MAPPING else {}
 
     def is_clip(name: str) -> bool:
         return clip_id(name) in aliases or sources.has_file_like(clip_id(name))
 
-    hints = Hints(data.caption_format, {str(role): name for role, name in data.caption_columns.items()}, is_clip)
-    paths = [data.data_root_path / path for path in data.captions]
+    hints = Hints(data.CAPTION_FORMAT, {str(role): name for role, name in data.CAPTION_COLUMNS.items()}, is_clip)
+    paths = [data.DATA_ROOT_PATH / path for path in data.CAPTIONS]
     if listed := [path for path in paths if "," in path.name and not path.exists()]:
         raise AbivirnetError(f'{listed[0]} does not exist. Write several files as "CAPTIONS=[a.txt, b.txt]".')
-    annotations = read_captions(paths, aliases, language=data.language, hints=hints)
+    annotations = read_captions(paths, aliases, language=data.LANGUAGE, hints=hints)
     sources.spans = annotations.spans
     sources.match_loosely(annotations.captions)
-    if data.character_names:
-        names = CharacterNames.read(data.data_root_path / data.character_names)
+    if data.CHARACTER_NAMES:
+        names = CharacterNames.read(data.DATA_ROOT_PATH / data.CHARACTER_NAMES)
         annotations.captions = names.replace_all(annotations.captions)
     return annotations, aliases
 
@@ -83,7 +83,7 @@ def match_corpus(sources: Sources, text_only_clips: bool) -> Corpus:
     train = {clip: video_of[clip] for clip in usable if split_of.get(clip) == "train"}
     if "val" not in split_of.values() and len(set(train.values())) > 1:
         log.info("There is no validation split, so VAL_FRACTION of the train videos become one.")
-        split_of |= splits.from_videos(train, (data.val_fraction, 0), data.split_seed)
+        split_of |= splits.from_videos(train, (data.VAL_FRACTION, 0), data.SPLIT_SEED)
     _check_no_file_in_two_splits(sources, {clip: video_of[clip] for clip in usable if clip in split_of}, split_of)
     spanned = {video for video, _ in sources.spans.values()}
     unseen = [
@@ -108,13 +108,13 @@ def _split(
 ) -> tuple[str, dict[str, str]]:
     """The rule that applies, and each clip's split. `usable` gives each clip's video."""
     data = sources.data
-    rule = data.split
-    fractions = data.val_fraction, data.test_fraction
-    if data.split_by_film:
+    rule = data.SPLIT
+    fractions = data.VAL_FRACTION, data.TEST_FRACTION
+    if data.SPLIT_BY_FILM:
         films = {clip: video if clip in sources.spans else film_of(video) for clip, video in usable.items()}
-        return "film", splits.from_films(films, fractions, data.split_seed)
-    if rule == "lists" or data.split_lists:
-        lists = {str(split): data.data_root_path / path for split, path in data.split_lists.items()}
+        return "film", splits.from_films(films, fractions, data.SPLIT_SEED)
+    if rule == "lists" or data.SPLIT_LISTS:
+        lists = {str(split): data.DATA_ROOT_PATH / path for split, path in data.SPLIT_LISTS.items()}
         return "lists", splits.from_lists(lists, aliases)
     if rule == "annotations" or (rule == "auto" and annotations.splits):
         return "annotations", dict(annotations.splits)
@@ -122,7 +122,7 @@ def _split(
         # MSVD's original CSV also describes clips that were never released, so the files give the names.
         clips = usable if len(usable) == sum(splits.MSVD_SIZES) else annotations.captions
         return "msvd", splits.from_msvd_rule(set(aliases.values()) or set(map(sources.video_id, clips)))
-    return "random", splits.from_videos(usable, fractions, data.split_seed)
+    return "random", splits.from_videos(usable, fractions, data.SPLIT_SEED)
 
 
 def _check_no_file_in_two_splits(sources: Sources, video_of: dict[str, str], split_of: dict[str, str]) -> None:

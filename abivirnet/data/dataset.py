@@ -6,16 +6,16 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from abivirnet._files import as_list
-from abivirnet._keywords import SearchKeywords
-from abivirnet._messages import progress
-from abivirnet._options import given, keywords_from
+from abivirnet.base.files import as_list
+from abivirnet.base.messages import progress
+from abivirnet.base.options import given
 from abivirnet.data.batches import Batch, BatchShape, Group, group_captions, make_batch
 from abivirnet.data.features.streams import Stream, stack_streams
 from abivirnet.data.features.text_only import ImaginedFeatures
 from abivirnet.data.vocabulary import Vocabulary
 from abivirnet.search import END, Decoder, Hypothesis, SearchOptions
 from abivirnet.search.batched import search_clips
+from abivirnet.search.options import SearchKeywords
 
 
 class Dataset:
@@ -148,12 +148,10 @@ class Dataset:
         vocabulary = getattr(model, "vocabulary", None) or self.vocabulary
         return {clip: vocabulary.decode(found[0].words) for clip, found in self.search(model, split, options).items()}
 
-    @keywords_from(SearchOptions)
     def beam_search(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:
         """Clip id to its best caption by beam search."""
         return self.caption(model, split, SearchOptions(**given(search, max_length=self.max_length)))
 
-    @keywords_from(SearchOptions)
     def sample(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:
         """Clip id to a caption whose words are drawn at random."""
         return self.beam_search(model, split, **given(search, sampling="multinomial"))

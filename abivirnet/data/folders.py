@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 
 # In their own letter case, since a user's folder may well be called `recycler`.
 _LITTER = frozenset(

@@ -4,9 +4,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
-from pydantic.dataclasses import dataclass
 
-from abivirnet._options import ANY_CASE, CHECKED, COMMAS, Count, Share, UserPath, Whole, option, with_keys_of
+from abivirnet.base.options import (
+    ANY_CASE,
+    COMMAS,
+    Count,
+    OptionGroup,
+    Share,
+    UserPath,
+    Whole,
+    option,
+    with_keys_of,
+)
 from abivirnet.data.captions.table import layout_name
 
 Paths = Annotated[
@@ -43,80 +52,79 @@ class ExtraSource(BaseModel):
         return keys
 
 
-@dataclass(frozen=True, kw_only=True, config=CHECKED)
-class DataOptions:
+class DataOptions(OptionGroup):
     """Which clips there are, and their splits. [Data](data.md) gives the layouts and the rules."""
 
-    data_root_path: UserPath = option(Path(), "What the paths of data, features and weights are relative to")
-    videos: UserPath | None = option(None, "A folder of videos")
-    captions: Paths | None = option(None, "A caption file or folder, or a list of them")
-    caption_format: LayoutName | None = option(None, "The name of a [layout](data.md#captions), in place of the guess")
-    caption_columns: ColumnNames = option(
+    DATA_ROOT_PATH: UserPath = option(Path(), "What the paths of data, features and weights are relative to")
+    VIDEOS: UserPath | None = option(None, "A folder of videos")
+    CAPTIONS: Paths | None = option(None, "A caption file or folder, or a list of them")
+    CAPTION_FORMAT: LayoutName | None = option(None, "The name of a [layout](data.md#captions), in place of the guess")
+    CAPTION_COLUMNS: ColumnNames = option(
         {}, 'Your own [columns or keys](data.md#columns), as in `{"id": "asset", "caption": "blurb"}`'
     )
-    id_mapping: UserPath | None = option(None, "A file of `clip id<SPACE>alias` lines, for captions that use aliases")
-    language: str | None = option(None, "Which captions to keep, where a file names several languages. None is English")
-    split: Annotated[Literal["auto", "annotations", "lists", "msvd", "random"], ANY_CASE] = option(
+    ID_MAPPING: UserPath | None = option(None, "A file of `clip id<SPACE>alias` lines, for captions that use aliases")
+    LANGUAGE: str | None = option(None, "Which captions to keep, where a file names several languages. None is English")
+    SPLIT: Annotated[Literal["auto", "annotations", "lists", "msvd", "random"], ANY_CASE] = option(
         "auto", "The rule that splits the clips"
     )
-    split_lists: dict[Literal["train", "val", "test"], UserPath] = option(
+    SPLIT_LISTS: dict[Literal["train", "val", "test"], UserPath] = option(
         {}, '`{"train": path, "val": path, "test": path}`, each a file of clip ids'
     )
-    val_fraction: Annotated[float, Field(gt=0, lt=1)] = option(0.1, "For a random split")
-    test_fraction: Share = option(0.1, "For a random split")
-    split_seed: Whole = option(0, "For a random split")
-    split_by_film: bool = option(False, "Keep each [film](motion.md#movie-descriptions) in one split")
-    character_names: UserPath | None = option(None, "A file of names that become SOMEONE in the captions")
+    VAL_FRACTION: Annotated[float, Field(gt=0, lt=1)] = option(0.1, "For a random split")
+    TEST_FRACTION: Share = option(0.1, "For a random split")
+    SPLIT_SEED: Whole = option(0, "For a random split")
+    SPLIT_BY_FILM: bool = option(False, "Keep each [film](motion.md#movie-descriptions) in one split")
+    CHARACTER_NAMES: UserPath | None = option(None, "A file of names that become SOMEONE in the captions")
 
 
-@dataclass(frozen=True, kw_only=True, config=CHECKED)
-class MixtureOptions:
+class MixtureOptions(OptionGroup):
     """What else training sees. A weight is relative to the train split's, which is 1."""
 
-    extra_data: dict[StreamName, ExtraSource] = option(
+    EXTRA_DATA: dict[StreamName, ExtraSource] = option(
         {},
         '[More sources](data.md#several-sources), by name: `{"photos": {"CAPTIONS": ..., "VIDEOS": ..., "WEIGHT": 2}}`',
     )
-    rehearsal: Annotated[float, Field(ge=0, le=1000)] = option(
+    REHEARSAL: Annotated[float, Field(ge=0, le=1000)] = option(
         3.0, "Weight of the general clips that come with `INIT_MODEL`, [against forgetting](quality.md#fine-tuning)"
     )
 
 
-@dataclass(frozen=True, kw_only=True, config=CHECKED)
-class VocabularyOptions:
+class VocabularyOptions(OptionGroup):
     """The vocabulary comes from the train split."""
 
-    tokenizer: Annotated[Literal["auto", "wordpunct", "characters"], ANY_CASE] = option(
+    TOKENIZER: Annotated[Literal["auto", "wordpunct", "characters"], ANY_CASE] = option(
         "auto", "`auto` takes [`characters`](data.md#tokens) for a language that is written without spaces"
     )
-    lowercase: bool = option(True, "Lower-case the captions")
-    min_word_count: Count = option(1, "Rarer words are unknown")
-    vocabulary_size: Count | None = option(None, "Keep this many of the most frequent words. None is all")
-    word_vectors: UserPath | None = option(
+    LOWERCASE: bool = option(True, "Lower-case the captions")
+    MIN_WORD_COUNT: Count = option(1, "Rarer words are unknown")
+    VOCABULARY_SIZE: Count | None = option(None, "Keep this many of the most frequent words. None is all")
+    MAX_CAPTION_LENGTH: Annotated[int, Field(ge=1, le=1000)] = option(
+        30, "The most tokens that training reads of a caption, and that search writes"
+    )
+    WORD_VECTORS: UserPath | None = option(
         None,
         "A GloVe, word2vec or fastText text file, as wide as the embeddings, to start them from. "
         "A word that it lacks is looked for in other letter case, and else starts at random",
     )
 
 
-@dataclass(frozen=True, kw_only=True, config=CHECKED)
-class FeatureOptions:
+class FeatureOptions(OptionGroup):
     """A frame's features are one or more [streams](data.md#backbones), side by side."""
 
-    feature_names: Annotated[tuple[StreamName, ...], COMMAS, Field(min_length=1)] = option(
+    FEATURE_NAMES: Annotated[tuple[StreamName, ...], COMMAS, Field(min_length=1)] = option(
         ("siglip",), "The streams. If it is not set, keys of `FEATURE_FILES` that the preset lacks replace it"
     )
-    feature_files: dict[StreamName, Paths] = option(
+    FEATURE_FILES: dict[StreamName, Paths] = option(
         {}, "Stream name to [precomputed features](data.md#precomputed-features)"
     )
-    backbone_weights: dict[StreamName, UserPath] = option(
+    BACKBONE_WEIGHTS: dict[StreamName, UserPath] = option(
         {},
         "Backbone name to a weights path, in place of a download. One that `DATA_ROOT_PATH` lacks is looked for here",
     )
-    num_frames: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames a clip")
-    text_only_clips: bool = option(
+    NUM_FRAMES: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames a clip")
+    TEXT_ONLY_CLIPS: bool = option(
         False, "Also train on [clips with captions and no video](quality.md#text-only-clips). SigLIP only"
     )
-    imagine_from: Annotated[Literal["sentences", "words"], ANY_CASE] = option(
+    IMAGINE_FROM: Annotated[Literal["sentences", "words"], ANY_CASE] = option(
         "sentences", "What is embedded of those clips' captions. `words` is far quicker for many clips"
     )

@@ -9,7 +9,7 @@ from statistics import median_low
 
 from PIL import ExifTags
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.pictures import open_picture
 
 _LAST_NUMBER = re.compile(r"\d+(?=\D*$)")

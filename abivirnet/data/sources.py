@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.clip_ids import VideoIndex, by_their_ends, without_common_suffix
 from abivirnet.data.features.precomputed import index_precomputed
 from abivirnet.data.options import DataOptions, FeatureOptions
@@ -27,15 +27,15 @@ class Sources:
     def __init__(self, data: DataOptions, features: FeatureOptions, store: Path) -> None:
         self.data = data
         self.precomputed = {
-            name: index_precomputed(name, [data.data_root_path / path for path in paths], store)
-            for name, paths in features.feature_files.items()
-            if name in features.feature_names
+            name: index_precomputed(name, [data.DATA_ROOT_PATH / path for path in paths], store)
+            for name, paths in features.FEATURE_FILES.items()
+            if name in features.FEATURE_NAMES
         }
-        self.extracted = [name for name in features.feature_names if name not in self.precomputed]
+        self.extracted = [name for name in features.FEATURE_NAMES if name not in self.precomputed]
         self.spans: dict[str, tuple[str, Span]] = {}
         self._videos: Mapping[str, Path] = {}
         try:
-            self._videos = VideoIndex(data.data_root_path / data.videos) if data.videos else {}
+            self._videos = VideoIndex(data.DATA_ROOT_PATH / data.VIDEOS) if data.VIDEOS else {}
         except AbivirnetError:
             if self.extracted:  # otherwise the videos only illustrate the report
                 raise

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError, some_of
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError, some_of
 from abivirnet.data.clip_ids import clip_id
 
 SPLITS = ("train", "val", "test")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from abivirnet._scripts import CHARACTERS_A_WORD, Tokenizer, close_up, tokenize, tokenizer_for
+from abivirnet.base.tokens import CHARACTERS_A_WORD, Tokenizer, close_up, tokenize, tokenizer_for
 from abivirnet.search import END, UNKNOWN
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<unk>", "<end>")  # the tokenizer never yields these

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 
 _LONGEST_LINE = 1 << 20
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data import Vocabulary
 from abivirnet.report.attention import Explanation
 from abivirnet.search import Hypothesis

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from abivirnet._files import digest, unless_read_only, write_text
-from abivirnet._options import given
+from abivirnet.base.files import digest, unless_read_only, write_text
+from abivirnet.base.options import given
 from abivirnet.data.features.identity import content_key
 from abivirnet.report.cues import Cue
 

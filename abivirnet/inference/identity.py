@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from abivirnet import __version__
-from abivirnet._files import as_list, digest
-from abivirnet._outputs import file_hash
+from abivirnet.base.files import as_list, digest
+from abivirnet.base.outputs import file_hash
 from abivirnet.inference.hub.options import HubOptions
 from abivirnet.inference.hub.source import find_hub_model
 from abivirnet.inference.trained_models import (

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.features.extraction import Embedded, Job, embed_videos
 from abivirnet.data.features.streams import stack_streams
 from abivirnet.inference.clip_caption import ClipCaption

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from abivirnet._families import run_program
-from abivirnet._files import PathLike, as_list, read_text, unless_read_only, write_text
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._options import checked
-from abivirnet._runtime import check_precision, choose_runtime, is_on_cpu
 from abivirnet.backbones.base import Backbone
 from abivirnet.backbones.table import BACKBONES, make_backbone
+from abivirnet.base.families import run_program
+from abivirnet.base.files import PathLike, as_list, read_text, unless_read_only, write_text
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.options import checked
+from abivirnet.base.runtime import check_precision, choose_runtime, is_on_cpu
 from abivirnet.data.features.streams import Stream
 from abivirnet.lite.child import falling_back, missing_package
 from abivirnet.models.description import DESCRIPTION_FILE, Description, read_description
-from abivirnet.models.lite.captioner import LiteCaptioner, suits_int8
+from abivirnet.models.int8_captioner import LiteCaptioner, suits_int8
 from abivirnet.models.searcher import Searcher
 from abivirnet.search import SearchOptions
 

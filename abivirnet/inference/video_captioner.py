@@ -1,26 +1,22 @@
 """From video files to sentences, with a model of ours or one from the Hub."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
-from abivirnet._files import PathLike, as_list, place_of
-from abivirnet._keywords import SearchKeywords
-from abivirnet._messages import AbivirnetError, log, progress
-from abivirnet._options import given, keywords_from
-from abivirnet._outputs import check_replaceable
-from abivirnet.data.clip_ids import list_clips
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.options import given
 from abivirnet.inference.clip_caption import ClipCaption, ClipCaptioner, RatedCaption
 from abivirnet.inference.hub.captioner import HubCaptioner
 from abivirnet.inference.hub.options import HubOptions
 from abivirnet.inference.hub.source import find_hub_model
-from abivirnet.inference.trained_captioner import CLIPS_PER_SEARCH, TrainedCaptioner
+from abivirnet.inference.many_clips import caption_files, find_clips
+from abivirnet.inference.trained_captioner import TrainedCaptioner
 from abivirnet.inference.trained_models import BUNDLED, Models, check_no_prompt, define_classes, search_with
-from abivirnet.inference.workers import in_order, spread
-from abivirnet.report.attention import Explanation, check_picture, save_explanations
+from abivirnet.report.attention import Explanation
 from abivirnet.search import SearchOptions
+from abivirnet.search.options import SearchKeywords
 from abivirnet.video.clip import Clip
 from abivirnet.video.in_memory import Video, as_clip, name_of
 
@@ -49,7 +45,6 @@ class VideoCaptioner:
         search: Fields of `SearchOptions`, to use in place of the model's own.
     """
 
-    @keywords_from(SearchOptions)
     def __init__(
         self,
         model: Models = BUNDLED,
@@ -93,7 +88,8 @@ class VideoCaptioner:
 
         A file that cannot be read is logged as an error and skipped.
         """
-        return ((video, rated.caption) for video, rated in caption_videos(lambda: self, videos))
+        for video, found in caption_files(lambda: self, find_clips(videos)):
+            yield from ((video, caption) for caption in found.captions)
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
@@ -119,62 +115,3 @@ def captioner_loader(
         check_no_prompt(model, options.get("prompt"))
         define_classes(options.pop("backbone", ()), options.pop("encoder", ()))
     return partial(VideoCaptioner, model, **options)
-
-
-def caption_videos(
-    load: Callable[[], VideoCaptioner],
-    videos: PathLike | Iterable[PathLike],
-    scheduler: str | None = None,
-    explain: PathLike | None = None,
-    overwrite: bool = False,
-) -> Iterator[tuple[str, RatedCaption]]:
-    """Yields each video and its caption in order, from the captioner that `load` gives here or on each worker."""
-    for video, found in caption_files(load, find_clips(videos), scheduler, explain, overwrite):
-        yield from ((video, rated) for rated in found.rated)
-
-
-def caption_files(
-    load: Callable[[], ClipCaptioner],
-    files: Sequence[str],
-    scheduler: str | None = None,
-    explain: PathLike | None = None,
-    overwrite: bool = False,
-    measured: bool = False,
-) -> Iterator[tuple[str, ClipCaption]]:
-    """The same for what `find_clips` gave, with all that was found of each video."""
-    if explain:
-        check_picture(Path(explain), len(files))
-        check_replaceable(Path(explain), overwrite)
-
-    def caption_some(captioner: ClipCaptioner, files: Iterable[str]) -> Iterator[ClipCaption | AbivirnetError]:
-        clips = [(Clip(Path(file)), captioner.num_frames) for file in files]
-        return captioner.caption_clips(clips, bool(explain), measured)
-
-    results = in_order(spread(load, caption_some, files, scheduler, CLIPS_PER_SEARCH))
-    explanations = []
-    for video, found in progress(zip(files, results, strict=True), "Captioning", "clip", len(files)):
-        if isinstance(found, AbivirnetError):
-            log.error(f"{found} Skipped.")
-            continue
-        yield video, found
-        if explain:
-            explanations.append(found.explanation(video))
-    if explain and explanations:
-        save_explanations(explanations, Path(explain), overwrite)
-        log.info(f"Drew the attention in {explain}.")
-
-
-def find_clips(videos: PathLike | Iterable[PathLike]) -> list[str]:
-    """These files, and the clips in these folders, each once."""
-    files: list[PathLike] = []
-    for video in as_list(videos):
-        if not isinstance(video, (str, os.PathLike)):
-            raise AbivirnetError("Several videos must be given as paths. `caption` takes one that is in memory.")
-        try:
-            files += list_clips(Path(video)) if Path(video).is_dir() else [video]
-        except AbivirnetError as error:
-            log.error(f"{error} Skipped.")
-    by_place: dict[Path, str] = {}
-    for file in files:
-        by_place.setdefault(place_of(Path(file)), os.fspath(file))
-    return list(by_place.values())

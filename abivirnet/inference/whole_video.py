@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from abivirnet._files import as_list
-from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet.base.files import as_list
+from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.inference.clip_caption import ClipCaption
 from abivirnet.inference.keywords import find_keywords, join_keywords
 from abivirnet.inference.trained_models import BUNDLED, Models

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from abivirnet import __version__
-from abivirnet._messages import AbivirnetError, kept_warnings, log
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.base.messages import AbivirnetError, kept_warnings, log
 from abivirnet.models.encoders.table import ENCODERS
 
 Item = TypeVar("Item")

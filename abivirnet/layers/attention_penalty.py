@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor
+from abivirnet.base.ops import Shape, Tensor
 from abivirnet.layers.base import Layer
 
 

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import initializers, ops, regularizers
 
-from abivirnet._ops import Shape, Tensor
+from abivirnet.base.ops import Shape, Tensor
 
 
 class Layer(keras.layers.Layer):

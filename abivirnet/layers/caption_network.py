@@ -4,7 +4,7 @@ from typing import Any
 
 import keras
 
-from abivirnet._ops import Tensor
+from abivirnet.base.ops import Tensor
 
 
 @keras.saving.register_keras_serializable(package="abivirnet")

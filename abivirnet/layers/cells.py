@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from keras import ops
 
-from abivirnet._ops import Tensor, Tensors
+from abivirnet.base.ops import Tensor, Tensors
 
 
 @dataclass(frozen=True)

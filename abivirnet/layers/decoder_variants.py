@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Tensor, Tensors
+from abivirnet.base.ops import Tensor, Tensors
 from abivirnet.layers.attention_lstm import AttentionLSTM, Projections
 from abivirnet.layers.cells import GRU
 

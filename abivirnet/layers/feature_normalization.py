@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor
+from abivirnet.base.ops import Shape, Tensor
 from abivirnet.layers.base import Layer
 
 _EPSILON = 1e-12

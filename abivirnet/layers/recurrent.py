@@ -8,8 +8,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._backend import fused, is_converting
-from abivirnet._ops import Shape, Tensor, Tensors
+from abivirnet.base.backend import fused, is_converting
+from abivirnet.base.ops import Shape, Tensor, Tensors
 from abivirnet.layers.base import TrainableLayer, afresh, check_rate
 
 _fused_once = cache(fused)

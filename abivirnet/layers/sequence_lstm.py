@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor, Tensors, project, project_each
+from abivirnet.base.ops import Shape, Tensor, Tensors, project, project_each
 from abivirnet.layers.base import check_positive
 from abivirnet.layers.cells import LSTM
 from abivirnet.layers.recurrent import RecurrentLayer, scan

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor
+from abivirnet.base.ops import Shape, Tensor
 from abivirnet.layers.base import Layer, check_positive
 
 # What a word loses from its logit once it is said. Learned, it falls to 1 for the sake of pairs such as "fire truck",

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from abivirnet._ops import Shape, Tensor, project
+from abivirnet.base.ops import Shape, Tensor, project
 from abivirnet.layers.base import TrainableLayer, check_positive
 
 
@@ -15,7 +15,8 @@ class WordLogits(TrainableLayer):
 
     Args:
         vocabulary_size: Width of the output.
-        tied_to: A `keras.layers.Embedding`, whose table then serves as the kernel.
+        tied_to: A `keras.layers.Embedding`, whose table then serves as the kernel. Saving and loading keep that
+            tie. `clone_model` and `model_from_json` give this layer a table of its own.
         fixed_width: The last this many inputs meet `vectors`, which are set from outside and do not train.
         **kwargs: The kernel's and the bias's initializers and regularizers, `dropout` of the inputs, and `seed`.
 
@@ -27,7 +28,6 @@ class WordLogits(TrainableLayer):
     """
 
     _arguments = ("vocabulary_size", "tied_to", "fixed_width")
-    _holds_a_copy = False
 
     def __init__(
         self,
@@ -40,15 +40,6 @@ class WordLogits(TrainableLayer):
         self.vocabulary_size = check_positive("vocabulary_size", vocabulary_size)
         self.tied_to = tied_to
         self.fixed_width = fixed_width
-
-    def __call__(self, inputs: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        # `clone_model` and `from_config` copy each layer alone, so this one has a copy of the embedding that feeds it.
-        if self._holds_a_copy and isinstance(inputs, keras.KerasTensor):
-            embedding = _embedding_before(inputs, self.tied_to) or self.tied_to
-            self._tracker.replace_tracked_value("layers", self.tied_to, embedding)  # no public way forgets a layer
-            self.tied_to = embedding
-            self._holds_a_copy = False
-        return super().__call__(inputs, *args, **kwargs)
 
     def build(self, input_shape: Shape) -> None:
         width = (input_shape[-1] or 0) - self.fixed_width
@@ -78,22 +69,4 @@ class WordLogits(TrainableLayer):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "WordLogits":
         tied_to = keras.saving.deserialize_keras_object(config.get("tied_to"))
-        layer = cls(**config | {"tied_to": tied_to})
-        layer._holds_a_copy = tied_to is not None
-        return layer
-
-
-def _embedding_before(tensor: keras.KerasTensor, like: Any) -> keras.layers.Embedding | None:
-    """The embedding with that one's name on the way to a symbolic tensor. Keras has no public way to walk back."""
-    waiting = [tensor]
-    seen = set()
-    while waiting:
-        operation, call, _ = getattr(waiting.pop(), "_keras_history", None) or (None, None, None)
-        if operation is None or (id(operation), call) in seen:
-            continue
-        seen.add((id(operation), call))
-        for layer in (operation, *getattr(operation, "layers", ())):  # it may be inside an inner model
-            if isinstance(layer, keras.layers.Embedding) and layer.name == like.name:
-                return layer
-        waiting += operation._inbound_nodes[call].input_tensors
-    return None
+        return cls(**config | {"tied_to": tied_to})

@@ -13,8 +13,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from abivirnet import __version__
-from abivirnet._files import digest, read_versioned, write_json
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import digest, read_versioned, write_json
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.lite.child import CannotConvert, missing_package
 
 FORMAT_VERSION = 1  # raise it when the same weights would give other graphs

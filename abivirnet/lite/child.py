@@ -11,8 +11,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._runtime import configure_tensorflow
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.runtime import configure_tensorflow
 
 _USERS_FAULT = 3  # exit statuses
 _CANNOT_WRITE = 4

@@ -8,9 +8,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from abivirnet._backend import converting, never_alone
-from abivirnet._files import writing
-from abivirnet._ops import Shape, Tensor
+from abivirnet.base.backend import converting, never_alone
+from abivirnet.base.files import writing
+from abivirnet.base.ops import Shape, Tensor
 from abivirnet.lite.graph import Graph
 from abivirnet.lite.pipeline import stage_file
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._runtime import standard_error_held_back
+from abivirnet.base.runtime import standard_error_held_back
 
 Arrays = Mapping[str, np.ndarray]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._hardware import usable_cores
+from abivirnet.base.hardware import usable_cores
 from abivirnet.lite.graph import GraphPool
 
 _MOST_THREADS = 12  # with more threads than SigLIP has stages, its weights would be in memory twice

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from abivirnet._families import Member, is_built_in
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.families import Member, is_built_in
+from abivirnet.base.messages import AbivirnetError
 
 Captions = Sequence[str]  # one for each clip
 References = Sequence[Sequence[str]]  # several for each clip

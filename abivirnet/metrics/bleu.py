@@ -1,7 +1,6 @@
 """BLEU, as pycocoevalcap and as Moses count it."""
 
 import numpy as np
-from pycocoevalcap.bleu.bleu_scorer import cook_refs, cook_test
 
 from abivirnet.metrics.base import Captions, Metric, References, Tokenizer
 
@@ -18,6 +17,8 @@ class Bleu4(Metric):
 
     def count(self, captions: Captions, references: References) -> np.ndarray:
         """The length, the nearest reference's length, and for each order the n-grams that match and that there are."""
+        from pycocoevalcap.bleu.bleu_scorer import cook_refs, cook_test
+
         cooked = (cook_test(one, cook_refs(given), "closest") for one, given in zip(captions, references, strict=True))
         return np.array([[one["testlen"], one["reflen"], *one["correct"], *one["guess"]] for one in cooked], float)
 

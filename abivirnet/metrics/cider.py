@@ -1,4 +1,4 @@
-"""CIDEr-D: as a metric, and vectorised over word ids for consensus decoding and self-critical training."""
+"""CIDEr-D: as a metric, and vectorised over word ids for consensus decoding."""
 
 from array import array
 from collections.abc import Iterable, Sequence

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from abivirnet._scripts import tokenize
+from abivirnet.base.tokens import tokenize
 
 
 class Diversity(NamedTuple):

@@ -10,10 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from pycocoevalcap.meteor import meteor
-from pycocoevalcap.tokenizer import ptbtokenizer
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 
 INSTALL_JAVA = "Install Java (for example `apt install default-jre-headless` or `brew install openjdk`)"
 SECONDS_TO_START = 120.0
@@ -72,6 +70,8 @@ def _java(arguments: list[str], sentences: int) -> Iterator["subprocess.Popen[st
 
 def ptb_tokenize(sentences: Sequence[str]) -> list[str]:
     """Stanford's tokenizer as pycocoevalcap uses it: lower case, without punctuation."""
+    from pycocoevalcap.tokenizer import ptbtokenizer
+
     jar = Path(ptbtokenizer.__file__).with_name(ptbtokenizer.STANFORD_CORENLP_3_4_1_JAR)
     arguments = ["-cp", str(jar), "edu.stanford.nlp.process.PTBTokenizer", "-preserveLines", "-lowerCase"]
     with _java(arguments, len(sentences)) as process:
@@ -86,6 +86,8 @@ def ptb_tokenize(sentences: Sequence[str]) -> list[str]:
 
 def meteor_counts(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray:
     """METEOR 1.5's 23 counts for each tokenized sentence, against the reference that it matches best."""
+    from pycocoevalcap.meteor import meteor
+
     jar = Path(meteor.__file__).with_name(meteor.METEOR_JAR)
     arguments = ["-jar", str(jar), "-", "-", "-stdio", "-l", "en", "-norm"]
     with _java(arguments, sum(map(len, references))) as process:

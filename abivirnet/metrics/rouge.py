@@ -1,7 +1,6 @@
 """ROUGE-L."""
 
 import numpy as np
-from pycocoevalcap.rouge.rouge import Rouge
 
 from abivirnet.metrics.base import Captions, Metric, References, mean_counts
 
@@ -12,4 +11,6 @@ class RougeL(Metric):
     tokenizer = "treebank"
 
     def count(self, captions: Captions, references: References) -> np.ndarray:
+        from pycocoevalcap.rouge.rouge import Rouge
+
         return mean_counts([Rouge().calc_score([one], given) for one, given in zip(captions, references, strict=True)])

@@ -6,9 +6,9 @@ from itertools import chain, islice
 from nltk.tokenize import NLTKWordTokenizer, wordpunct_tokenize
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
-from abivirnet._files import as_list
-from abivirnet._messages import AbivirnetError, log, some_of
-from abivirnet._scripts import tokenize, tokenizer_for
+from abivirnet.base.files import as_list
+from abivirnet.base.messages import AbivirnetError, log, some_of
+from abivirnet.base.tokens import tokenize, tokenizer_for
 from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.metrics.java import INSTALL_JAVA, JavaError, ptb_tokenize
 from abivirnet.metrics.table import METRICS

@@ -9,13 +9,12 @@ from typing import Any, Unpack
 import keras
 import numpy as np
 
-from abivirnet._backend import needs_fixed_shapes
-from abivirnet._files import PathLike, atomic_write, reading
-from abivirnet._keywords import NetworkKeywords
-from abivirnet._options import given, keywords_from
+from abivirnet.base.backend import needs_fixed_shapes
+from abivirnet.base.files import PathLike, atomic_write, reading
+from abivirnet.base.options import given
 from abivirnet.data import Dataset
 from abivirnet.metrics.cider import Frequencies
-from abivirnet.models.architecture import Architecture, NetworkOptions
+from abivirnet.models.architecture import Architecture, NetworkKeywords
 from abivirnet.models.description import Description, read_description, write_description
 from abivirnet.models.network import build_network, outline
 from abivirnet.models.rehearsal import REHEARSAL_FILE, RehearsalSet
@@ -43,7 +42,6 @@ class Captioner(Searcher):
         self._network = build_network(description.architecture, dtype)
 
     @classmethod
-    @keywords_from(NetworkOptions)
     def create(
         cls,
         dataset: Dataset,

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from abivirnet._files import check_version, read_versioned, reading, write_json
-from abivirnet._messages import AbivirnetError
-from abivirnet._scripts import Tokenizer
+from abivirnet.base.files import check_version, read_versioned, reading, write_json
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.tokens import Tokenizer
 from abivirnet.data import Vocabulary
 from abivirnet.data.features.store import PREPROCESSING_VERSION
 from abivirnet.data.features.streams import Stream
@@ -17,18 +17,6 @@ from abivirnet.search import SearchOptions
 
 FORMAT_VERSION = 1
 DESCRIPTION_FILE = "model.json"
-
-# These are left out where they are not in use, so that a release from before them opens the model too.
-_LATER_FIELDS = {
-    "encoder": "lstm",
-    "initial_state_bias": False,
-    "gate_in_output": False,
-    "dropout_on": "inputs",
-    "style": None,
-    "guidance": 0,
-    "repeat_words": True,
-    "calibration": None,
-}
 
 
 class Description(BaseModel):
@@ -62,9 +50,4 @@ def read_description(folder: Path) -> Description:
 
 
 def write_description(folder: Path, description: Description) -> None:
-    fields = description.model_dump(mode="json")
-    for part in (fields, fields["architecture"], fields["search"]):
-        for name in part.keys() & _LATER_FIELDS.keys():
-            if part[name] == _LATER_FIELDS[name]:
-                del part[name]
-    write_json(folder / DESCRIPTION_FILE, fields)
+    write_json(folder / DESCRIPTION_FILE, description.model_dump(mode="json"))

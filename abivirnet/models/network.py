@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import layers
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.layers import DeepOutput, FeatureNormalization, SequenceLSTM, WordLogits
 from abivirnet.layers.caption_network import CaptionNetwork
 from abivirnet.layers.word_coverage import WordCoverage

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._files import check_version, reading
-from abivirnet._scripts import tokenize
+from abivirnet.base.files import check_version, reading
+from abivirnet.base.tokens import tokenize
 
 FORMAT_VERSION = 1
 REHEARSAL_FILE = Path("rehearsal.npz")

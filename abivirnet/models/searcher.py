@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from abivirnet._files import check_archive, reading
-from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.base.files import check_archive, reading
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.features.streams import stack_streams
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.models.confidence import signals

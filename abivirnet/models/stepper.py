@@ -6,8 +6,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._backend import compile_function, needs_fixed_shapes, numpy_view
-from abivirnet._ops import Tensor, log_softmax
+from abivirnet.base.backend import compile_function, needs_fixed_shapes, numpy_view
+from abivirnet.base.ops import Tensor, log_softmax
 from abivirnet.layers.recurrent import fuse_loops
 from abivirnet.models.network import encoder_of
 from abivirnet.search import PAD

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
-from abivirnet._outputs import replacing, write_output
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.outputs import replacing, write_output
 from abivirnet.report.attention_scale import AttentionScale, frame_labels
 from abivirnet.report.pages import render
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from abivirnet._files import unless_read_only
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._outputs import Receipt, add_receipt, file_hash, is_replaceable, read_receipts, write_output
+from abivirnet.base.files import unless_read_only
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.outputs import Receipt, add_receipt, file_hash, is_replaceable, read_receipts, write_output
 from abivirnet.report.origins import Origin, Standing
 from abivirnet.video.container import VIDEO_EXTENSIONS
 

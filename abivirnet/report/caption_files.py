@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from abivirnet._files import atomic_write, digest, locked, place_of, writing
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._outputs import Receipt, add_receipt, check_replaceable, read_receipts
+from abivirnet.base.files import atomic_write, digest, locked, place_of, writing
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.outputs import Receipt, add_receipt, check_replaceable, read_receipts
 from abivirnet.report.caption_formats import CAPTION_FORMATS, CaptionFormat, Columns, Row
 from abivirnet.report.origins import Origin, Standing
 from abivirnet.report.stored_rows import ENCODING, StoredRows, columns_of, not_ours, read_rows

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abivirnet._messages import AbivirnetError, on_one_line
+from abivirnet.base.messages import AbivirnetError, on_one_line
 
 Row = Mapping[str, Any]  # by column
 Columns = Sequence[str]

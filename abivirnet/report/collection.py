@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import av
 
-from abivirnet._files import digest
-from abivirnet._messages import AbivirnetError, log, progress
+from abivirnet.base.files import digest
+from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.data.clip_ids import COPIES_FOLDER
 from abivirnet.data.features.identity import frames_key
 from abivirnet.report.cues import Described

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._outputs import file_hash, read_receipts, replacing, write_output
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.outputs import file_hash, read_receipts, replacing, write_output
 from abivirnet.report.collection import PageOptions, collection_lines
 from abivirnet.report.cues import Described, json_lines, srt_lines, vtt_lines
 from abivirnet.report.origins import Origin, Standing

@@ -5,10 +5,11 @@ from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
-from abivirnet._files import digest
-from abivirnet._messages import log
-from abivirnet._outputs import Receipt
-from abivirnet.data.features.identity import frames_key, source_key
+from abivirnet.base.files import digest
+from abivirnet.base.messages import log
+from abivirnet.base.outputs import Receipt
+from abivirnet.data.features.identity import frames_key
+from abivirnet.video.source_key import source_key
 
 
 class Standing(Enum):

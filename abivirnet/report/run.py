@@ -68,7 +68,6 @@ def run_report(
 
 
 def _kept_update(history: History, metric: str) -> float:
-    """Release d9a357f did not record it."""
     recorded = [row for row in history if row.get("kept")]
     return max(recorded or history, key=METRICS[metric].rank)["update"]
 
@@ -96,7 +95,7 @@ def _charts(history: History, stop_metric: str) -> list[_Chart]:
     training = losses("train_perplexity")
     if len(training) == len(history):
         meaning = f"Both are measured alike, on a sample of the train clips and on validation. {overfitting}"
-    else:  # a run that release d9a357f began
+    else:
         training = points("loss")
         meaning = f"Training's includes any dropout, smoothing and penalties. {overfitting}"
     objective = MetricNote("Objective", "What training minimises, with dropout, smoothing and penalties.", math.inf)

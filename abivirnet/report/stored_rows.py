@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.report.caption_formats import OF_THE_CLIP, CaptionFormat, Columns, Row, Unclosed
 
 ENCODING = "utf-8", "surrogateescape"  # a file's name need not be text

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, log, some_of
-from abivirnet._runtime import choose_runtime
-from abivirnet._scripts import tokenizer_for
 from abivirnet.backbones.siglip.text import TextTower
+from abivirnet.base.messages import AbivirnetError, log, some_of
+from abivirnet.base.runtime import choose_runtime
+from abivirnet.base.tokens import tokenizer_for
 from abivirnet.data import Vocabulary
 from abivirnet.data.corpus import match_corpus
 from abivirnet.data.features.streams import JoinedFeatures, Stream
@@ -22,7 +22,7 @@ from abivirnet.lite.child import falling_back
 from abivirnet.runs.extra_data import ExtraClips, match_source, read_source, rehearsed
 from abivirnet.runs.features import clip_features, find_sources
 from abivirnet.search.steering import style_token
-from abivirnet.settings import Settings
+from abivirnet.settings.declarations import CorpusOptions
 from abivirnet.video.clip import Clip
 
 if TYPE_CHECKING:
@@ -38,18 +38,25 @@ class CorpusDataset(MixedDataset):
 
 
 def read_corpus(
-    settings: Settings, needed: Sequence[str], optional: Sequence[str] = (), model: "Captioner | None" = None
+    options: CorpusOptions,
+    needed: Sequence[str],
+    optional: Sequence[str] = (),
+    model: "Captioner | None" = None,
+    learns: bool = False,
 ) -> CorpusDataset:
-    """The dataset of these splits, of which the `needed` may not be empty. A `model` gives its words."""
-    sources = find_sources(settings)
-    corpus = match_corpus(sources, settings.TEXT_ONLY_CLIPS)
+    """The dataset of these splits, of which the `needed` may not be empty.
+
+    A `model` gives its words. One that `learns` from the dataset gains new words, and rehearses.
+    """
+    sources = find_sources(options)
+    corpus = match_corpus(sources, options.TEXT_ONLY_CLIPS)
     captions = corpus.captions
     for reason, clips in corpus.left_out.items():
         if clips:
             log.warning(f"{len(clips):,} clip(s) have {reason} and are left out: {some_of(clips)}")
 
-    names = settings.EXTRA_DATA if "train" in needed else ()
-    matched = {name: match_source(name, settings, sources, corpus) for name in names}
+    names = options.EXTRA_DATA if "train" in needed else ()
+    matched = {name: match_source(name, options, sources, corpus) for name in names}
 
     def members(clips: Collection[str]) -> dict[str, list[str]]:
         found = {
@@ -60,18 +67,18 @@ def read_corpus(
         return found
 
     features, streams = clip_features(
-        settings, sources, [clip for clips in members(corpus.usable).values() for clip in clips]
+        options, sources, [clip for clips in members(corpus.usable).values() for clip in clips]
     )
     chosen = members(features)
     for split, clips in chosen.items():
         count = sum(len(captions[clip]) for clip in clips)
         log.info(f"{split}: {len(clips):,} clips, {count:,} captions ({corpus.rule} split)")
-    if settings.TEXT_ONLY_CLIPS and "train" in chosen:
+    if options.TEXT_ONLY_CLIPS and "train" in chosen:
         train = corpus.text_only.union(chosen["train"])
         chosen["train"] = [clip for clip in captions if clip in train]
         log.info(f"{len(corpus.text_only):,} more train clips have captions only, and get imagined features.")
     extras = [read_source(name, source, streams) for name, source in matched.items()]
-    dataset = _assembled(settings, captions, features, streams, chosen, extras, model)
+    dataset = _assembled(options, captions, features, streams, chosen, extras, model, learns)
     dataset.videos = sources.videos_of(features)
     dataset.image_ids = corpus.image_ids
     train_clips = [clip for clip in corpus.usable if corpus.split_of.get(clip) == "train"]
@@ -80,90 +87,92 @@ def read_corpus(
 
 
 def _assembled(
-    settings: Settings,
+    options: CorpusOptions,
     captions: dict[str, list[str]],
     features: Mapping[str, np.ndarray],
     streams: Sequence[Stream],
     splits: dict[str, list[str]],
     extras: list[ExtraClips],
     model: "Captioner | None",
+    learns: bool,
 ) -> CorpusDataset:
     """Joins the sources, under one vocabulary, with any rehearsed clips and imagined features."""
     main = {clip: captions[clip] for clip in splits.get("train", ())}
     train = main | {clip: texts for extra in extras for clip, texts in extra.captions.items()}
     vocabulary = model.vocabulary if model else None
-    if vocabulary is None or (settings.INIT_MODEL and train):
-        vocabulary = _train_vocabulary(settings, list(chain(*train.values())), extras, vocabulary)
-    rehearses = settings.INIT_MODEL and settings.REHEARSAL and settings.OBJECTIVE == "cross_entropy"
-    if model and rehearses and train and (general := model.rehearsal):
-        extras = [*extras, *rehearsed(general, settings.REHEARSAL, list(chain(*main.values())))]
+    if vocabulary is None or learns:
+        vocabulary = _train_vocabulary(options, list(chain(*train.values())), extras, vocabulary)
+    if model and learns and options.REHEARSAL and (general := model.rehearsal):
+        extras = [*extras, *rehearsed(general, options.REHEARSAL, list(chain(*main.values())))]
     features = JoinedFeatures(features, *(extra.features for extra in extras))
-    if settings.imagines_features and train:
-        features = _with_imagined(settings, features, train)
+    if options.imagines_features and train:
+        features = _with_imagined(options, features, train)
     for extra in extras:
         splits = splits | {"train": [*splits["train"], *extra.captions]}
         captions = captions | extra.captions
-    limits = settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH
+    limits = options.NUM_FRAMES, options.MAX_CAPTION_LENGTH
     return CorpusDataset(features, captions, splits, vocabulary, *limits, streams, parts=[one.part for one in extras])
 
 
-def read_corpus_for(captioner: "Captioner", settings: Settings, splits: Sequence[str]) -> CorpusDataset:
+def read_corpus_for(
+    captioner: "Captioner", options: CorpusOptions, splits: Sequence[str], learns: bool = False
+) -> CorpusDataset:
     """With the frames, the words and the copies of backbones that a trained model has."""
     description = captioner.description
-    if (names := [stream.name for stream in description.streams]) != list(settings.FEATURE_NAMES):
+    if (names := [stream.name for stream in description.streams]) != list(options.FEATURE_NAMES):
         raise AbivirnetError(f"The model was trained on other features. Set FEATURE_NAMES = {names}.")
     own = {
         "NUM_FRAMES": description.num_frames,
-        "BACKBONE_WEIGHTS": settings.BACKBONE_WEIGHTS | captioner.weights_copies,
+        "BACKBONE_WEIGHTS": options.BACKBONE_WEIGHTS | captioner.weights_copies,
     }
-    dataset = read_corpus(settings.model_copy(update=own), splits, model=captioner)
+    dataset = read_corpus(options.model_copy(update=own), splits, model=captioner, learns=learns)
     check_streams(description.streams, dataset.streams)
     return dataset
 
 
-def read_split_for(captioner: "Captioner", settings: Settings, split: str) -> CorpusDataset:
+def read_split_for(captioner: "Captioner", options: CorpusOptions, split: str) -> CorpusDataset:
     """One split's real clips, for a trained model to caption."""
-    text_only = settings.TEXT_ONLY_CLIPS and split != "train"
-    only_real: dict[str, object] = {"TEXT_ONLY_CLIPS": text_only, "INIT_MODEL": None, "EXTRA_DATA": {}}
-    return read_corpus_for(captioner, settings.model_copy(update=only_real), [split])
+    text_only = options.TEXT_ONLY_CLIPS and split != "train"
+    only_real: dict[str, object] = {"TEXT_ONLY_CLIPS": text_only, "EXTRA_DATA": {}}
+    return read_corpus_for(captioner, options.model_copy(update=only_real), [split])
 
 
-def embed_with_siglip(settings: Settings, texts: Sequence[str], label: str) -> np.ndarray:
-    return embed_texts(texts, _text_tower(settings), settings.CACHE_PATH / "features", label)
+def embed_with_siglip(options: CorpusOptions, texts: Sequence[str], label: str) -> np.ndarray:
+    return embed_texts(texts, _text_tower(options), options.CACHE_PATH / "features", label)
 
 
-def _text_tower(settings: Settings) -> TextTower:
-    if settings.PRECISION == "int8":
+def _text_tower(options: CorpusOptions) -> TextTower:
+    if options.PRECISION == "int8":
         with falling_back():
-            return TextTower(settings.weights_of("siglip"), "int8")
-    runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
-    return TextTower(settings.weights_of("siglip"), runtime.inference_dtype, runtime.jit)
+            return TextTower(options.weights_of("siglip"), "int8")
+    runtime = choose_runtime(options.PRECISION, options.JIT_COMPILE)
+    return TextTower(options.weights_of("siglip"), runtime.inference_dtype, runtime.jit)
 
 
 def _with_imagined(
-    settings: Settings, real: Mapping[str, np.ndarray], captions: dict[str, list[str]]
+    options: CorpusOptions, real: Mapping[str, np.ndarray], captions: dict[str, list[str]]
 ) -> ImaginedFeatures:
-    if settings.IMAGINE_FROM == "words":
-        bags = bags_of_words(list(captions.values()), partial(embed_with_siglip, settings, label="Embedding words"))
+    if options.IMAGINE_FROM == "words":
+        bags = bags_of_words(list(captions.values()), partial(embed_with_siglip, options, label="Embedding words"))
         return ImaginedFeatures(real, dict(zip(captions, bags[:, None], strict=True)))
     packed = [pack_captions(texts) for texts in captions.values()]
-    embeddings = embed_with_siglip(settings, [text for texts in packed for text in texts], "Embedding captions")
+    embeddings = embed_with_siglip(options, [text for texts in packed for text in texts], "Embedding captions")
     by_clip = np.split(embeddings, np.cumsum([len(texts) for texts in packed])[:-1])
     return ImaginedFeatures(real, dict(zip(captions, by_clip, strict=True)))
 
 
 def _train_vocabulary(
-    settings: Settings, sentences: list[str], extras: Sequence[ExtraClips], known: Vocabulary | None
+    options: CorpusOptions, sentences: list[str], extras: Sequence[ExtraClips], known: Vocabulary | None
 ) -> Vocabulary:
-    lowercase = settings.LOWERCASE and (known is None or known.lowercase)
-    tokenizer = settings.TOKENIZER
+    lowercase = options.LOWERCASE and (known is None or known.lowercase)
+    tokenizer = options.TOKENIZER
     if tokenizer == "auto":  # a starting model keeps its own, if it has met such a script
         has_met = known and (known.tokenizer == "characters" or tokenizer_for(known.words) == "characters")
         tokenizer = known.tokenizer if known and has_met else tokenizer_for(sentences)
-    limits = settings.MIN_WORD_COUNT, settings.VOCABULARY_SIZE
+    limits = options.MIN_WORD_COUNT, options.VOCABULARY_SIZE
     vocabulary = Vocabulary.from_captions(sentences, lowercase, *limits, tokenizer)
     if not (vocabulary.words or known):
-        raise AbivirnetError(f"No word comes {settings.MIN_WORD_COUNT} times in the train split. Lower MIN_WORD_COUNT.")
+        raise AbivirnetError(f"No word comes {options.MIN_WORD_COUNT} times in the train split. Lower MIN_WORD_COUNT.")
     styles = sorted({style_token(extra.part.style) for extra in extras if extra.part.style})
     vocabulary = Vocabulary([*styles, *vocabulary.words], lowercase, tokenizer)
     if known:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from abivirnet._files import as_json
-from abivirnet._messages import AbivirnetError, log, some_of
-from abivirnet._options import settings_of
-from abivirnet._outputs import write_output
+from abivirnet.base.files import as_json
+from abivirnet.base.messages import AbivirnetError, log, some_of
+from abivirnet.base.outputs import write_output
 from abivirnet.inference.clip_caption import ClipCaption
 from abivirnet.metrics.clip_counts import ClipCounts
 from abivirnet.metrics.demo_facts import DemoFacts
@@ -23,10 +22,11 @@ from abivirnet.report.run import Example, run_report
 from abivirnet.runs.dataset import CorpusDataset
 from abivirnet.runs.examples import choose_examples
 from abivirnet.runs.folder import REPORT_FILE, check_outputs, result_files
-from abivirnet.runs.record import run_settings
+from abivirnet.runs.identity import run_settings
 from abivirnet.runs.stored_counts import counts_text
-from abivirnet.search import Hypothesis, SearchOptions
+from abivirnet.search import Hypothesis
 from abivirnet.settings import Settings
+from abivirnet.settings.groups import SearchSettings
 from abivirnet.training.history import HISTORY_FILE, read_history
 from abivirnet.video.frames import map_timed_frames
 from abivirnet.video.thumbnails import Thumbnail, thumbnail
@@ -119,7 +119,7 @@ def _measure(
 
 def _search_settings(settings: Settings) -> dict[str, Any]:
     """Those that an evaluation may change from what the run was trained with."""
-    return settings.model_dump(include=settings_of(SearchOptions).keys() - {"MAX_CAPTION_LENGTH"})
+    return settings.group(SearchSettings).model_dump()
 
 
 def _write_report(settings: Settings, dataset: CorpusDataset, results: _Results, folder: Path) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.base.messages import AbivirnetError, log, some_of
 from abivirnet.data.corpus import Corpus, no_match, read_annotations
 from abivirnet.data.features.streams import StoredFeatures, Stream
 from abivirnet.data.mixture import SOURCE_MARK, Part
@@ -13,7 +13,7 @@ from abivirnet.data.sources import Sources
 from abivirnet.inference.trained_models import check_streams
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.features import clip_features, find_sources
-from abivirnet.settings import Settings
+from abivirnet.settings.declarations import CorpusOptions
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class ExtraClips:
 class MatchedSource:
     """An entry of EXTRA_DATA, before anything is decoded."""
 
-    settings: Settings
+    options: CorpusOptions
     sources: Sources
     captions: dict[str, list[str]]  # of the clips that may train
 
 
-def match_source(name: str, settings: Settings, main: Sources, corpus: Corpus) -> MatchedSource:
-    source = settings.EXTRA_DATA[name]
-    own = settings.model_copy(update={key: value for key, value in source if key in Settings.model_fields})
+def match_source(name: str, options: CorpusOptions, main: Sources, corpus: Corpus) -> MatchedSource:
+    source = options.EXTRA_DATA[name]
+    own = options.model_copy(update={key: value for key, value in source if key in CorpusOptions.model_fields})
     sources = find_sources(own)
     annotations, _ = read_annotations(sources)
     captions = annotations.captions
@@ -79,11 +79,11 @@ def _warn_of_words_as_ids(name: str, captions: Mapping[str, list[str]]) -> None:
 
 
 def read_source(name: str, matched: MatchedSource, streams: Sequence[Stream]) -> ExtraClips:
-    source = matched.settings.EXTRA_DATA[name]
+    source = matched.options.EXTRA_DATA[name]
     with_files = dict.fromkeys(filter(matched.sources.has, matched.captions))
-    features = StoredFeatures({}, matched.settings.NUM_FRAMES)
+    features = StoredFeatures({}, matched.options.NUM_FRAMES)
     if with_files:
-        features, own_streams = clip_features(matched.settings, matched.sources, list(with_files))
+        features, own_streams = clip_features(matched.options, matched.sources, list(with_files))
         try:
             check_streams(streams, own_streams)
         except AbivirnetError as error:
@@ -102,7 +102,10 @@ def read_source(name: str, matched: MatchedSource, streams: Sequence[Stream]) ->
 def rehearsed(general: RehearsalSet, weight: float, sentences: Sequence[str]) -> Iterator[ExtraClips]:
     """A part for each of its styles, unless these captions are in another language."""
     if general.is_foreign(sentences):
-        log.info("Most of these captions' words are new, as in another language, so nothing is rehearsed.")
+        log.info(
+            "Most of these captions' words are new, as in another language, so nothing is rehearsed. "
+            "PRESET=new_language trains hard enough for that."
+        )
         return
     rows = general.rehearsed_rows
     log.info(f"Rehearsing {len(rows):,} general clips, with weight {weight:g}.")

@@ -7,9 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
-from abivirnet._files import atomic_write, locked
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._outputs import RECEIPTS_FOLDER, adopt, check_replaceable
+from abivirnet.base.files import atomic_write, locked
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.outputs import RECEIPTS_FOLDER, adopt, check_replaceable
 from abivirnet.data.splits import SPLITS
 from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE, OWN_HISTORY_FILE
 

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abivirnet._files import as_json
-from abivirnet._messages import log
-from abivirnet._outputs import write_output
-from abivirnet._scripts import tokenize
+from abivirnet.base.files import as_json
+from abivirnet.base.messages import log
+from abivirnet.base.outputs import write_output
+from abivirnet.base.tokens import tokenize
 from abivirnet.metrics.scorer import Scorer
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.folder import GENERAL_SKILL_FILE

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from abivirnet._files import read_text, write_json
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import read_text, write_json
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.runs.folder import has_model
-from abivirnet.runs.record import is_run
+from abivirnet.runs.identity import is_run
 
 _FILE = "pretraining.json"
 

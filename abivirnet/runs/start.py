@@ -2,21 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._runtime import choose_runtime
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.data import Dataset, read_word_vectors
-from abivirnet.data.mixture import MixedDataset
 from abivirnet.inference.trained_models import load_captioner
-from abivirnet.models.architecture import NetworkOptions
-from abivirnet.models.rehearsal import RehearsalSet
+from abivirnet.models.description import Description, read_description
 from abivirnet.runs.dataset import embed_with_siglip
 from abivirnet.search.steering import steered
 from abivirnet.settings import Settings
-from abivirnet.training.plan import TrainingPlan
+from abivirnet.training.history import CHECKPOINT_FILE
 
 if TYPE_CHECKING:
     from abivirnet.models import Captioner
@@ -31,8 +29,9 @@ def load_start(settings: Settings, model: Path) -> "Captioner":
 
 
 def starting_captioner(
-    settings: Settings, dataset: Dataset, start: "Captioner | None", vectors: dict[int, np.ndarray]
+    settings: Settings, dataset: Dataset, start: "Captioner | None", vectors: dict[int, np.ndarray], folder: Path
 ) -> "Captioner":
+    """A run that goes on from the checkpoint in `folder` has the network that it began with."""
     runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
     import keras
 
@@ -41,12 +40,14 @@ def starting_captioner(
 
     keras.utils.set_random_seed(settings.SEED)
     options = replace(settings.search_options(), n_best=1)
-    sizes = vars(settings.group(NetworkOptions))
+    sizes = vars(settings.network_options())
     if options.sampling == "multinomial":  # random draws would make a poor default
         options = replace(options, sampling="max_likelihood")
     if start:
         chosen = {name: sizes[name] for name in ("dropout", "feature_noise", "train_embeddings")}
-        sizes = {name: getattr(start.description.architecture, name) for name in sizes} | chosen
+        sizes = _sizes_of(start.description) | chosen
+    if (folder / CHECKPOINT_FILE).exists():
+        sizes = _sizes_of(read_description(folder / "model"))
     dtype = runtime.training_dtype
     captioner = Captioner.create(dataset, options, dtype, runtime.jit, settings.FREQUENCY_BIAS, **sizes)
     steered(captioner, options)  # refuses a STYLE that no source has
@@ -61,13 +62,9 @@ def starting_captioner(
     return captioner
 
 
-def training_plan(settings: Settings, dataset: MixedDataset, general: RehearsalSet | None) -> TrainingPlan:
-    """A language takes far more learning than a few new words do."""
-    changes = settings.NEW_LANGUAGE.model_dump(exclude_none=True) if settings.NEW_LANGUAGE else {}
-    if changes and general and general.is_foreign(dataset.main_sentences):
-        log.info(f"NEW_LANGUAGE sets {', '.join(f'{name}={value}' for name, value in changes.items())}.")
-        settings = settings.model_copy(update=changes)
-    return settings.group(TrainingPlan)
+def _sizes_of(description: Description) -> dict[str, Any]:
+    from_the_data = ("feature_widths", "vocabulary_size")
+    return {name: value for name, value in vars(description.architecture).items() if name not in from_the_data}
 
 
 def word_vectors(settings: Settings, dataset: Dataset, start: "Captioner | None") -> dict[int, np.ndarray]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import digest, read_versioned, reading
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import digest, read_versioned, reading
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.metrics.clip_counts import ClipCounts
-from abivirnet.runs.record import is_run
+from abivirnet.runs.identity import is_run
 
 FORMAT_VERSION = 1
 

@@ -7,30 +7,35 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from abivirnet._files import digest
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._runtime import start_keras
+from abivirnet.base.files import digest
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.runtime import start_keras
+from abivirnet.inference.trained_models import model_folder
 from abivirnet.metrics.java import INSTALL_JAVA, has_java
 from abivirnet.metrics.table import METRICS
-from abivirnet.models.architecture import NetworkOptions
 from abivirnet.models.description import read_description, write_description
 from abivirnet.models.searcher import check_model
 from abivirnet.runs.calibration import calibrate
 from abivirnet.runs.dataset import CorpusDataset, read_corpus, read_corpus_for
 from abivirnet.runs.folder import REPLACEMENT, claim, has_model
 from abivirnet.runs.general_skill import report_general_skill
-from abivirnet.runs.record import (
+from abivirnet.runs.identity import (
+    SETTINGS_FILE,
     CaptionRecord,
-    note_moves,
+    changed_settings,
+    earlier_runs,
+    is_run,
+    note_paths,
     run_settings,
     starts_from_bundled,
-    was_read_as_released,
+    taken,
+    training_folder,
     with_saved_values,
 )
-from abivirnet.runs.selection import check_store_path, earlier_runs, link_by_data, training_folder
-from abivirnet.runs.start import load_start, starting_captioner, training_plan, word_vectors
+from abivirnet.runs.start import load_start, starting_captioner, word_vectors
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import resolved_settings
+from abivirnet.settings.declarations import CorpusOptions
 from abivirnet.training.history import CHECKPOINT_FILE
 from abivirnet.training.plan import TrainingPlan
 
@@ -63,7 +68,7 @@ def train_run(
     read = _job_reader(splits)
     if cluster and not cluster.is_chief:
         return _follow_chief(cluster, settings, read)
-    check_store_path(settings)
+    _check_store_path(settings)
     if METRICS[settings.STOP_METRIC].needs_java and not has_java():
         raise AbivirnetError(f"STOP_METRIC {settings.STOP_METRIC} needs Java. {INSTALL_JAVA}, or choose another.")
     folder, job = _earlier_run(settings, read)
@@ -78,8 +83,7 @@ def train_run(
     with claim(folder, job.record, settings.OVERWRITE) as place:
         if place is None or (place / CHECKPOINT_FILE).exists():
             check_model((place or folder) / "model", "Restore it from a copy, or delete the run to train again.")
-            note_moves(place or folder, settings)
-        link_by_data(settings, folder)
+            note_paths(place or folder, settings)
         if cluster:
             cluster.tell([str(folder), place is None])
         if place:
@@ -95,6 +99,24 @@ def train_run(
     return TrainedRun(folder, job.settings, job.dataset)
 
 
+def _check_store_path(settings: Settings) -> None:
+    """Refuses a STORE_PATH that is taken, as far as that can be told before any features are extracted."""
+    if (folder := settings.STORE_PATH) is None:
+        return
+    if folder.is_file():
+        raise AbivirnetError(f"STORE_PATH {folder} is a file. Name a folder.")
+    if (folder / SETTINGS_FILE).exists() and not is_run(folder):
+        raise AbivirnetError(f"A run would replace your {folder / SETTINGS_FILE}. Choose another STORE_PATH.")
+    if settings.INIT_MODEL and model_folder(settings.INIT_MODEL).resolve() == (folder / "model").resolve():
+        raise AbivirnetError(f"STORE_PATH {folder} holds INIT_MODEL, which would be lost. Choose another.")
+    for weights in filter(None, map(settings.weights_of, settings.FEATURE_NAMES)):
+        if weights.resolve().is_relative_to((folder / "model").resolve()) or weights.resolve() == folder.resolve():
+            raise AbivirnetError(f"STORE_PATH {folder} holds BACKBONE_WEIGHTS, which would be lost. Choose another.")
+    may_not_replace = has_model(folder) and not settings.OVERWRITE
+    if may_not_replace and (changed := changed_settings(folder, settings)):
+        raise taken(folder, changed)
+
+
 def _job_reader(splits: Sequence[str]) -> Callable[[Settings, Path | None], _Job]:
     """Reads the data for some settings and a starting model, and not again if asked for the same."""
     jobs: dict[str, _Job] = {}
@@ -102,7 +124,8 @@ def _job_reader(splits: Sequence[str]) -> Callable[[Settings, Path | None], _Job
     def read(settings: Settings, model: Path | None) -> _Job:
         if (key := repr((settings, model))) not in jobs:
             start = load_start(settings, model) if model else None
-            dataset = read_corpus_for(start, settings, splits) if start else read_corpus(settings, splits)
+            corpus = settings.group(CorpusOptions)
+            dataset = read_corpus_for(start, corpus, splits, learns=True) if start else read_corpus(corpus, splits)
             vectors = word_vectors(settings, dataset, start)
             jobs[key] = _Job(settings, start, dataset, vectors, CaptionRecord(settings, dataset))
         return jobs[key]
@@ -114,12 +137,11 @@ def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Jo
     """This very run, if it has begun, as it began: an upgrade may have changed its preset or the bundled model."""
     for folder in earlier_runs(settings):
         saved = with_saved_values(folder, settings)
-        # The features that it began with, since those of another precision would count as other data.
-        as_read = saved.model_copy(update={"PRECISION": run_settings(folder).get("PRECISION", saved.PRECISION)})
-        if was_read_as_released(folder):
-            as_read = as_read.model_copy(update={"TOKENIZER": "wordpunct"})
-        if saved.INIT_MODEL and not saved.LOWERCASE:  # release d9a357f kept the starting model's case all the same
-            as_read = as_read.model_copy(update={"LOWERCASE": read_description(folder / "model").lowercase})
+        # Features of another precision would count as other data, and words in another case would be new.
+        as_begun = {"PRECISION": run_settings(folder)["PRECISION"]}
+        if saved.INIT_MODEL and not saved.LOWERCASE:
+            as_begun["LOWERCASE"] = read_description(folder / "model").lowercase
+        as_read = saved.model_copy(update=as_begun)
         # Its own model has the bundled one's sizes and words as they were, and the checkpoint has the weights.
         job = read(as_read, folder if starts_from_bundled(saved) else saved.INIT_MODEL)
         job = job._replace(settings=saved, record=CaptionRecord(saved, job.dataset))
@@ -134,11 +156,10 @@ def _changes(settings: Settings, other: Settings) -> dict[str, Any]:
 
 
 def _fit(job: _Job, folder: Path, cluster: "Cluster | None", callbacks: Sequence[Any] = ()) -> None:
-    captioner = starting_captioner(job.settings, job.dataset, job.start, job.word_vectors)
+    captioner = starting_captioner(job.settings, job.dataset, job.start, job.word_vectors, folder)
     from abivirnet.training.fit import fit
 
-    plan = training_plan(job.settings, job.dataset, captioner.rehearsal)
-    fit(captioner, job.dataset, plan, folder, cluster, callbacks)
+    fit(captioner, job.dataset, job.settings.group(TrainingPlan), folder, cluster, callbacks)
     if has_model(folder) and (cluster is None or cluster.is_chief):
         _finish(captioner, job.dataset, folder)
 
@@ -176,8 +197,8 @@ def _check_agreement(cluster: "Cluster | None", job: _Job) -> None:
         return
     settings = job.settings
     dataset = job.dataset
-    plan = settings.group(TrainingPlan, init_model=None, samples_shown=0)
+    plan = settings.group(TrainingPlan, INIT_MODEL=None, SAMPLES_SHOWN=0)
     streams = [replace(stream, weights=None) for stream in dataset.streams]
     data = dataset.references("train"), dataset.vocabulary.words, dataset.num_frames, dataset.max_length
-    if not cluster.agrees_on(digest(repr((plan, settings.group(NetworkOptions), streams, data)))):
+    if not cluster.agrees_on(digest(repr((plan, settings.network_options(), streams, data)))):
         raise AbivirnetError("The machines differ in their settings, train captions or backbones. Give all the same.")

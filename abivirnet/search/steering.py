@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.metrics.cider import Frequencies
 from abivirnet.search.interface import END, PAD, START, Decoder, needed
 from abivirnet.search.options import SearchOptions

@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
 from abivirnet import __version__
-from abivirnet._messages import AbivirnetError, kept_warnings, log
+from abivirnet.base.messages import AbivirnetError, kept_warnings, log
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.inference.whole_video import describe_videos
 from abivirnet.report.pages import render

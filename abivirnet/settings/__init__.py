@@ -1,4 +1,4 @@
-"""The settings of a run. Each is declared once, in the group of options that uses it: `declarations.py` lists those."""
+"""The settings of a run. Each is declared once, in the group of options that uses it: `declarations.py` joins those."""
 
 from abivirnet.settings.config_files import load_settings
 from abivirnet.settings.declarations import Settings

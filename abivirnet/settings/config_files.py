@@ -10,33 +10,17 @@ from typing import Any
 
 import yaml
 
-from abivirnet._families import defines_member, run_program, users_code
-from abivirnet._files import PathLike, read_text
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._options import checked
+from abivirnet.base.families import defines_member, run_program, users_code
+from abivirnet.base.files import PathLike, read_text
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.options import checked
 from abivirnet.data.corpora.original import is_annotations, is_feature_list
+from abivirnet.migration.settings import REMOVED_SETTINGS, upgraded_settings
 from abivirnet.settings.declarations import PRESET_APPLIED, Settings
 from abivirnet.settings.original_config import ANNOTATIONS, from_original
 
 PRESETS = Path(__file__).with_name("presets")
 RUN_HEADER = "# The settings of this run, as abivirnet resolved them.\n"
-
-# What a run from before these settings did. Their defaults, or its preset, may now say otherwise.
-AS_BEFORE = {
-    "INITIAL_STATE_BIAS": False,
-    "GATE_IN_OUTPUT": False,
-    "DROPOUT_ON": "inputs",
-    "FREQUENCY_BIAS": False,
-    "LOSS_PER": "word",
-    "L2_PENALTY": 0.0,
-    "REHEARSAL": 0.0,
-    "ATTENTION_PENALTY_PER": "caption",
-}
-
-# A config file from before these may have variables of the same names in lower case.
-_LATER_SETTINGS = {"ENCODER", "EXTRA_METRICS", "EXTRA_DATA", "IMAGINE_FROM"}
-_LATER_SETTINGS |= {"STYLE", "GUIDANCE", "REPEAT_WORDS", "NEW_LANGUAGE", *AS_BEFORE}
-_LATER_SETTINGS |= {"CAPTION_FORMAT", "CAPTION_COLUMNS", "TOKENIZER"}
 
 
 def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
@@ -48,31 +32,27 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     given = (read_config(Path(config)) if config is not None else {}) | overrides
     given |= _original_layout(given)
     names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
-    preset = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
-    values: dict[str, Any] = _read_preset(preset) | given
-    files = given.get("FEATURE_FILES")
-    if isinstance(files, dict) and "FEATURE_NAMES" not in given and not files.keys() <= set(values["FEATURE_NAMES"]):
-        given["FEATURE_NAMES"] = list(files)
-    if "EVAL_EACH" in given and "EVAL_EACH_EPOCHS" not in given and values.get("EVAL_EACH_EPOCHS") is False:
-        log.info(f"EVAL_EACH counts updates in the {preset} preset. Set EVAL_EACH_EPOCHS=True to count epochs.")
-    if str(values.get("OBJECTIVE")).lower() == "self_critical":
-        values["REHEARSAL"] = 0  # unless it is given, which is refused
-        values["NEW_LANGUAGE"] = None
-    if "WEIGHT_DECAY" in given:
-        values["L2_PENALTY"] = 0  # unless it is given: the user's decay takes the place of the preset's
-    if "MAX_EPOCH" in given:
-        given.setdefault("MAX_UPDATES", None)  # the user's length of training, in place of the preset's
-    values |= given | {"PRESET": preset}
-    if isinstance(values.get("NEW_LANGUAGE"), dict):
-        later = {} if "NEW_LANGUAGE" in overrides else overrides if "NEW_LANGUAGE" in given else given
-        values["NEW_LANGUAGE"] = _without_chosen(values["NEW_LANGUAGE"], later, values.get("TUNE_SPACE"))
-    return resolved_settings(values, set(given))
+    name = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
+    preset = _read_preset(name)
+    given = _streams_of_files(given.get("FEATURE_FILES"), preset) | given
+    settings = resolved_settings(preset | given | {"PRESET": name}, set(given))
+    _mention_the_presets_limits(settings)
+    return settings
 
 
-def _without_chosen(new_language: dict[Any, Any], given_later: Iterable[str], tune_space: object) -> dict[Any, Any]:
-    """A value that the user chose afterwards, or that `tune` draws, holds in any language."""
-    chosen = {str(name).upper() for name in (*given_later, *(tune_space if isinstance(tune_space, dict) else ()))}
-    return {name: value for name, value in new_language.items() if str(name).upper() not in chosen}
+def _streams_of_files(files: object, preset: Mapping[str, Any]) -> dict[str, Any]:
+    """Precomputed features that the preset does not name are the streams, unless the user names others."""
+    if isinstance(files, dict) and not files.keys() <= set(preset["FEATURE_NAMES"]):
+        return {"FEATURE_NAMES": list(files)}
+    return {}
+
+
+def _mention_the_presets_limits(settings: Settings) -> None:
+    given = settings.model_fields_set
+    if "EVAL_EACH" in given and "EVAL_EACH_EPOCHS" not in given and not settings.EVAL_EACH_EPOCHS:
+        log.info(f"EVAL_EACH counts updates in the {settings.PRESET} preset. Set EVAL_EACH_EPOCHS=True for epochs.")
+    if "MAX_EPOCH" in given and "MAX_UPDATES" not in given and settings.MAX_UPDATES:
+        log.info(f"The preset also stops at {settings.MAX_UPDATES:,} updates. Set MAX_UPDATES=None to lift that.")
 
 
 def resolved_settings(values: Mapping[str, Any], given: set[str] | None = None) -> Settings:
@@ -115,7 +95,9 @@ def read_config(path: Path) -> dict[str, Any]:
     values = _parse_yaml(text, str(path))
     if not (values and isinstance(values, dict)):
         raise AbivirnetError(f"{path} sets nothing. Write one `KEY: value` a line.")
-    return (AS_BEFORE if text.startswith(RUN_HEADER) else {}) | _known(_with_none(values), f"{path}: ")
+    if text.startswith(RUN_HEADER):
+        values = upgraded_settings(values, path.parent)
+    return _known(_with_none(values), f"{path}: ")
 
 
 def _with_none(values: dict[Any, Any]) -> dict[Any, Any]:
@@ -146,10 +128,7 @@ def _run_config(path: Path) -> dict[str, Any]:
 def _upper_case_names(names: dict[str, Any], path: Path) -> dict[str, Any]:
     for name in names:
         if name.upper() in Settings.model_fields and name.upper() not in names:
-            message = f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting."
-            if name.upper() not in _LATER_SETTINGS:
-                raise AbivirnetError(message)
-            log.warning(message)
+            raise AbivirnetError(f"{path}: write {name} as {name.upper()}, or rename it if it is not the setting.")
     return {name: value for name, value in names.items() if name.isupper() and not name.startswith("_")}
 
 
@@ -182,6 +161,8 @@ def _known(values: Mapping[Any, Any], source: str) -> dict[str, Any]:
         ((twice, _),) = Counter(str(key).upper() for key in values).most_common(1)
         raise AbivirnetError(f"{source}{twice} is given twice, in different letter case. Keep one.")
     for key in known:
+        if key in REMOVED_SETTINGS:
+            raise AbivirnetError(f"{source}{key} is no longer a setting. Remove it, and see CHANGELOG.md.")
         if key not in Settings.model_fields:
             nearest = difflib.get_close_matches(key, Settings.model_fields, 1, 0.4)
             hint = f"Did you mean {nearest[0]}?" if nearest else "See docs/settings.md."

@@ -1,41 +1,45 @@
 """Gathers every group of options into one `Settings`, and checks them against each other."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from pydantic import ValidationInfo, create_model, model_validator
+from pydantic import ValidationInfo, model_validator
 
-from abivirnet._options import CHECKED, Group, settings_of
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.base.options import OptionGroup
 from abivirnet.data.options import DataOptions, FeatureOptions, MixtureOptions, VocabularyOptions
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.models.encoders.table import ENCODERS
 from abivirnet.search import SearchOptions
-from abivirnet.settings.options import RunOptions, TuningOptions
+from abivirnet.settings.groups import HardwareOptions, NetworkSettings, RunOptions, SearchSettings, TuningOptions
 from abivirnet.training.plan import TrainingPlan
 
-GROUPS: dict[str, Any] = {
-    "Run": RunOptions,
-    "Data": DataOptions,
-    "More data": MixtureOptions,
-    "Vocabulary": VocabularyOptions,
-    "Features": FeatureOptions,
-    "Model": NetworkOptions,
-    "Training": TrainingPlan,
-    "Search": SearchOptions,
-    "Tuning": TuningOptions,
-}
-
+Group = TypeVar("Group", bound=OptionGroup)
 PRESET_APPLIED = "preset applied"  # the validation context of `load_settings`
 
-_FIELDS: dict[str, Any] = {
-    name: (field.type, field) for group in GROUPS.values() for name, field in settings_of(group).items()
-}
-_Declared: Any = create_model("_Declared", __config__=CHECKED | {"frozen": True}, **_FIELDS)
+
+class CorpusOptions(HardwareOptions, FeatureOptions, VocabularyOptions, MixtureOptions, DataOptions):
+    """All that it takes to read a corpus and give it features."""
+
+    @property
+    def imagines_features(self) -> bool:
+        return self.TEXT_ONLY_CLIPS or any(source.TEXT_ONLY_CLIPS for source in self.EXTRA_DATA.values())
+
+    @property
+    def is_demo(self) -> bool:
+        return not (self.VIDEOS or self.CAPTIONS or self.FEATURE_FILES)
+
+    def weights_of(self, name: str) -> Path | None:
+        """A backbone's weights, where they are named: under DATA_ROOT_PATH, or else where a run here wrote them."""
+        shared = BACKBONES[name].shares_weights_of if name in BACKBONES else ""
+        path = self.BACKBONE_WEIGHTS.get(name) or self.BACKBONE_WEIGHTS.get(shared)
+        if path and ((self.DATA_ROOT_PATH / path).exists() or not path.exists()):
+            path = self.DATA_ROOT_PATH / path
+        return path and path.absolute()
 
 
-class Settings(_Declared):
-    """A checked, frozen set of settings. Make one with `load_settings`, which also applies the preset."""
+class Settings(TuningOptions, SearchSettings, TrainingPlan, NetworkSettings, CorpusOptions, RunOptions):
+    """A checked, frozen set of settings, each an attribute. Make one with `load_settings`, which applies the preset."""
 
     @model_validator(mode="after")
     def _check_together(self, info: ValidationInfo) -> Self:
@@ -68,13 +72,6 @@ class Settings(_Declared):
             raise ValueError('TEXT_ONLY_CLIPS and WORD_GROUNDING_SIZE need FEATURE_NAMES = ["siglip"], normalised.')
         if self.WORD_COVERAGE and not self.WORD_GROUNDING_SIZE:
             raise ValueError("WORD_COVERAGE needs word grounding. Set WORD_GROUNDING_SIZE, such as to 256.")
-        if self.OBJECTIVE == "self_critical" and not (self.INIT_MODEL and self.CAPTIONS_PER_CLIP > 1):
-            raise ValueError("Self-critical training needs a trained INIT_MODEL, and CAPTIONS_PER_CLIP of 2 or more.")
-        if self.OBJECTIVE == "self_critical" and self.DISTRIBUTE:
-            raise ValueError("Self-critical training runs on one device. Set DISTRIBUTE = None.")
-        asks_to_rehearse = "REHEARSAL" in self.model_fields_set and self.REHEARSAL
-        if self.OBJECTIVE == "self_critical" and (self.EXTRA_DATA or asks_to_rehearse):
-            raise ValueError("Self-critical training takes one source. Leave out EXTRA_DATA and REHEARSAL.")
         for name, source in self.EXTRA_DATA.items():
             if unused := source.FEATURE_FILES.keys() - set(self.FEATURE_NAMES):
                 raise ValueError(f"EXTRA_DATA's {name} has {min(unused)} features, which FEATURE_NAMES lacks.")
@@ -86,25 +83,13 @@ class Settings(_Declared):
                 )
         return self
 
-    @property
-    def imagines_features(self) -> bool:
-        return self.TEXT_ONLY_CLIPS or any(source.TEXT_ONLY_CLIPS for source in self.EXTRA_DATA.values())
+    def group(self, kind: type[Group], **changes: Any) -> Group:
+        """One group alone, for a stage that needs no more."""
+        return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields} | changes)
 
-    @property
-    def is_demo(self) -> bool:
-        return not (self.VIDEOS or self.CAPTIONS or self.FEATURE_FILES)
-
-    def weights_of(self, name: str) -> Path | None:
-        """A backbone's weights, where they are named: under DATA_ROOT_PATH, or else where a run here wrote them."""
-        shared = BACKBONES[name].shares_weights_of if name in BACKBONES else ""
-        path = self.BACKBONE_WEIGHTS.get(name) or self.BACKBONE_WEIGHTS.get(shared)
-        if path and ((self.DATA_ROOT_PATH / path).exists() or not path.exists()):
-            path = self.DATA_ROOT_PATH / path
-        return path and path.absolute()
-
-    def group(self, kind: type[Group], **others: Any) -> Group:
-        """One group of options, for the code that needs no more."""
-        return kind(**{field.name: getattr(self, name) for name, field in settings_of(kind).items()} | others)
+    def network_options(self) -> NetworkOptions:
+        return NetworkOptions(**self.group(NetworkSettings).model_dump(by_alias=True))
 
     def search_options(self) -> SearchOptions:
-        return self.group(SearchOptions, seed=self.SEED)
+        chosen = self.group(SearchSettings).model_dump(by_alias=True)
+        return SearchOptions(**chosen, max_length=self.MAX_CAPTION_LENGTH, seed=self.SEED)

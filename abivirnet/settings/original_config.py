@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.splits import SPLITS
 from abivirnet.settings.declarations import Settings
 
@@ -14,6 +14,7 @@ ANNOTATIONS = "Annotations"
 # The original's key: our setting, and its value from the original's.
 _RENAMED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "WEIGHT_DECAY": ("L2_PENALTY", lambda value: value or 0),
+    "OPTIMIZER": ("OPTIMIZER", lambda value: "adamw" if str(value).lower() == "adam" else value),
     "CLIP_C": ("CLIP_NORM", lambda value: value or 0),
     "N_LAYERS_ENCODER": ("ENCODER_LAYERS", lambda value: value),
     "N_LAYERS_DECODER": ("DECODER_LAYERS", lambda value: value),

@@ -1,28 +1,28 @@
-"""Scalars for TensorBoard. Its own writer has a thread, whose failed writes name no file."""
+"""Scalars for TensorBoard, where that is installed."""
 
-import time
-import uuid
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.plugins.scalar.summary_v2 import scalar_pb
-from tensorboard.summary.writer.record_writer import RecordWriter
-
-from abivirnet._files import writing
+from abivirnet.base.messages import log
 
 
 class Board:
-    """Adds to an event file of this process's own."""
-
     def __init__(self, folder: Path) -> None:
-        self._path = folder / f"events.out.tfevents.{int(time.time()):010}.{uuid.uuid4().hex[:8]}"
+        self._writer = None
+        if find_spec("tensorboard"):
+            from tensorboard.summary import Writer
+
+            self._writer = Writer(str(folder))
+        else:
+            log.info('To follow training in TensorBoard, install the extra: pip install -e ".[tensorboard]"')
 
     def add(self, update: int, values: Mapping[str, float]) -> None:
-        events = [] if self._path.exists() else [Event(wall_time=time.time(), file_version="brain.Event:2")]
-        for name, value in values.items():
-            events.append(Event(wall_time=time.time(), step=update, summary=scalar_pb(name, float(value))))
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with writing(self._path), self._path.open("ab") as file:
-            for event in events:
-                RecordWriter(file).write(event.SerializeToString())
+        if self._writer:
+            for name, value in values.items():
+                self._writer.add_scalar(name, float(value), update)
+            self._writer.flush()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import keras
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 
 _SET_THE_RATE = keras.callbacks.ReduceLROnPlateau, keras.callbacks.LearningRateScheduler
 

@@ -1,14 +1,13 @@
 """All that training needs to go on exactly where it was, in one file."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import keras
 import numpy as np
 
-from abivirnet._files import atomic_write, read_versioned, reading
+from abivirnet.base.files import atomic_write, read_versioned, reading
 from abivirnet.training.history import CHECKPOINT_FILE
 
 FORMAT_VERSION = 1
@@ -38,24 +37,20 @@ def state_variables(objective: keras.Model) -> list[keras.Variable]:
     ]
 
 
-def save_checkpoint(
-    folder: Path, objective: keras.Model, progress: Progress, recent: Sequence[list[np.ndarray]]
-) -> None:
-    """`recent` are the network's weights at the last validations, where they are being averaged."""
+def save_checkpoint(folder: Path, objective: keras.Model, progress: Progress) -> None:
     arrays = {f"variable_{number}": variable.numpy() for number, variable in enumerate(state_variables(objective))}
-    arrays |= {f"recent_{age}_{n}": array for age, weights in enumerate(recent) for n, array in enumerate(weights)}
     if isinstance(objective.optimizer.learning_rate, keras.Variable):  # a callback may have changed it
         arrays["learning_rate"] = objective.optimizer.learning_rate.numpy()
-    state = {"format_version": FORMAT_VERSION, "recent": [len(weights) for weights in recent], **asdict(progress)}
+    state = {"format_version": FORMAT_VERSION, **asdict(progress)}
     with atomic_write(folder / CHECKPOINT_FILE) as scratch:
         np.savez(scratch, allow_pickle=False, state=json.dumps(state), **arrays)
 
 
-def restore_checkpoint(folder: Path, objective: keras.Model) -> tuple[Progress, list[list[np.ndarray]]]:
+def restore_checkpoint(folder: Path, objective: keras.Model) -> Progress:
     """Restores a built, compiled objective from the folder's checkpoint, if there is one."""
     path = folder / CHECKPOINT_FILE
     if not path.exists():
-        return Progress(), []
+        return Progress()
     fix = "Another Keras backend may have written it. Delete it to train from the beginning."
     with reading(path, fix), np.load(path, allow_pickle=False) as stored:
         state = read_versioned(path, FORMAT_VERSION, str(stored["state"]))
@@ -63,5 +58,4 @@ def restore_checkpoint(folder: Path, objective: keras.Model) -> tuple[Progress, 
             variable.assign(stored[f"variable_{number}"])
         if "learning_rate" in stored and isinstance(objective.optimizer.learning_rate, keras.Variable):
             objective.optimizer.learning_rate = stored["learning_rate"]
-        recent = [[stored[f"recent_{age}_{n}"] for n in range(size)] for age, size in enumerate(state["recent"])]
-        return Progress(**{name: state[name] for name in asdict(Progress())}), recent
+        return Progress(**{name: state[name] for name in asdict(Progress())})

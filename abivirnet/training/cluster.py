@@ -11,7 +11,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 
 _MESSAGE_BYTES = 1 << 15
 _EXAMPLE = '{"cluster": {"worker": ["first:2222", "second:2222"]}, "task": {"type": "worker", "index": 0}}'

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from abivirnet._messages import Diverged
+from abivirnet.base.messages import Diverged
 from abivirnet.data.batches import Batch
 from abivirnet.data.tf_data import to_tf_dataset
 from abivirnet.training.checkpoint import state_variables

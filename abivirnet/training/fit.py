@@ -9,7 +9,7 @@ from typing import Any
 
 import keras
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data import BatchShape, Dataset
 from abivirnet.layers.recurrent import fuse_loops
 from abivirnet.metrics.java import INSTALL_JAVA
@@ -19,9 +19,8 @@ from abivirnet.models import Captioner
 from abivirnet.training.cluster import Cluster
 from abivirnet.training.loop import Budget, TrainingLoop
 from abivirnet.training.objective import Objective, Perplexity
-from abivirnet.training.optimizers import Schedule, make_optimizer, update_densely
+from abivirnet.training.optimizers import learning_rate, make_optimizer, update_densely
 from abivirnet.training.plan import TrainingPlan
-from abivirnet.training.self_critical import self_critical_updates
 from abivirnet.video.sampling import evenly_spaced
 
 _WEIGHTS_WORTH_FUSING = 5_000_000  # a smaller model is trained before the compilation has paid off
@@ -30,23 +29,20 @@ _MOST_TRAIN_CLIPS_SCORED = 100
 
 def batch_shape(captioner: Captioner, dataset: Dataset, plan: TrainingPlan) -> BatchShape:
     """Takes no more captions of a clip than a typical clip has, and more clips instead."""
-    if plan.objective == "self_critical":  # its captions are drawn, however few references there are
-        draws = plan.captions_per_clip
-        return BatchShape(max(plan.batch_size // draws, 1), draws, fixed=captioner.needs_fixed_shapes)
     counts = sorted(len(dataset.captions[clip]) for clip in dataset.main_clips)
-    captions = min(plan.captions_per_clip, plan.batch_size, counts[len(counts) // 2])
-    clips = min(plan.batch_size // captions, dataset.batches_per_epoch("train", BatchShape(1, captions)))
-    return BatchShape(clips, captions, plan.bucket_by_length, captioner.needs_fixed_shapes)
+    captions = min(plan.CAPTIONS_PER_CLIP, plan.BATCH_SIZE, counts[len(counts) // 2])
+    clips = min(plan.BATCH_SIZE // captions, dataset.batches_per_epoch("train", BatchShape(1, captions)))
+    return BatchShape(clips, captions, plan.BUCKET_BY_LENGTH, captioner.needs_fixed_shapes)
 
 
 def _objective(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape: BatchShape, shares: int) -> Objective:
     lengths = [len(caption) for captions in dataset.encoded("train").values() for caption in captions]
     captions = min(shape.clips * shape.captions, len(lengths))
-    divisor = captions if plan.loss_per == "caption" else captions * sum(lengths) / len(lengths)
-    penalty = plan.attention_penalty
-    if plan.attention_penalty_per == "frame":
+    divisor = captions if plan.LOSS_PER == "caption" else captions * sum(lengths) / len(lengths)
+    penalty = plan.ATTENTION_PENALTY
+    if plan.ATTENTION_PENALTY_PER == "frame":
         penalty *= captions / dataset.num_frames
-    return Objective(captioner, plan.label_smoothing, divisor, penalty, plan.l2_penalty / shares)
+    return Objective(captioner, plan.LABEL_SMOOTHING, divisor, penalty, plan.L2_PENALTY / shares)
 
 
 def compile_objective(
@@ -60,10 +56,10 @@ def compile_objective(
     """In a cluster, the devices' losses add up to that of the whole batch."""
     is_shared = cluster is not None
     objective = _objective(captioner, dataset, plan, shape, cluster.strategy.num_replicas_in_sync if cluster else 1)
-    schedule = Schedule(plan.lr_schedule, plan.lr, plan.warmup_updates, updates)
+    schedule = learning_rate(plan.LR_SCHEDULE, plan.LR, plan.WARMUP_UPDATES, updates)
     # A callback can set a plain rate. On several devices it would reach only the chief's copy, so it may not.
-    is_plain = plan.lr_schedule == "constant" and not plan.warmup_updates and not is_shared
-    optimizer = make_optimizer(plan.optimizer, plan.lr if is_plain else schedule, plan.weight_decay, plan.clip_norm)
+    is_plain = plan.LR_SCHEDULE == "constant" and not plan.WARMUP_UPDATES and not is_shared
+    optimizer = make_optimizer(plan.OPTIMIZER, plan.LR if is_plain else schedule, plan.WEIGHT_DECAY, plan.CLIP_NORM)
     optimizer.build(objective.trainable_weights)
     fuse = not captioner.needs_fixed_shapes and captioner.network.count_params() > _WEIGHTS_WORTH_FUSING
     update_densely(optimizer, objective.trainable_weights, fuse)
@@ -76,7 +72,7 @@ def compile_objective(
 
 def training_batches(dataset: Dataset, plan: TrainingPlan, shape: BatchShape, skip: int = 0) -> Any:
     # Keras reads ahead, so there is one epoch to spare.
-    arguments = "train", shape, plan.seed, plan.max_epoch + 1, skip
+    arguments = "train", shape, plan.SEED, plan.MAX_EPOCH + 1, skip
     if keras.backend.backend() == "tensorflow":
         return dataset.tf_dataset(*arguments)
     return ((batch,) for batch in dataset.batches(*arguments))
@@ -100,8 +96,8 @@ class CaptionLoop(TrainingLoop):
         super().__init__(objective, captioner.network, budget, folder, callbacks)
         self._captioner = captioner
         self._dataset = dataset
-        self._samples_shown = plan.samples_shown
-        metrics = plan.stop_metric, *plan.extra_metrics
+        self._samples_shown = plan.SAMPLES_SHOWN
+        metrics = plan.STOP_METRIC, *plan.EXTRA_METRICS
         self._scorer = Scorer(dataset.references("val"), needs_java(metrics), metrics)
         self._perplexity = Perplexity(captioner)
 
@@ -141,10 +137,8 @@ def fit(
     """
     shape = batch_shape(captioner, dataset, plan)
     per_epoch = dataset.batches_per_epoch("train", shape)
-    if plan.objective == "self_critical":
-        per_epoch = math.ceil(len(dataset.splits["train"]) / shape.clips)
-    updates = min(plan.max_epoch * per_epoch, plan.max_updates or plan.max_epoch * per_epoch)
-    interval = min(plan.eval_each * (per_epoch if plan.eval_each_epochs else 1), updates)
+    updates = min(plan.MAX_EPOCH * per_epoch, plan.MAX_UPDATES or plan.MAX_EPOCH * per_epoch)
+    interval = min(plan.EVAL_EACH * (per_epoch if plan.EVAL_EACH_EPOCHS else 1), updates)
     log.info(
         f"Training {captioner.network.count_params():,} weights for up to {updates:,} updates "
         f"({updates / per_epoch:.1f} epochs) of {shape.clips} clips x {shape.captions} captions"
@@ -157,20 +151,18 @@ def fit(
         with cluster.strategy.scope():
             twin = Captioner(captioner.description, captioner.frequencies, captioner.dtype, captioner.jit)
             mirrored = compile_objective(twin, dataset, plan, shape, updates, cluster)
-        batches = partial(dataset.batches, "train", shape, plan.seed, plan.max_epoch + 1)
+        batches = partial(dataset.batches, "train", shape, plan.SEED, plan.MAX_EPOCH + 1)
         fit_distributed(cluster, mirrored, batches, loop, captioner.jit)
 
     if cluster and not cluster.is_chief:
         return fit_together(cluster, None)
     objective = compile_objective(captioner, dataset, plan, shape, updates, cluster)
-    budget = Budget(updates, interval, plan.patience, plan.stop_metric, plan.average_last)
+    budget = Budget(updates, interval, plan.PATIENCE, plan.STOP_METRIC)
     with CaptionLoop(objective, captioner, dataset, plan, budget, folder, callbacks) as loop:
-        if plan.init_model and not loop.state.history:  # so that fine-tuning never ends worse than it began
+        if plan.INIT_MODEL and not loop.state.history:  # so that fine-tuning never ends worse than it began
             loop.on_epoch_end(0, {"loss": math.nan})
         if cluster:
             fit_together(cluster, loop)
-        elif plan.objective == "self_critical":
-            loop.run(self_critical_updates(objective, captioner, dataset, shape, plan.seed, loop.state.update))
         elif loop.updates_left:
             objective.fit(
                 training_batches(dataset, plan, shape, skip=loop.state.update),

@@ -4,9 +4,9 @@ import csv
 import io
 from pathlib import Path
 
-from abivirnet._files import read_text, write_text
-from abivirnet._messages import AbivirnetError, log
-from abivirnet._outputs import write_output
+from abivirnet.base.files import read_text, write_text
+from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.outputs import write_output
 
 HISTORY_FILE = "history.csv"
 OWN_HISTORY_FILE = ".history.csv"  # the same, where no spreadsheet locks it or saves it in its own way
@@ -31,5 +31,4 @@ def write_history(folder: Path, rows: Rows, kept_update: int) -> None:
 def read_history(folder: Path) -> Rows:
     own = folder / OWN_HISTORY_FILE
     rows = csv.DictReader(read_text(own if own.exists() else folder / HISTORY_FILE).splitlines())
-    # Rows from before an upgrade are empty in the columns that it added.
     return [{name: float(value) for name, value in row.items() if value} for row in rows]

@@ -3,7 +3,6 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, Self
 import keras
 import numpy as np
 
-from abivirnet._messages import Diverged, log, progress
+from abivirnet.base.messages import Diverged, log, progress
 from abivirnet.metrics.table import METRICS
 from abivirnet.training.board import Board
 from abivirnet.training.callbacks import callback_list, epoch_logs
@@ -28,7 +27,6 @@ class Budget:
     interval: int  # updates between validations
     patience: int
     stop_metric: str = "perplexity"
-    average_last: int = 1
 
 
 def record_scores(state: Progress, metric: str, scores: dict[str, float]) -> bool:
@@ -62,8 +60,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         epochs = math.ceil(budget.updates / budget.interval)
         self._callbacks = callback_list(callbacks, network, trainer, epochs, budget.interval)
         self._logs: dict[str, float] = {}
-        self.state, recent = restore_checkpoint(folder, trainer)
-        self._recent_weights = deque(recent, maxlen=budget.average_last)
+        self.state = restore_checkpoint(folder, trainer)
         if self.state.update:
             log.info(f"Going on from the checkpoint at update {self.state.update:,}.")
         self._board = Board(folder / "tensorboard")
@@ -112,6 +109,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
 
     def __exit__(self, error: type | None, *_: object) -> None:
         self._bar.close()
+        self._board.close()
         if not error:
             self._callbacks.on_train_end(self._logs)
 
@@ -134,16 +132,11 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         trainer = self.model
-        if self.budget.average_last > 1:
-            self._recent_weights.append(self._network.get_weights())
-            self._network.set_weights([np.mean(ages, axis=0) for ages in zip(*self._recent_weights, strict=True)])
         self._validate(float(logs["loss"]), float(trainer.optimizer.learning_rate))
-        if self._recent_weights:
-            self._network.set_weights(self._recent_weights[-1])
         if self.state.update:
             self._callbacks.on_epoch_end((self.state.update - 1) // self.budget.interval, self._logs)
         # Last, so that a run killed before this point repeats the interval and writes the same things again.
-        save_checkpoint(self._folder, trainer, self.state, self._recent_weights)
+        save_checkpoint(self._folder, trainer, self.state)
         if not self.updates_left and self.state.update < self.budget.updates:
             reason = (
                 "a callback asked" if self._network.stop_training else f"{self.budget.stop_metric} no longer improves"

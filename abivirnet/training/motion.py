@@ -11,13 +11,13 @@ from typing import Any
 import keras
 import numpy as np
 
-from abivirnet._messages import log, progress
 from abivirnet.backbones.motion.crops import CROP, SHAPE, crop, five_crops, mirrored
 from abivirnet.backbones.motion.folder import SIZES, MotionDescription
 from abivirnet.backbones.motion.network import build_motion_network, save_motion_network
+from abivirnet.base.messages import log, progress
 from abivirnet.data.corpora.actions import Actions
 from abivirnet.training.loop import Budget, TrainingLoop
-from abivirnet.training.optimizers import Schedule
+from abivirnet.training.optimizers import learning_rate
 from abivirnet.training.plan import MotionPlan
 
 Read = Callable[[Path], np.ndarray]  # a clip's descriptors
@@ -31,7 +31,7 @@ def fit_motion(datasets: Sequence[Actions], read: Read, plan: MotionPlan, folder
     keras.utils.set_random_seed(plan.seed)
     description = _describe(datasets, read, plan)
     network = build_motion_network(description, plan.dropout)
-    schedule = Schedule("cosine", plan.lr, min(100, plan.max_updates // 10), plan.max_updates)
+    schedule = learning_rate("cosine", plan.lr, min(100, plan.max_updates // 10), plan.max_updates)
     optimizer = keras.optimizers.SGD(schedule, momentum=0.8, global_clipnorm=5.0)
     optimizer.build(network.trainable_weights)
     network.compile(optimizer, ["sparse_categorical_crossentropy"] * len(datasets), jit_compile=jit)

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._backend import compile_function, numpy_view
-from abivirnet._ops import Tensor
+from abivirnet.base.backend import compile_function, numpy_view
+from abivirnet.base.ops import Tensor
 from abivirnet.data import BatchShape, Dataset
 from abivirnet.data.batches import Batch, group_captions
 from abivirnet.layers.attention_penalty import attention_penalty

@@ -10,7 +10,7 @@ from typing import Any
 
 import av
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.sizes import check_size
 
 VIDEO_EXTENSIONS = frozenset(

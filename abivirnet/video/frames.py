@@ -10,8 +10,8 @@ from typing import TypeVar
 import av
 import numpy as np
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video, stored_size, timed_frames
 from abivirnet.video.display import Display

@@ -13,8 +13,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from abivirnet._files import PathLike, writing
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import PathLike, writing
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video
 from abivirnet.video.packets import decode_all

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import av
 
-from abivirnet._files import file_key
+from abivirnet.base.files import file_key
 from abivirnet.video.container import demux, open_video
 
 _LONGEST_GAP = 60  # seconds without a frame. A longer one is a jump of the clock

@@ -11,7 +11,7 @@ from itertools import chain, takewhile
 import av
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.video.alpha import decoder_of, has_alpha_beside, with_orientation
 from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import demux, first_tick, open_video

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple
 import av
 import numpy as np
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import open_video, timed_frames
 from abivirnet.video.frames import Prepared, decode_by_time, is_pictures, open_decoder, read_chosen_pictures

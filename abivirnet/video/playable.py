@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.video.reformatter import Colorspace
 
-from abivirnet._files import atomic_write
+from abivirnet.base.files import atomic_write
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video, timed_frames, video_streams
 from abivirnet.video.display import Display

@@ -5,7 +5,7 @@ import threading
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 
 MAX_PIXELS = 16384 * 8192
 _KEPT_PIXELS = 8192 * 4320

@@ -11,9 +11,9 @@ import abivirnet
 from abivirnet import AbivirnetError
 from abivirnet.cli import main
 from abivirnet.data.corpora.actions import Actions
-from abivirnet.data.features.identity import source_key
 from abivirnet.training import motion
 from abivirnet.training.plan import MotionPlan
+from abivirnet.video.source_key import source_key
 from benchmarks.drawn_motion import draw_actions
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from abivirnet import AbivirnetError, load_settings, tune
-from abivirnet._messages import Diverged
+from abivirnet.base.messages import Diverged
 from abivirnet.runs.training import TrainedRun
 from tests.support import write_toy_corpus, write_video
 

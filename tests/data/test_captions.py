@@ -64,7 +64,7 @@ def test_an_empty_caption_is_reported(caplog):
     [
         ("", "no captions"),
         ("a\tcafé".encode("latin-1"), "UTF-8"),
-        ("a\tone".encode("utf-16-le"), "UTF-8"),
+        ("a\tone".encode("utf-16"), "UTF-8"),
         ("a\tone\nb two words\nc\tthree", "line 2"),
         ("a\tx\tone\nb\ty\ttwo", "line 1: more than two cells"),
         ("video,caption\na,one, and more", "line 2: 3 cell"),

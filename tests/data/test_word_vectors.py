@@ -42,13 +42,13 @@ def test_a_bad_file_is_named(content, message):
         read_word_vectors("v.txt", ["dog"])
 
 
-def test_frozen_tied_vectors_come_through_training():
+def test_frozen_vectors_come_through_training():
     Path("v.txt").write_text("Dog 9 9 9\ndog 1 2 3\nCat 4 5 6\n")
     given = write_toy_corpus() | {"PRESET": "demo", "WORD_VECTORS": "v.txt", "MAX_UPDATES": 2, "BEAM_SIZE": 1}
     with pytest.raises(AbivirnetError, match="TARGET_TEXT_EMBEDDING_SIZE=3"):
         abivirnet.train(abivirnet.load_settings(**given))
     assert not Path("runs").exists()
-    given |= {"TARGET_TEXT_EMBEDDING_SIZE": 3, "TRAIN_EMBEDDINGS": False, "TIE_EMBEDDINGS": True}
+    given |= {"TARGET_TEXT_EMBEDDING_SIZE": 3, "TRAIN_EMBEDDINGS": False}
     captioner = Captioner.load(abivirnet.train(abivirnet.load_settings(**given)))
-    kernel = np.array(captioner.network.get_layer("logits").whole_kernel())
-    assert kernel[:, captioner.vocabulary.encode("dog cat")].T.tolist() == [[1, 2, 3], [4, 5, 6]]
+    table = np.array(captioner.network.get_layer("embedding").embeddings)
+    assert table[captioner.vocabulary.encode("dog cat")].tolist() == [[1, 2, 3], [4, 5, 6]]

@@ -70,18 +70,3 @@ def test_states_in_and_out_are_those_of_keras(bidirectional):
 def test_a_state_of_the_wrong_shape_is_named():
     with pytest.raises(ValueError, match=r"2 tensor\(s\), each 6 wide.*\(2, 6\)"):
         layers.AttentionLSTM(6)([normal(2, 5, 4), normal(2, 3, 7)], initial_state=[normal(2, 6)])
-
-
-@pytest.mark.parametrize(
-    "copy", [keras.models.clone_model, lambda model: keras.models.model_from_json(model.to_json())]
-)
-@pytest.mark.parametrize("nested", [False, True])
-def test_a_clone_is_tied_to_its_own_embedding(nested, copy):
-    words, embedding = keras.Input((None,), dtype="int32"), keras.layers.Embedding(9, 4, name="table")
-    reader = keras.Sequential([keras.Input((None,), dtype="int32"), embedding]) if nested else embedding
-    model = keras.Model(words, layers.WordLogits(9, tied_to=embedding)(layers.SequenceLSTM(4)(reader(words))))
-    clone = copy(model)
-    assert [weight.shape for weight in clone.weights] == [weight.shape for weight in model.weights]
-    assert not {id(weight) for weight in clone.weights} & {id(weight) for weight in model.weights}
-    clone.set_weights(model.get_weights())
-    assert_allclose(array(clone(np.array([[1, 5, 2]]))), array(model(np.array([[1, 5, 2]]))), atol=1e-6)

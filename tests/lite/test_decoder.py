@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 from abivirnet.inference.trained_models import BUNDLED_FOLDER, load_captioner, load_searcher
 from abivirnet.lite.convert import check_alike
+from abivirnet.lite.stepper import LiteStepper
 from abivirnet.models import Captioner
-from abivirnet.models.lite.convert import convert_decoder
-from abivirnet.models.lite.stepper import LiteStepper
+from abivirnet.models.int8_conversion import convert_decoder
 from abivirnet.models.transfer import ground_words
 from abivirnet.search import beam_search
 from abivirnet.search.batched import pad_frames

@@ -1,13 +1,11 @@
-"""Writes a release's fixtures. It was run with d9a357f installed, and a few of its imports are private to that release.
+"""Writes a release's fixtures. It was last run with 9cb4654 installed, and a few of its imports are private to that.
 
-git worktree add ../released d9a357f && pip install ../released && python tests/released/make.py tests/released/d9a357f
+git worktree add ../released 9cb4654 && pip install ../released && python tests/released/make.py tests/released/9cb4654
 """
 
 import contextlib
-import dataclasses
 import json
 import os
-import pkgutil
 import shutil
 import sys
 from pathlib import Path
@@ -17,30 +15,14 @@ import av
 import keras
 import numpy as np
 import project
-import surface
 
 import abivirnet
 from abivirnet import layers
-from abivirnet.cli import main
 from abivirnet.data import Dataset
-from abivirnet.models import Architecture, Captioner
-from abivirnet.search import SearchOptions
+from abivirnet.models import Captioner
+from abivirnet.models.rehearsal import RehearsalSet
 
 RANDOM = np.random.default_rng(0)
-COMMANDS = "caption describe init run check extract train tune pretrain-motion evaluate score compare"
-
-# The documented methods and attributes. Those of layers are their constructors and calls.
-METHODS = {
-    "abivirnet:VideoCaptioner": "caption explain caption_all",
-    "abivirnet.backbones:Backbone": "name width version prepare embed fingerprint",
-    "abivirnet.data:Dataset": "features references decode batches tf_dataset search beam_search sample",
-    "abivirnet.data:Vocabulary": "from_captions encode decode",
-    "abivirnet.layers:FeatureNormalization": "adapt",
-    "abivirnet.models:Captioner": "create load save caption start step",
-    "abivirnet.search:Decoder": "start step",
-    "abivirnet.search:Ensemble": "start step",
-    "abivirnet.search:Hypothesis": "words log_probability score attention",
-}
 
 
 def write_data():
@@ -68,38 +50,37 @@ def write_data():
 
 
 def finished_run():
-    from abivirnet.backbones.motion_description import SIZES, MotionSize
+    from abivirnet.backbones.motion.folder import SIZES, MotionSize
 
     with mock.patch.dict(SIZES, small=MotionSize(filters=(2, 2, 3), first_kernel=1, dense=4)):  # to save space
         accuracy = abivirnet.pretrain_motion("videos", **project.MOTION)
     settings = abivirnet.load_settings(**project.FINISHED)
     scores = abivirnet.run(settings)
-    description = Path("runs/captions/model/model.json")
+    description = Path("runs/captions-demo/model/model.json")
     description.write_text(description.read_text().replace(str(Path.cwd()), "/project"))
     dataset = abivirnet.load_dataset(settings)
-    assert main(["describe", "videos", "--model", "runs/captions", "--beam-size", "2"]) == 0
-    cues = abivirnet.describe("videos", model="runs/captions")
+    cues = abivirnet.describe("videos", model="runs/captions-demo")
     return {
         "accuracy": accuracy,
         "scores": scores,
         "features": {clip: dataset.features(clip).astype(float).sum(0)[-12:].tolist() for clip in dataset.captions},
-        "captions": dict(abivirnet.caption_all("videos", "runs/captions", precision="float32")),
+        "captions": dict(abivirnet.caption_all("videos", "runs/captions-demo", precision="float32")),
         "cues": {video: [[cue.start, cue.end, cue.text, cue.confidence] for cue in cues[video]] for video in cues},
-        "comparison": abivirnet.compare("runs/captions"),
+        "comparison": abivirnet.compare("runs/captions-demo"),
     }
 
 
-def unfinished_run():
-    from abivirnet.training import validation
-
-    def save_and_stop(folder, objective, state, recent, save=validation.save_checkpoint):
-        save(folder, objective, state, recent)
-        if state.update == 6:
+class Interrupt(keras.callbacks.Callback):
+    def on_epoch_begin(self, epoch, logs=None):
+        if epoch == 2:
             raise KeyboardInterrupt
 
-    abivirnet.train(abivirnet.load_settings(**project.UNFINISHED, STORE_PATH="alone"))
-    with mock.patch.object(validation, "save_checkpoint", save_and_stop), contextlib.suppress(KeyboardInterrupt):
-        abivirnet.train(abivirnet.load_settings(**project.UNFINISHED))
+
+def unfinished_run():
+    given = project.UNFINISHED | {"TIE_EMBEDDINGS": True}
+    abivirnet.train(abivirnet.load_settings(**given, STORE_PATH="alone"))
+    with contextlib.suppress(KeyboardInterrupt):
+        abivirnet.train(abivirnet.load_settings(**given), [Interrupt()])
     return {"history": project.history("alone")}
 
 
@@ -111,9 +92,10 @@ def models(dataset):
     sizes = {"encoder_size": 2, "embedding_size": 3, "decoder_size": 4, "attention_size": 2, "grounding_size": 3}
     grounded = Captioner.create(dataset, **sizes)
     randomize(grounded.network)
+    grounded.rehearsal = RehearsalSet(project.wave(2, 1, 6), np.array([["a cat"], ["a dog"]]), np.array(["", "x"]))
     grounded.save("grounded")
     found = {}
-    for folder in ("grounded", "runs/captions/model", "runs/animals/model"):
+    for folder in ("grounded", "runs/captions-demo/model", "runs/animals-demo/model"):
         network = Captioner.load(folder).network
         found[folder] = {"outline": project.outline(network), "logits": project.logits(network)}
     return {"models": found}
@@ -136,56 +118,21 @@ def every_layer():
     return {"layers": project.layer_outputs(model)}
 
 
-def public_surface():
-    from abivirnet.pipeline.loading import PRESETS
-
-    from abivirnet.training.plan import MotionPlan
-
-    def names(kind):
-        return [field.name for field in dataclasses.fields(kind)]
-
-    methods = {owner: listed.split() for owner, listed in METHODS.items()}
-    paths = surface.exported() + [f"{owner}.{name}" for owner in methods for name in methods[owner]]
-    paths += [f"abivirnet.layers:{name}.call" for name in layers.__all__]
-    functions = {}
-    for path in paths:
-        with contextlib.suppress(AttributeError):  # a field with no default
-            target = pkgutil.resolve_name(path)
-            if callable(target) and path not in (
-                "abivirnet:Settings",
-                "abivirnet:AbivirnetError",
-                "abivirnet.search:Decoder",
-            ):
-                functions[path] = surface.arguments(target)
-    # What `**options` took.
-    search, model = names(SearchOptions), ["weights", "precision"]
-    for path, keywords in {
-        "abivirnet:VideoCaptioner": search,
-        "abivirnet:caption": model + search,
-        "abivirnet:explain": model + search,
-        "abivirnet:caption_all": model + search,
-        "abivirnet:describe": ["format", "frames_per_second", "cache", "scheduler", *model, *search],
-        "abivirnet:pretrain_motion": names(MotionPlan),
-        "abivirnet.data:Dataset.beam_search": search,
-        "abivirnet.data:Dataset.sample": search[1:],
-        "abivirnet.models:Captioner.create": names(Architecture)[2:],
-    }.items():
-        functions[path]["keywords"] += keywords
-    return {
-        "names": surface.exported(),
-        "members": methods,
-        "functions": functions,
-        "settings": surface.settings(),
-        "presets": sorted(path.stem for path in PRESETS.glob("*.yaml")),
-        "flags": {command: surface.flags(command) for command in COMMANDS.split()},
-    }
-
-
 def tidy():
     """Leaves out what is large, or names this machine."""
-    for path in [Path("alone"), *Path("runs").glob("*/tensorboard"), *Path("cache").glob("features/*/x-*")]:
+    for path in [
+        Path("alone"),
+        Path("cache/descriptions"),
+        *Path("runs").glob("*/tensorboard"),
+        *Path("cache").glob("features/*/x-*"),
+    ]:
         shutil.rmtree(path)
-    for path in [*Path("runs").glob("*/report.html"), *Path("runs").glob("*/.lock")]:
+    for path in [
+        *Path("runs").glob("*/report.html"),
+        *Path("runs").glob("*/.lock"),
+        Path("runs/captions"),
+        Path("runs/animals"),
+    ]:
         path.unlink()
 
 
@@ -197,5 +144,4 @@ if __name__ == "__main__":
     with project.videos_at_one_place():
         expected = finished_run() | unfinished_run() | models(animals) | every_layer()
     Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
-    Path("surface.json").write_text(json.dumps(public_surface(), indent=1) + "\n")
     tidy()

@@ -17,14 +17,13 @@ FINISHED = COMMON | {
     "MAX_EPOCH": 200,
     "EVAL_EACH": 100,
 }
+# The stored runs also tied their embeddings, and d9a357f's averaged its weights, which are no longer settings.
 UNFINISHED = COMMON | {
     "CAPTIONS": "animals.json",
     "FEATURE_FILES": {"x": "animals.npz"},
     "DECODER": "conditional_gru",
     "DECODER_LAYERS": 2,
-    "TIE_EMBEDDINGS": True,
     "CONTEXT_GATE": True,
-    "AVERAGE_LAST": 2,
     "BATCH_SIZE": 15,
     "MAX_UPDATES": 12,
     "EVAL_EACH": 3,

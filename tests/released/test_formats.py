@@ -1,4 +1,4 @@
-"""What d9a357f stored must open, whole, and give what it gave then. `make.py` wrote the files."""
+"""What each release stored must open, whole, and give what it gave then. `make.py` wrote the files."""
 
 import json
 import shutil
@@ -10,19 +10,36 @@ import yaml
 from numpy.testing import assert_allclose
 
 import abivirnet
+from abivirnet.migration.settings import REMOVED_SETTINGS
 from abivirnet.models import Captioner
 from tests.released import project
 
-STORED = Path(__file__).with_name("d9a357f")
-EXPECTED = json.loads((STORED / "expected.json").read_text())
+PRESET_IN_NAME = {"d9a357f": "", "9cb4654": "-demo"}
 
 
-@pytest.fixture(autouse=True)
-def in_the_project(in_scratch_folder, monkeypatch):
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+class Release:
+    def __init__(self, name):
+        self.name = name
+        self.folder = Path(__file__).with_name(name)
+        self.expected = json.loads((self.folder / "expected.json").read_text())
+        self.finished = Path(f"runs/captions{PRESET_IN_NAME[name]}")
+        self.unfinished = Path(f"runs/animals{PRESET_IN_NAME[name]}")
+
+    def check_history(self):
+        history = project.history(self.unfinished)
+        if self.name == "d9a357f":  # it validated averaged weights
+            del history["perplexity"]
+        for column, values in history.items():
+            assert_allclose(values, self.expected["history"][column], rtol=1e-3)
+
+
+@pytest.fixture(autouse=True, params=PRESET_IN_NAME)
+def release(request, in_scratch_folder, monkeypatch):
+    release = Release(request.param)
+    shutil.copytree(release.folder, ".", dirs_exist_ok=True)
     monkeypatch.setenv("PATH", "")  # the scores were taken without Java
     with project.videos_at_one_place():
-        yield
+        yield release
 
 
 @pytest.fixture
@@ -40,9 +57,10 @@ def holds(whole, part):
     return whole == part
 
 
-@pytest.mark.parametrize("folder", EXPECTED["models"])
-def test_a_model_opens_both_ways_and_is_saved_as_it_was(folder):
-    captioner, expected = Captioner.load(folder), EXPECTED["models"][folder]
+@pytest.mark.parametrize("number", range(3))
+def test_a_model_opens_both_ways_and_is_saved_as_it_was(release, number):
+    folder, expected = list(release.expected["models"].items())[number]
+    captioner = Captioner.load(folder)
     captioner.save("again")
     for network in (captioner.network, *(keras.saving.load_model(f"{one}/model.keras") for one in (folder, "again"))):
         assert project.outline(network) == expected["outline"]
@@ -58,60 +76,75 @@ def test_a_models_ngrams_are_found_under_their_hashes():
         assert captioner.frequencies.count(captioner.vocabulary.encode(phrase)) == expected > 1
 
 
-def test_a_keras_file_with_every_layer():
+def test_a_keras_file_with_every_layer(release):
     outputs = project.layer_outputs(keras.saving.load_model("layers.keras"))
-    for ours, expected in zip(outputs, EXPECTED["layers"], strict=True):
+    for ours, expected in zip(outputs, release.expected["layers"], strict=True):
         assert_allclose(ours, expected, atol=1e-4)
 
 
-def test_a_model_captions_video_with_its_own_copy_of_the_motion_network():
+def test_a_model_captions_video_with_its_own_copy_of_the_motion_network(release):
     shutil.rmtree("runs/motion")
-    assert dict(abivirnet.caption_all("videos", "runs/captions", precision="float32")) == EXPECTED["captions"]
-    assert len(set(EXPECTED["captions"].values())) > 1
+    assert dict(abivirnet.caption_all("videos", release.finished, precision="float32")) == release.expected["captions"]
+    assert len(set(release.expected["captions"].values())) > 1
 
 
-def test_a_finished_run_is_found_and_not_trained_again():
-    weights = Path("runs/captions/model/model.keras").read_bytes()
-    assert abivirnet.run(abivirnet.load_settings(**project.FINISHED)) == pytest.approx(EXPECTED["scores"], abs=1e-3)
-    assert sorted(path.name for path in Path("runs").glob("[!.]*")) == ["animals", "captions", "motion"]
-    assert Path("runs/captions/model/model.keras").read_bytes() == weights
+def test_a_finished_run_is_found_and_not_trained_again(release):
+    weights = (release.finished / "model/model.keras").read_bytes()
+    assert abivirnet.run(abivirnet.load_settings(**project.FINISHED)) == pytest.approx(
+        release.expected["scores"], abs=1e-3
+    )
+    assert sorted(path.name for path in Path("runs").glob("[!.]*")) == [
+        release.unfinished.name,
+        release.finished.name,
+        "motion",
+    ]
+    assert (release.finished / "model/model.keras").read_bytes() == weights
 
 
-def test_an_unfinished_run_ends_as_it_would_have(caplog):
+def test_an_unfinished_run_ends_as_it_would_have(release, caplog):
     caplog.set_level("INFO")
-    assert abivirnet.train(abivirnet.load_settings(**project.UNFINISHED)) == Path("runs/animals/model")
+    assert abivirnet.train(abivirnet.load_settings(**project.UNFINISHED)) == release.unfinished / "model"
     assert "checkpoint at update 6" in caplog.text
-    for column, values in project.history("runs/animals").items():
-        assert_allclose(values, EXPECTED["history"][column], rtol=1e-3)
+    release.check_history()
 
 
 @pytest.mark.parametrize("removed", ["nothing", "motion-*"])
-def test_features_and_descriptors_are_used_again(no_decoding, removed):
+def test_features_and_descriptors_are_used_again(release, no_decoding, removed):
     for folder in Path("cache/features/v1").glob(removed):
         shutil.rmtree(folder)  # they are then made from the stored descriptors, by the stored network
     dataset = abivirnet.load_dataset(abivirnet.load_settings(**project.FINISHED))
-    for clip, expected in EXPECTED["features"].items():
+    for clip, expected in release.expected["features"].items():
         assert_allclose(dataset.features(clip).astype(float).sum(0)[-12:], expected, rtol=2e-3, atol=1e-3)
 
 
-def test_a_motion_run_is_found_and_scores_the_same(no_decoding):
+def test_a_motion_run_is_found_and_scores_the_same(release, no_decoding):
     weights = Path("runs/motion/model/motion.keras").read_bytes()
-    assert abivirnet.pretrain_motion("videos", **project.MOTION) == EXPECTED["accuracy"]
+    assert abivirnet.pretrain_motion("videos", **project.MOTION) == release.expected["accuracy"]
     assert Path("runs/motion/model/motion.keras").read_bytes() == weights
 
 
-def test_tallies_give_the_same_scores_and_intervals():
-    (ours,), (expected,) = abivirnet.compare("runs/captions")["runs"], EXPECTED["comparison"]["runs"]
+def test_tallies_give_the_same_scores_and_intervals(release):
+    (ours,), (expected,) = abivirnet.compare(release.finished)["runs"], release.expected["comparison"]["runs"]
     assert ours["scores"] == {name: pytest.approx(score) for name, score in expected["scores"].items()}
 
 
-def test_a_model_describes_video_as_it_did():
-    cues = abivirnet.describe("videos", model="runs/captions", precision="float32")
+def test_a_model_describes_video_as_it_did(release):
+    cues = abivirnet.describe("videos", model=release.finished, precision="float32")
     found = {video: [[cue.start, cue.end, cue.text] for cue in cues[video]] for video in cues}
-    assert found == {video: [cue[:3] for cue in stored] for video, stored in EXPECTED["cues"].items()}
+    assert found == {video: [cue[:3] for cue in stored] for video, stored in release.expected["cues"].items()}
 
 
-@pytest.mark.parametrize("run", ["captions", "animals"])
-def test_saved_settings_read_back(run):
-    path = Path("runs", run, "settings.yaml")
-    assert holds(abivirnet.load_settings(path).model_dump(mode="json"), yaml.safe_load(path.read_text()))
+@pytest.mark.parametrize("run", ["finished", "unfinished"])
+def test_saved_settings_read_back(release, run):
+    path = getattr(release, run) / "settings.yaml"
+    saved = {name: value for name, value in yaml.safe_load(path.read_text()).items() if name not in REMOVED_SETTINGS}
+    assert len(saved) > 70 and holds(abivirnet.load_settings(path).model_dump(mode="json"), saved)
+
+
+def test_rehearsal_clips_are_whole(release):
+    general = Captioner.load("grounded").rehearsal
+    if release.name == "d9a357f":
+        assert general is None
+    else:
+        assert_allclose(general.features, project.wave(2, 1, 6))
+        assert (general.captions.tolist(), general.styles.tolist()) == ([["a cat"], ["a dog"]], ["", "x"])

@@ -13,7 +13,7 @@ from abivirnet.metrics import Metric
 from abivirnet.metrics.table import METRICS
 from abivirnet.models import Captioner, Encoder
 from abivirnet.models.encoders.table import ENCODERS
-from abivirnet.runs.selection import find_run
+from abivirnet.runs.identity import find_run
 from tests.released.test_formats import STORED
 from tests.support import ROOT, TINY, needs_java, toy_dataset, write_toy_corpus
 

@@ -6,7 +6,7 @@ import pytest
 
 import abivirnet
 from abivirnet import AbivirnetError, load_settings
-from abivirnet._outputs import adopt
+from abivirnet.base.outputs import adopt
 from abivirnet.commands.run import sample
 from abivirnet.inference.trained_models import model_folder, report_newer_run
 from abivirnet.models.description import read_description

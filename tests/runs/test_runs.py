@@ -8,7 +8,7 @@ import pytest
 import abivirnet
 from abivirnet import AbivirnetError, load_settings
 from abivirnet.backbones.table import BACKBONES
-from abivirnet.runs.selection import find_run, results_folder
+from abivirnet.runs.identity import find_run, results_folder
 from abivirnet.runs.training import train_run
 from tests.support import write_video
 
@@ -64,17 +64,18 @@ def test_each_set_of_settings_and_data_gets_its_own_run(settings):
     assert find_run(settings(MODE="sampling", SEED=5)).name == "mine-demo"
 
 
-def test_runs_are_named_after_their_presets_and_a_deleted_one_frees_its_link(settings):
+def test_runs_are_named_after_their_presets_and_a_link_to_one_is_no_second_run(settings):
     presets = ["peris_objects", "peris_objects_blstm", "recommended"]
     assert [pretend_to_train(settings(PRESET=preset))[0] for preset in presets] == [
         "mine-peris_objects",
         "mine-peris_objects_blstm",
-        "mine-2",
+        "mine",
     ]
     assert find_run(settings(PRESET="peris_objects")).name == "mine-peris_objects"
+    Path("runs/mine-2").symlink_to("mine-peris_objects")
+    assert pretend_to_train(settings(PRESET="peris_objects")) == ("mine-peris_objects", True)
     shutil.rmtree("runs/mine-peris_objects")
-    assert pretend_to_train(settings(PRESET="recommended", LR=1)) == ("mine", False)
-    assert not Path("runs/mine").is_symlink()
+    assert pretend_to_train(settings(PRESET="recommended", LR=1)) == ("mine-3", False)
 
 
 def test_a_users_own_settings_file_and_another_models_scores_are_kept(settings):
@@ -116,7 +117,7 @@ def test_declared_features_caption_raw_video_and_others_say_why_not(settings):
     with pytest.raises(AbivirnetError, match="cannot be made from a video"):
         abivirnet.caption(video, abivirnet.train(unknown), precision="float32")
     with pytest.raises(AbivirnetError, match=r"FEATURE_NAMES = \['pixels'\]"):
-        abivirnet.evaluate(unknown, model="runs/mine")
+        abivirnet.evaluate(unknown, model="runs/mine-demo")
 
 
 def test_ids_that_match_no_file_are_shown(settings):
@@ -143,8 +144,7 @@ def test_a_run_follows_data_that_has_moved_but_not_other_data(settings):
     for name in ("mine.txt", "features.npz"):
         shutil.copy(name, "old")
     assert pretend_to_train(at("old")) == ("run", False)
-    with pytest.raises(AbivirnetError, match=r"other settings \(DATA_ROOT_PATH\)"):  # the old data is still there
-        pretend_to_train(at("."))
+    assert pretend_to_train(at(".")) == ("run", True)  # a copy is the same data
     Path("old").rename("new")
     assert results_folder(at("new"), Path("run")) is None  # until the data has been seen to be the same
     assert pretend_to_train(at("new")) == ("run", True)

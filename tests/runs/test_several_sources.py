@@ -14,9 +14,7 @@ from abivirnet.models import Captioner
 from abivirnet.models.rehearsal import RehearsalSet
 from abivirnet.runs.extra_data import match_source
 from abivirnet.runs.features import find_sources
-from abivirnet.runs.record import changed_settings
 from abivirnet.search import START, SearchOptions
-from abivirnet.training.history import read_history
 from tests.support import run_python, toy_dataset, write_toy_corpus, write_video
 
 SMALL = {"ENCODER_LAYERS": 0, "DECODER_HIDDEN_SIZE": 32, "TARGET_TEXT_EMBEDDING_SIZE": 16, "ATTENTION_SIZE": 4}
@@ -176,21 +174,4 @@ def test_rehearsal_keeps_what_is_otherwise_forgotten_with_a_warning(general, cap
 def test_another_language_keeps_its_capitals_and_is_not_mixed_with_the_old_one(general, caplog):
     caplog.set_level("INFO")
     assert fine_tune(general, "Ein Wombat gr\u00e4bt", LOWERCASE=False)[0] == "Ein Wombat gr\u00e4bt"
-    assert "nothing is rehearsed" in caplog.text
-
-
-@pytest.mark.parametrize(("caption", "rate"), [("Ein Wombat rennt", 0.004), ("a wombat runs", 0.001)])
-def test_only_another_language_is_trained_harder(general, caption, rate):
-    given = write_source("new", [caption] * 12, [3] * 12) | {"LR_SCHEDULE": "constant", "WARMUP_UPDATES": 0}
-    folder = abivirnet.train(load_settings(**given, PRESET="finetune", INIT_MODEL=general, MAX_UPDATES=1))
-    assert read_history(folder.parent)[-1]["lr"] == pytest.approx(rate)
-    as_the_preset = load_settings(**given, PRESET="finetune", INIT_MODEL=general, MAX_UPDATES=1, LR=0.001)
-    assert changed_settings(folder.parent, as_the_preset) == ["NEW_LANGUAGE"]
-
-
-@pytest.mark.parametrize("chosen", [{"LR": 0.1}, {"TUNE_SPACE": {"lr": [0.1, 0.2]}}])
-def test_what_the_user_chose_holds_in_any_language(chosen):
-    harder = load_settings(PRESET="finetune", **write_toy_corpus(), **chosen).NEW_LANGUAGE
-    assert (harder.LR, harder.BATCH_SIZE) == (None, 240)
-    Path("saved.yaml").write_text("NEW_LANGUAGE: {lr: 0.004, BATCH_SIZE: 240}")
-    assert harder.model_copy(update={"EVAL_EACH": None}) == load_settings("saved.yaml", **chosen).NEW_LANGUAGE
+    assert "nothing is rehearsed. PRESET=new_language" in caplog.text

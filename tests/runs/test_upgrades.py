@@ -12,12 +12,15 @@ import yaml
 import abivirnet
 from abivirnet import AbivirnetError, Settings, load_settings
 from abivirnet.inference import trained_models
+from abivirnet.migration.settings import _AS_BEFORE, upgraded_given, upgraded_settings
 from abivirnet.models import Captioner
-from abivirnet.runs import record, released
 from abivirnet.settings import config_files
 from tests.released import project
-from tests.released.test_formats import EXPECTED, STORED
+from tests.released.test_formats import Release
 from tests.support import TINY, write_toy_corpus
+
+FIRST = Release("d9a357f")
+STORED = FIRST.folder
 
 
 class Interrupt(keras.callbacks.Callback):
@@ -43,23 +46,41 @@ def test_the_releases_runs_keep_their_values_of_a_changed_preset(change_preset, 
     change_preset("demo", "DROPOUT_P: 0.6\nNUM_FRAMES: 2\nLABEL_SMOOTHING: 0.3\n")
     with pytest.raises(AbivirnetError, match=r"other settings \(DROPOUT_P\)"):  # the user's own change still counts
         abivirnet.train(load_settings(**project.UNFINISHED, DROPOUT_P=0.6, STORE_PATH="runs/animals"))
-    without_tying = {name: value for name, value in project.UNFINISHED.items() if name != "TIE_EMBEDDINGS"}
-    with pytest.raises(AbivirnetError, match=r"other settings \(TIE_EMBEDDINGS\)"):  # and so does one taken back
-        abivirnet.train(load_settings(**without_tying, STORE_PATH="runs/animals"))
+    without_gate = {name: value for name, value in project.UNFINISHED.items() if name != "CONTEXT_GATE"}
+    with pytest.raises(AbivirnetError, match=r"other settings \(CONTEXT_GATE\)"):  # and so does one taken back
+        abivirnet.train(load_settings(**without_gate, STORE_PATH="runs/animals"))
 
     caplog.set_level("INFO")
     assert abivirnet.train(load_settings(**project.UNFINISHED)) == Path("runs/animals/model")
-    assert "keeps its own REHEARSAL, NUM_FRAMES, DROPOUT_P, FREQUENCY_BIAS, LABEL_SMOOTHING" in caplog.text
-    for column, values in project.history("runs/animals").items():
-        np.testing.assert_allclose(values, EXPECTED["history"][column], rtol=1e-3)
+    assert "keeps its own REHEARSAL, TOKENIZER, NUM_FRAMES, DROPOUT_P, FREQUENCY_BIAS, LABEL_SMOOTHING" in caplog.text
+    FIRST.check_history()
     with project.videos_at_one_place():
-        assert abivirnet.evaluate(load_settings(**project.FINISHED)) == pytest.approx(EXPECTED["scores"], abs=1e-3)
+        assert abivirnet.evaluate(load_settings(**project.FINISHED)) == pytest.approx(
+            FIRST.expected["scores"], abs=1e-3
+        )
 
 
-def test_the_releases_runs_keep_their_value_of_a_changed_default(monkeypatch):
-    saved = record.run_settings(STORED / "runs/animals")
-    monkeypatch.setattr(released, "Settings", lambda: Settings(CLIP_NORM=1))
-    assert saved["CLIP_NORM"] == 5 and "CLIP_NORM" in released.inherited_settings(saved)
+def test_what_a_user_gave_is_told_from_the_defaults_of_the_time():
+    saved = yaml.safe_load((STORED / "runs/animals/settings.yaml").read_text())
+    assert upgraded_given(saved, None) <= {
+        *project.UNFINISHED,
+        "TIE_EMBEDDINGS",
+        "AVERAGE_LAST",
+        "FEATURE_NAMES",
+        "STORE_PATH",
+    }
+    assert {"LR", "DECODER"} <= upgraded_given(saved, None)
+    lifted = {"OBJECTIVE": "cross_entropy", "MAX_UPDATES": None}
+    assert upgraded_given(lifted, ["MAX_EPOCH", "MAX_UPDATES"]) == {"MAX_EPOCH"}
+
+
+@pytest.mark.parametrize(("first_row", "expected"), [("100,0.0034", (0.004, 240)), ("50,0.00096", (0.001, 64))])
+def test_a_run_in_another_language_keeps_the_values_that_it_trained_with(first_row, expected):
+    Path("history.csv").write_text(f"update,lr\n0,0.0001\n{first_row}\n")
+    saved = {"LR": 0.001, "BATCH_SIZE": 64, "EVAL_EACH": 50, "OPTIMIZER": "adam"}
+    saved["NEW_LANGUAGE"] = {"LR": 0.004, "BATCH_SIZE": 240, "MAX_UPDATES": None, "EVAL_EACH": 100}
+    settings = Settings(**upgraded_settings(saved, Path()))
+    assert expected == (settings.LR, settings.BATCH_SIZE)
 
 
 def test_a_paper_run_of_the_release_is_found_and_goes_on_with_its_own_loss(monkeypatch):
@@ -67,21 +88,20 @@ def test_a_paper_run_of_the_release_is_found_and_goes_on_with_its_own_loss(monke
     given = write_toy_corpus() | {"PRESET": "yao_attention", "MAX_UPDATES": 4, "EVAL_EACH": 2, "BEAM_SIZE": 1}
     given |= {"TARGET_TEXT_EMBEDDING_SIZE": 4, "DECODER_HIDDEN_SIZE": 5, "ATTENTION_SIZE": 3, "MAX_CAPTION_LENGTH": 6}
     then = {"WEIGHT_DECAY": 1e-5, "CLIP_NORM": 5, "CONTEXT_GATE": False, "ATTENTION_PENALTY": 0}
-    then |= config_files.AS_BEFORE
+    then |= _AS_BEFORE
     abivirnet.train(load_settings(**given, **then, STORE_PATH="alone"))
     with pytest.raises(KeyboardInterrupt):
         abivirnet.train(load_settings(**given, **then, STORE_PATH="runs/c-2"), callbacks=[Interrupt()])
     Path("runs/c-2/run.json").unlink()
     stored = Path("runs/c-2/settings.yaml")
     lines = stored.read_text().splitlines(keepends=True)
-    stored.write_text("".join(line for line in lines if line.split(":")[0] not in config_files.AS_BEFORE))
+    stored.write_text("".join(line for line in lines if line.split(":")[0] not in _AS_BEFORE))
 
     assert abivirnet.train(load_settings(**given)) == Path("runs/c-2/model")
     np.testing.assert_equal(project.history("runs/c-2"), project.history("alone"))
     assert load_settings(stored).LOSS_PER == "word"
     new = load_settings(**given | {"PRESET": "yao_mean_pooling", "MAX_UPDATES": 1})
     assert abivirnet.train(new) == Path("runs/c-yao_mean_pooling/model")
-    assert Path("runs/c/model").samefile("runs/c-yao_mean_pooling/model")  # where the release would have put it
 
 
 def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(change_preset, monkeypatch, caplog):
@@ -99,6 +119,8 @@ def test_fine_tuning_goes_on_after_its_preset_and_the_bundled_model_change(chang
     # As the release stored it: with no run.json, and with a hash that covers the bundled model of that time.
     shutil.copytree("runs/c-finetune", "released")
     Path("released/run.json").unlink()
+    saved = Path("released/settings.yaml")
+    saved.write_text(saved.read_text().replace("TOKENIZER: auto\n", ""))
     Path("released/data.sha256").write_text("0" * 64)
     assert abivirnet.train(load_settings(**given)) == Path("runs/c-finetune/model")
     abivirnet.train(load_settings(**given, STORE_PATH="released"))
@@ -123,12 +145,6 @@ def test_a_fine_tune_that_ignored_lowercase_goes_on_with_its_words_and_its_searc
     description = Captioner.load(abivirnet.train(load_settings(**given, LOWERCASE=False))).description
     assert len(project.history("runs/c-finetune")["update"]) == 3 and not Path("runs/c-finetune-2").exists()
     assert "Cat" not in description.words and description.search.sampling == "max_likelihood"
-
-
-def test_what_was_valid_before_newer_settings_still_is(caplog):
-    assert load_settings(PRESET="finetune", OBJECTIVE="self_critical").REHEARSAL == 0
-    Path("config.py").write_text("style = 'mine'\nencoder = 3\nSEED = 1\n")
-    assert load_settings("config.py").STYLE is None and "write style as STYLE" in caplog.text
 
 
 @pytest.mark.parametrize(("file", "part"), [("model.json", "preprocessing"), ("motion/motion.json", "descriptors")])

@@ -22,7 +22,7 @@ SETTINGS |= {"L2_PENALTY": 0.001, "FREQUENCY_BIAS": False}  # so that nine updat
 
 TRAIN = """
 import json, sys
-from abivirnet._runtime import start_keras
+from abivirnet.base.runtime import start_keras
 start_keras()
 import abivirnet, tensorflow as tf
 from abivirnet.training import loop

@@ -45,7 +45,7 @@ def test_keys_that_mean_the_same_are_taken_and_the_ignored_are_listed(write, cap
     s = load_settings(write(SEED=4), BATCH_SIZE=5)
     assert ("peris_objects_blstm", ("ImageNet",), (Path("Annotations"),)) == (s.PRESET, s.FEATURE_NAMES, s.CAPTIONS)
     assert (s.OPTIMIZER, s.LR, s.ENCODER_HIDDEN_SIZE, s.DROPOUT_P, s.SEED, s.BATCH_SIZE) == (
-        "adam",
+        "adamw",
         0.002,
         7,
         0.3,

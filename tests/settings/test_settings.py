@@ -21,10 +21,16 @@ def test_order_is_preset_then_file_then_arguments():
         settings.LR = 1
 
 
+def test_a_setting_changes_no_other():
+    for preset, change in (("recommended", {"MAX_EPOCH": 7}), ("yao_attention", {"WEIGHT_DECAY": 0.1})):
+        usual = load_settings(PRESET=preset, **DATA).model_dump()
+        assert load_settings(PRESET=preset, **DATA, **change).model_dump() == usual | change
+
+
 def test_arguments_are_read_as_their_setting_needs():
-    words = "lr=1e-3 OPTIMIZER=Adam LOWERCASE=False MAX_UPDATES=None STORE_PATH=007 FEATURE_NAMES=siglip,pixels"
+    words = "lr=1e-3 OPTIMIZER=AdamW LOWERCASE=False MAX_UPDATES=None STORE_PATH=007 FEATURE_NAMES=siglip,pixels"
     settings = load_settings(**parse_overrides([*words.split(), "VIDEOS=a=b", "CAPTIONS=[x.txt, y.txt]"]))
-    assert (settings.LR, settings.OPTIMIZER, settings.LOWERCASE, settings.MAX_UPDATES) == (0.001, "adam", False, None)
+    assert (settings.LR, settings.OPTIMIZER, settings.LOWERCASE, settings.MAX_UPDATES) == (0.001, "adamw", False, None)
     assert (str(settings.STORE_PATH), str(settings.VIDEOS)) == ("007", "a=b")
     assert (settings.FEATURE_NAMES, len(settings.CAPTIONS)) == (("siglip", "pixels"), 2)
 
@@ -41,6 +47,8 @@ def test_arguments_are_read_as_their_setting_needs():
         ("PRESET=best", "yao_attention"),
         ("CAPTIONS=[a", "not valid YAML"),
         ("LR", "KEY=VALUE"),
+        ("AVERAGE_LAST=2", "no longer a setting"),
+        ("BEAM_SIZE=1001", "BEAM_SIZE cannot be"),
     ],
 )
 def test_errors_name_the_fix(argument, message):

@@ -8,7 +8,6 @@ import pytest
 from abivirnet import load_settings
 from abivirnet.data import Dataset
 from abivirnet.models import Captioner
-from abivirnet.models.architecture import NetworkOptions
 from abivirnet.search import START
 from abivirnet.training.fit import fit
 from abivirnet.training.plan import TrainingPlan
@@ -74,7 +73,7 @@ def test_updates_of_yao_attention_are_the_authors(repeats, is_clipped):
     dataset = Dataset(features, captions, {"train": list("abc"), "val": ["a"]}, num_frames=5)
     sizes = {"TARGET_TEXT_EMBEDDING_SIZE": 3, "DECODER_HIDDEN_SIZE": 3, "ATTENTION_SIZE": 2}
     settings = load_settings(PRESET="yao_attention", **sizes, DROPOUT_P=0, MAX_UPDATES=2)
-    captioner = Captioner.create(dataset, **vars(settings.group(NetworkOptions)))
+    captioner = Captioner.create(dataset, **vars(settings.network_options()))
     randomize(captioner.network)
     start = weights_of(captioner)
     pairs = [(features[clip].astype(float), ids[0]) for clip, ids in dataset.encoded("train").items()]

@@ -48,18 +48,13 @@ def outcome(folder):
     return [row[:1] + row[2:] for row in rows], [array.tobytes() for array in weights]  # less the seconds
 
 
-@pytest.mark.parametrize("objective", ["cross_entropy", "self_critical"])
-def test_an_interrupted_run_ends_as_one_left_alone(monkeypatch, objective, caplog):
-    changes = {"AVERAGE_LAST": 2}
-    if objective == "self_critical":
-        Captioner.create(abivirnet.load_dataset(load_settings(**SETTINGS)), decoder_size=8).save("start")
-        changes = {"OBJECTIVE": objective, "INIT_MODEL": "start", "NUM_FRAMES": 8}
-    train("alone", **changes)
-    interrupt(monkeypatch, "broken", 8, **changes)
+def test_an_interrupted_run_ends_as_one_left_alone(monkeypatch, caplog):
+    train("alone")
+    interrupt(monkeypatch, "broken", 8)
     with pytest.raises(AbivirnetError, match=r"other settings \(LR\)"):
-        train("broken", **changes, LR=0.5)
+        train("broken", LR=0.5)
     caplog.set_level("INFO")
-    train("broken", **changes)
+    train("broken")
     assert "checkpoint at update 6" in caplog.text
     assert outcome("broken") == outcome("alone")
 

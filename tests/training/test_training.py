@@ -14,7 +14,7 @@ from abivirnet.training.checkpoint import Progress
 from abivirnet.training.fit import fit
 from abivirnet.training.loop import record_scores
 from abivirnet.training.objective import Objective, Perplexity
-from abivirnet.training.optimizers import Schedule
+from abivirnet.training.optimizers import learning_rate
 from abivirnet.training.plan import TrainingPlan
 from tests.support import TINY, randomize, toy_dataset
 
@@ -68,14 +68,6 @@ def test_a_seed_repeats_a_run():
     assert not all(map(np.array_equal, first.get_weights(), other.get_weights()))
 
 
-def test_the_saved_model_is_the_mean_of_the_last_checkpoints_and_training_goes_on_from_its_own():
-    first, second = (train(f"run{epochs}", MAX_EPOCH=epochs)[0].network.get_weights() for epochs in (1, 2))
-    averaged, _ = train(MAX_EPOCH=2, AVERAGE_LAST=2)
-    assert all(map(np.array_equal, averaged.network.get_weights(), second))
-    for saved, *versions in zip(Captioner.load("run/model").network.get_weights(), first, second, strict=True):
-        np.testing.assert_allclose(saved, np.mean(versions, axis=0), atol=1e-6)
-
-
 def test_fusing_changes_no_result(monkeypatch):
     plain = train("plain", MAX_EPOCH=1)[0].network.get_weights()
     monkeypatch.setattr("abivirnet.training.fit._WEIGHTS_WORTH_FUSING", 0)
@@ -104,8 +96,14 @@ def test_early_stopping_follows_the_metric_and_breaks_ties_by_perplexity():
 
 
 def test_schedules():
-    cosine = keras.optimizers.schedules.CosineDecay(2.0, 100)
     for step in (10, 37, 100):
-        assert float(Schedule("cosine", 2.0, 10, 100)(step)) == pytest.approx(float(cosine(step)), abs=1e-6)
-    assert [float(Schedule("constant", 2.0, 4, 100)(step)) for step in (0, 3, 99)] == [0.5, 2, 2]
-    assert float(Schedule("linear", 2.0, 0, 100)(75)) == 0.5
+        expected = 1 + math.cos(math.pi * (step - 10) / 90)
+        assert float(learning_rate("cosine", 2.0, 10, 100)(step)) == pytest.approx(expected, abs=1e-6)
+    assert [float(learning_rate("constant", 2.0, 4, 100)(step)) for step in (0, 4, 99)] == [0.5, 2, 2]
+
+
+def test_without_tensorboard_training_goes_on_and_the_extra_is_named(monkeypatch, caplog):
+    monkeypatch.setattr("abivirnet.training.board.find_spec", lambda name: None)
+    caplog.set_level("INFO")
+    assert len(train(MAX_EPOCH=1)[1]) == 1
+    assert '".[tensorboard]"' in caplog.text and not Path("run/tensorboard").exists()

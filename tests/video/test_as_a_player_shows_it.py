@@ -13,11 +13,12 @@ from PIL import Image
 from abivirnet import load_settings
 from abivirnet.commands.extract import extract
 from abivirnet.data.features import identity
-from abivirnet.data.features.store import clip_file_names
+from abivirnet.data.features.store import clip_file_name
+from abivirnet.migration.features import earlier_name
+from abivirnet.migration.frames import was_read_alike
 from abivirnet.video import read_frames, sizes
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
-from abivirnet.video.released import was_read_alike
 from abivirnet.video.shots import find_shots
 from tests.support import SHARED, frame_numbers, needs_shared, numbered_frame, texture, write_planes, write_video
 
@@ -180,8 +181,8 @@ def test_features_follow_a_video_and_only_outdated_ones_of_the_release_are_made_
     extracted("a")
     (folder,) = Path("a/cache/features/v1").iterdir()
     for video in Path("a/videos").iterdir():
-        now, as_released = clip_file_names(Clip(video), Path("a/cache/features"))
-        (folder / now).rename(folder / as_released)
+        now = folder / clip_file_name(Clip(video), Path("a/cache/features"))
+        now.rename(now.with_stem(earlier_name(Clip(video))))
     assert extracted("a") == "1 clips cached, 1 to extract."
     shutil.copytree("a", "b", copy_function=shutil.copy)
     Path("b/videos/plain.mp4").rename("b/videos/renamed.mp4")

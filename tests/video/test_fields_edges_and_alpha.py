@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from abivirnet.data.features.identity import content_hash, content_key
+from abivirnet.migration.frames import was_read_alike
 from abivirnet.video import read_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_first_frames
-from abivirnet.video.released import was_read_alike
 from abivirnet.video.shots import find_shots
 from tests.support import texture, write_video
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import PathLike
 from abivirnet.backbones.googlenet.weights import VARIANTS, googlenet_file, read_googlenet_weights
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.preprocessing import Preprocessing
+from abivirnet.base.files import PathLike
 
 
 def _as_caffe_does(variant: str) -> Preprocessing:

@@ -8,7 +8,7 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 
 # The part of Caffe's schema that holds weights: message -> (field, number, type). Every field is read as repeated.
 _SCHEMA = {

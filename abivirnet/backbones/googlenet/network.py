@@ -7,9 +7,9 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from abivirnet._files import PathLike
-from abivirnet._ops import Shape, Tensor, project
 from abivirnet.backbones.googlenet.weights import INCEPTION, read_googlenet_weights
+from abivirnet.base.files import PathLike
+from abivirnet.base.ops import Shape, Tensor, project
 
 
 def GoogLeNet(weights: PathLike = "imagenet", dtype: str = "float32") -> keras.Model:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.downloads import Published, fetch
 from abivirnet.backbones.googlenet.caffe import read_caffemodel
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 
 
 @dataclass(frozen=True)

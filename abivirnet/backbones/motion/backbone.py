@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.base import Backbone, ClipReader, fingerprint
 from abivirnet.backbones.motion import folder
 from abivirnet.backbones.motion.crops import five_crops
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.clip import Clip
 
 
@@ -39,8 +39,8 @@ class Motion(Backbone):
         description = folder.read_motion_description(weights)
         import keras
 
-        from abivirnet._backend import compile_model
         from abivirnet.backbones.motion.network import load_motion_network
+        from abivirnet.base.backend import compile_model
 
         whole = load_motion_network(weights)
         output = whole.get_layer(self.layer).output

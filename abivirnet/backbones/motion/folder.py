@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from abivirnet._files import PathLike, check_version, read_versioned, reading
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import PathLike, check_version, read_versioned, reading
+from abivirnet.base.messages import AbivirnetError
 
 FORMAT_VERSION = 1
 DESCRIPTORS_VERSION = 1  # raise it when a clip would give other descriptors

@@ -5,7 +5,6 @@ from pathlib import Path
 import keras
 from keras import layers
 
-from abivirnet._files import PathLike, atomic_write, reading, write_json
 from abivirnet.backbones.motion.crops import CROP
 from abivirnet.backbones.motion.folder import (
     DESCRIPTION_FILE,
@@ -14,6 +13,7 @@ from abivirnet.backbones.motion.folder import (
     network_folder,
     read_motion_description,
 )
+from abivirnet.base.files import PathLike, atomic_write, reading, write_json
 
 
 def build_motion_network(description: MotionDescription, dropout: float = 0.0) -> keras.Model:

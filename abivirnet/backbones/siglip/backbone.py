@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import PathLike
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.preprocessing import Preprocessing
 from abivirnet.backbones.siglip.weights import WEIGHTS_FILE, read_siglip_weights, siglip_file
+from abivirnet.base.files import PathLike
 
 
 class SigLIPFrames(ImageNetwork):

@@ -7,11 +7,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from abivirnet._backend import fused
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
-from abivirnet._ops import Shape, Tensor, project
 from abivirnet.backbones.siglip.weights import REPOSITORY, read_siglip_weights
+from abivirnet.base.backend import fused
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.ops import Shape, Tensor, project
 
 IMAGE_SIZE = 224
 PATCH_SIZE = 16

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError
 from abivirnet.backbones.base import fingerprint
 from abivirnet.backbones.siglip.weights import REPOSITORY, TOKENIZER_FILE, read_siglip_weights, siglip_file
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.lite.cache import cached
 from abivirnet.lite.child import convert_in_child
 from abivirnet.lite.pipeline import Pipeline
@@ -64,8 +64,8 @@ class TextTower:
     def _network(self) -> Callable[[np.ndarray], np.ndarray]:
         from keras import ops
 
-        from abivirnet._backend import compile_model
         from abivirnet.backbones.siglip.network import build_text_encoder
+        from abivirnet.base.backend import compile_model
 
         compiled = compile_model(build_text_encoder(self._tensors, self.dtype), self._jit)
         return lambda tokens: ops.convert_to_numpy(compiled(tokens))

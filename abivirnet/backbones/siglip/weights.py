@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError, log
 from abivirnet.backbones.downloads import first_cause
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError, log
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"  # pinned, so trained models always meet the same weights

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.captions.columns import spare_keys
 from abivirnet.data.captions.rows import Hints
 

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.base.messages import AbivirnetError, log, some_of
 from abivirnet.data.captions.rows import Row
 
 _TAG = re.compile(r"(?P<language>[^\W\d_]+)(?:[-_]|\s*\()(?P<variety>[^()]+)\)?")

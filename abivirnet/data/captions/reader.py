@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from abivirnet._files import PathLike
-from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError, log, some_of
 from abivirnet.data.captions.columns import NAME_THEM
 from abivirnet.data.captions.documents import SUBTITLE_EXTENSIONS, Document, read_documents
 from abivirnet.data.captions.languages import in_language

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.captions.names import find_name, plain
 from abivirnet.video.clip import Span
 

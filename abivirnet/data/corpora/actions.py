@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError, log, some_of
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError, log, some_of
 from abivirnet.data.clip_ids import clip_id, list_clips, list_files
 from abivirnet.data.splits import from_seed, refuse_two_splits
 

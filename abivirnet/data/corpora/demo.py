@@ -9,8 +9,8 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw
 
-from abivirnet._files import atomic_write, write_text
-from abivirnet._messages import progress
+from abivirnet.base.files import atomic_write, write_text
+from abivirnet.base.messages import progress
 
 OBJECTS = {
     "red ball": (225, 50, 45),

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError, log
 
 _WORD = re.compile(r"\w+")
 _WITHIN_A_NAME = re.compile(r"\.? |[-.'\u2019]")

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError, progress
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError, progress
 from abivirnet.data.clip_ids import clip_id
-from abivirnet.data.features.identity import source_key
 from abivirnet.data.features.store import FeatureStore, is_whole, read_features, write_features
 from abivirnet.data.splits import SPLITS
+from abivirnet.video.source_key import source_key
 
 
 def is_annotations(folder: Path) -> bool:

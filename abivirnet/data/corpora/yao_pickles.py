@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError
-from abivirnet._outputs import check_replaceable, write_output
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.outputs import check_replaceable, write_output
 from abivirnet.data.features.store import write_features
 
 _ARRAY = np.zeros(1).__reduce__()[0]
@@ -40,14 +40,6 @@ def _load(path: Path) -> Any:
         raise AbivirnetError(f"Cannot read {path}: {error}. Download the folder again.") from None
 
 
-def _text(value: str) -> str:
-    """Python 2's UTF-8 byte strings were read as Latin-1."""
-    try:
-        return value.encode("latin1").decode()
-    except UnicodeError:
-        return value
-
-
 def convert_yao(source: Path, target: Path, overwrite: bool = False) -> int:
     """Writes `captions.jsonl` and `features/<clip>.npy`. Returns the number of clips."""
     check_replaceable(target / "captions.jsonl", overwrite)
@@ -63,7 +55,8 @@ def convert_yao(source: Path, target: Path, overwrite: bool = False) -> int:
                 if not clip.isalnum():  # it becomes a file name
                     raise ValueError(f"{key!r} is not like vid1_0")
                 clips[clip] = np.asarray(features[clip], "float32")
-                lines.append(json.dumps({"video": clip, "split": split, "caption": _text(captions[key])}) + "\n")
+                caption = captions[key].encode("latin1").decode()  # Python 2's UTF-8 bytes
+                lines.append(json.dumps({"video": clip, "split": split, "caption": caption}) + "\n")
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise AbivirnetError(f"The pickles in {source} do not fit together ({error!r}). Download them again.") from None
     for clip, frames in clips.items():

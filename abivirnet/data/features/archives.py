@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, progress
+from abivirnet.base.messages import AbivirnetError, progress
 from abivirnet.data.features.store import FeatureStore, is_whole, write_features
 
 _MAX_CLIP_BYTES = 1 << 31

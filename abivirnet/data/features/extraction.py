@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -13,17 +12,16 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from abivirnet._files import atomic_write
-from abivirnet._messages import AbivirnetError, log, progress
-from abivirnet._options import given
 from abivirnet.backbones.base import Backbone, ClipReader
-from abivirnet.data.features.identity import find_cached
-from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, clip_file_names, is_whole, write_features
+from abivirnet.base.files import atomic_write
+from abivirnet.base.messages import AbivirnetError, log, progress
+from abivirnet.base.options import given
+from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, clip_file_name, is_whole, write_features
+from abivirnet.migration.features import EARLIER_PRECISIONS, find_features
 from abivirnet.video.blanks import map_shown_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_timed_frames
 from abivirnet.video.movement import Movement, measure_movement
-from abivirnet.video.released import was_read_alike
 from abivirnet.video.thumbnails import Thumbnail, thumbnail
 
 Item = TypeVar("Item")
@@ -113,8 +111,8 @@ def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:
     if cache is None or not clip.path.exists():
         return reader.read(clip)
     folder = FeatureStore(cache, reader.name, version=reader.version).folder
-    path, released = ((folder / name).with_suffix(".npz") for name in clip_file_names(clip, cache))
-    if found := find_cached(path, released, Path.exists, partial(was_read_alike, clip)):
+    path = (folder / clip_file_name(clip, cache)).with_suffix(".npz")
+    if found := find_features(path, clip, Path.exists):
         with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error), np.load(found) as stored:
             return stored[reader.name]
     values = reader.read(clip)
@@ -154,11 +152,10 @@ def extract_features(
         identity = {"weights": fingerprints[name], "frames": num_frames, "preprocessing": PREPROCESSING_VERSION}
         return FeatureStore(cache, name, **identity, **given({"precision": precision})).folder
 
-    file_names = {clip: clip_file_names(videos[clip], cache) for clip in progress(videos, "Finding features", "clip")}
+    file_names = {clip: clip_file_name(videos[clip], cache) for clip in progress(videos, "Finding features", "clip")}
     files: dict[str, dict[str, Path]] = {}
     for backbone in backbones:
-        # Release d9a357f stored its features under no precision.
-        precisions = [str(backbone.dtype), None, *(("float32", "bfloat16") if any_float else ())]
+        precisions = [str(backbone.dtype), *EARLIER_PRECISIONS, *(("float32", "bfloat16") if any_float else ())]
         folders = [folder(backbone.name, precision) for precision in precisions]
         found = {clip: _first_found(folders, file_names[clip], video) for clip, video in videos.items()}
         files[backbone.name] = {clip: path for clip, path in found.items() if path}
@@ -179,12 +176,11 @@ def extract_features(
             for name, features, precision in zip(
                 wanted[clip].fingerprints, result.features, result.precisions, strict=True
             ):
-                files[name][clip] = folder(name, precision) / file_names[clip][0]
+                files[name][clip] = folder(name, precision) / file_names[clip]
                 write_features(files[name][clip], features)
     return files
 
 
-def _first_found(folders: Sequence[Path], names: tuple[str, str], clip: Clip) -> Path | None:
-    is_current = partial(was_read_alike, clip)
-    found = (find_cached(folder / names[0], folder / names[1], is_whole, is_current) for folder in folders)
+def _first_found(folders: Sequence[Path], name: str, clip: Clip) -> Path | None:
+    found = (find_features(folder / name, clip, is_whole) for folder in folders)
     return next(filter(None, found), None)

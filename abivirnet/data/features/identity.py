@@ -1,18 +1,17 @@
 """Knowing a video by its content, so that what is cached of it is found wherever it is moved."""
 
 import hashlib
-import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from abivirnet._files import atomic_write, digest, file_key, unless_read_only, write_text
-from abivirnet._messages import AbivirnetError
-from abivirnet._outputs import file_hash
+from abivirnet.base.files import digest, unless_read_only, write_text
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.outputs import file_hash
+from abivirnet.migration.frames import was_left_as_stored
 from abivirnet.video.container import open_video
 from abivirnet.video.pictures import is_picture_file, pictures_in
-from abivirnet.video.released import was_left_as_stored
+from abivirnet.video.source_key import source_key
 
 FORMAT_VERSION = 2
 
@@ -23,13 +22,6 @@ _BLOCKS = 256
 _BLOCK_BYTES = 1 << 16
 # An edit to other video moves all the bytes after it. These keep each frame in its place, so the blocks could miss one.
 _FIXED_SIZE_CODECS = frozenset({"dnxhd", "dvvideo", "r210", "rawvideo", "v210", "v410"})
-
-
-def source_key(source: Path) -> list[object]:
-    """What changes whenever a file, or a picture in a folder of frames, does, or is moved."""
-    if source.is_dir():
-        return [source_key(picture) for picture in pictures_in(source)]
-    return file_key(source)
 
 
 def content_hash(source: Path) -> str:
@@ -81,21 +73,3 @@ def _hash(path: Path) -> str:
                 file.seek(block * (size - _BLOCK_BYTES) // (_BLOCKS - 1))
                 content.update(file.read(_BLOCK_BYTES))
     return content.hexdigest()
-
-
-def find_cached(
-    path: Path, released: Path, is_whole: Callable[[Path], bool], is_current: Callable[[], bool]
-) -> Path | None:
-    """`path`, if it is whole. A file that release d9a357f named after the video's path gets that name too."""
-    if is_whole(path):
-        return path
-    if not (is_whole(released) and is_current()):
-        return None
-    with unless_read_only():
-        with atomic_write(path) as scratch:
-            try:
-                os.link(released, scratch)
-            except OSError:  # not every file system has links
-                scratch.write_bytes(released.read_bytes())
-        return path
-    return released

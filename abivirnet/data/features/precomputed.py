@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError, progress
 from abivirnet.backbones.table import BACKBONES
+from abivirnet.base.messages import AbivirnetError, progress
 from abivirnet.data.clip_ids import clip_id, list_files
 from abivirnet.data.corpora.original import is_feature_list, listed_features
 from abivirnet.data.features.archives import unpack

@@ -6,10 +6,11 @@ from tokenize import TokenError
 
 import numpy as np
 
-from abivirnet._files import atomic_write, digest
-from abivirnet._messages import AbivirnetError
-from abivirnet.data.features.identity import content_key, source_key
+from abivirnet.base.files import atomic_write, digest
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.data.features.identity import content_key
 from abivirnet.video.clip import Clip
+from abivirnet.video.source_key import source_key
 
 FORMAT_VERSION = 1
 
@@ -40,10 +41,9 @@ def file_name(key: object) -> str:
     return f"{digest(key)[:32]}.npy"
 
 
-def clip_file_names(clip: Clip, root: Path) -> tuple[str, str]:
-    """By its content, and by its path as release d9a357f named it. `root` is the store's."""
-    span = clip.span or ""
-    return file_name([content_key(clip.path, root.parent), span]), file_name([*source_key(clip.path), span])
+def clip_file_name(clip: Clip, root: Path) -> str:
+    """By its content. `root` is the store's."""
+    return file_name([content_key(clip.path, root.parent), clip.span or ""])
 
 
 def write_features(path: Path, features: np.ndarray) -> None:

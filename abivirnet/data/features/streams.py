@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.features.store import PREPROCESSING_VERSION, read_features
 from abivirnet.video.sampling import evenly_spaced
 

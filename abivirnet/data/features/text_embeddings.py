@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from abivirnet._messages import progress
 from abivirnet.backbones.siglip.text import TextTower
+from abivirnet.base.messages import progress
 from abivirnet.data.batches import chunks
 from abivirnet.data.features.store import FeatureStore, is_whole, read_features, write_features
 
@@ -14,7 +14,7 @@ _TEXTS_PER_FILE = 32
 
 
 def embed_texts(texts: Sequence[str], tower: TextTower, cache: Path, label: str) -> np.ndarray:
-    precision = {"precision": "int8"} if tower.dtype == "int8" else {}  # the floats share release d9a357f's folder
+    precision = {"precision": "int8"} if tower.dtype == "int8" else {}  # the float precisions share a folder
     store = FeatureStore(cache, "siglip_text", weights=tower.fingerprint, **precision)
     parts = []
     for batch in progress(chunks(list(texts), _TEXTS_PER_FILE), label, "batch"):

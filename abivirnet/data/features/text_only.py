@@ -7,8 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from abivirnet._messages import AbivirnetError
-from abivirnet._scripts import tokenize
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.tokens import tokenize
 
 _CAPTIONS_PER_TEXT = 5  # about what fills the text tower's 64 tokens
 _TEXTS_PER_CLIP = 4

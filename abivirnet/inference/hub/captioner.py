@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.features.extraction import decode_ahead
 from abivirnet.inference.clip_caption import ClipCaption
 from abivirnet.inference.hub.network import Network

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 
-from abivirnet._hardware import cpu_has_bfloat16
-from abivirnet._messages import AbivirnetError, log
 from abivirnet.backbones.downloads import first_cause
+from abivirnet.base.hardware import cpu_has_bfloat16
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.inference.hub.source import HubModel
 
 

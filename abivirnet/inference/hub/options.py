@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from abivirnet._messages import AbivirnetError
-from abivirnet._options import given
-from abivirnet._runtime import check_precision
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.options import given
+from abivirnet.base.runtime import check_precision
 from abivirnet.inference.hub.source import HubModel
 from abivirnet.inference.trained_models import search_with
 from abivirnet.search import SearchOptions

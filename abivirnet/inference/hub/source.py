@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from abivirnet._files import PathLike, as_list, digest
-from abivirnet._messages import AbivirnetError
-from abivirnet._outputs import file_hash
 from abivirnet.backbones.downloads import first_cause
+from abivirnet.base.files import PathLike, as_list, digest
+from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.outputs import file_hash
 from abivirnet.inference.trained_models import LATEST_FILE, Models, model_folder
 from abivirnet.models.description import DESCRIPTION_FILE
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from abivirnet._families import Member
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.families import Member
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.models.architecture import NetworkOptions
 
 

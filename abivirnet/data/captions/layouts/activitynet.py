@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.layouts.records import as_captions, as_span, is_by_clip
 from abivirnet.data.captions.rows import Row

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.prose import sign_of_prose
 from abivirnet.data.captions.rows import Row

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.captions.columns import USUAL_CAPTION_NAMES
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.layouts.records import record_rows

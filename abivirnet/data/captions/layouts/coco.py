@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.layouts.records import record_rows
 from abivirnet.data.captions.rows import Row

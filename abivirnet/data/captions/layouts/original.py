@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from abivirnet._files import read_text
-from abivirnet._messages import AbivirnetError
+from abivirnet.base.files import read_text
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.rows import Row
 from abivirnet.data.clip_ids import clip_id

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.captions.cells import filled_lines, table_rows
 from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES, NAME_THEM
 from abivirnet.data.captions.documents import Document

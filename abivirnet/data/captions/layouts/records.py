@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from abivirnet._messages import AbivirnetError, some_of
+from abivirnet.base.messages import AbivirnetError, some_of
 from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES, NAME_THEM, find_columns
 from abivirnet.data.captions.documents import JSON_LAYOUTS, Document
 from abivirnet.data.captions.names import plain

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.captions.cells import DELIMITERS, filled_lines, table_rows
 from abivirnet.data.captions.columns import CAPTION_NAMES, Columns, find_columns
 from abivirnet.data.captions.documents import Document

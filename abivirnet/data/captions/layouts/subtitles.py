@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from abivirnet.data.captions.cues import read_cues
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.languages import is_language
 from abivirnet.data.captions.rolling import are_rolling, unrolled
 from abivirnet.data.captions.rows import Row
+from abivirnet.data.captions.subtitle_blocks import read_blocks
 from abivirnet.video.container import VIDEO_EXTENSIONS
 
 _KINDS = frozenset({"descriptions", "sdh", "cc", "forced", "default"})
@@ -19,7 +19,7 @@ def matches(document: Document) -> bool:
 
 def rows(document: Document) -> Iterator[Row]:
     video, language = video_and_language(document)
-    cues = list(read_cues(document))
+    cues = list(read_blocks(document))
     for cue in unrolled(cues) if are_rolling(cues) else cues:
         yield Row(f"line {cue.line}", video, " ".join(cue.texts), span=cue.span, language=language)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import dropwhile
 from pathlib import PurePosixPath
 
-from abivirnet._messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.captions.columns import CAPTION_NAMES, ID_NAMES
 from abivirnet.data.captions.documents import Document
 from abivirnet.data.captions.names import plain

@@ -1,0 +1,1 @@
+"""What every part shares: errors and progress, safe file writes, options, tokens, and starting Keras."""
