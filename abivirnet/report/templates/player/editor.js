@@ -1,5 +1,6 @@
 // The form that corrects one cue.
 
+/** @param {Spoken} typed @param {Video} video @returns {[Field, string] | null} */
 function faultOf({ text, start, end }, video) {
   if (!text) return ["text", "Type a description, or delete this one."];
   if (Number.isNaN(start)) return ["start", "Type the start as seconds or as a time, such as 62.5 or 1:02.5."];
@@ -10,6 +11,7 @@ function faultOf({ text, start, end }, video) {
 }
 
 // `finish` is called as it closes, with any function that makes the change.
+/** @param {Cue} cue @param {(change?: () => void) => void} finish */
 function editorOf(cue, finish) {
   const form = copyOf("editor");
   const fields = form.elements;
@@ -41,4 +43,6 @@ function editorOf(cue, finish) {
   return form;
 }
 
-const hasUnsavedText = (form) => ["text", "start", "end"].some((name) => form[name].value !== form[name].defaultValue);
+/** @param {Editor} form */
+const hasUnsavedText = ({ elements: { text, start, end } }) =>
+  [text, start, end].some((field) => field.value !== field.defaultValue);

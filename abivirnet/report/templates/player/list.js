@@ -3,8 +3,10 @@
 const CUES_A_PAGE = 100;
 const KEYWORDS_SHOWN = 3;
 
-const linkTo = (video, time) => `#${new URLSearchParams({ video: video.name, t: time })}`;
+/** @param {Video} video @param {number | string} time */
+const linkTo = (video, time) => `#${new URLSearchParams({ video: video.name, t: String(time) })}`;
 
+/** @param {Cue} cue */
 function stateOf(cue) {
   if (cue.deleted) return "deleted";
   if (!cue.checked) return `${Math.round(100 * cue.original.confidence)}% confident`;
@@ -12,16 +14,20 @@ function stateOf(cue) {
 }
 
 class CueList {
-  cues = [];
+  /** @type {Cue[]} */ cues = [];
   namesVideos = false;
-  #stems;
+  /** @type {Set<string>} */ #stems;
   #page = 0;
-  #rows = new Map();
+  /** @type {Map<Cue, HTMLElement>} */ #rows = new Map();
+  /** @type {Map<Cue, Editor>} */
   #editors = new Map(); // they outlast their rows, so that a search loses nothing that was typed
-  #current;
+  /** @type {Cue} */ #current;
 
+  /** @param {Record<"onPlay" | "onEdit" | "onCorrect", CueHandler>} handlers */
   constructor({ onPlay, onEdit, onCorrect }) {
-    Object.assign(this, { onPlay, onEdit, onCorrect });
+    this.onPlay = onPlay;
+    this.onEdit = onEdit;
+    this.onCorrect = onCorrect;
     byId("earlier").addEventListener("click", () => this.#turn(-1));
     byId("later").addEventListener("click", () => this.#turn(1));
   }
@@ -31,6 +37,7 @@ class CueList {
   }
 
   // `stems` are those that a search looked for.
+  /** @param {Cue[]} cues @param {Set<string>} stems */
   show(cues, stems = new Set()) {
     this.cues = cues;
     this.#stems = stems;
@@ -38,27 +45,32 @@ class CueList {
   }
 
   // Returns its row.
+  /** @param {Cue} cue */
   turnTo(cue) {
     if (!this.#rows.has(cue)) this.#draw(Math.floor(this.cues.indexOf(cue) / CUES_A_PAGE));
     return this.#rows.get(cue);
   }
 
+  /** @param {Cue} cue */
   mark(cue) {
     this.#rows.get(this.#current)?.querySelector(".cue").removeAttribute("aria-current");
     this.#current = cue;
     this.#rows.get(cue)?.querySelector(".cue").setAttribute("aria-current", "true");
   }
 
+  /** @param {Cue} cue */
   redraw(cue) {
     this.#rows.get(cue)?.replaceWith(this.#row(cue));
     this.mark(this.#current);
   }
 
+  /** @param {number} pages */
   #turn(pages) {
     this.#draw(this.#page + pages);
     byId("found").focus();
   }
 
+  /** @param {number} page */
   #draw(page) {
     const pages = Math.ceil(this.cues.length / CUES_A_PAGE);
     this.#page = page;
@@ -72,9 +84,10 @@ class CueList {
     this.mark(this.#current);
   }
 
+  /** @param {Cue} cue */
   #row(cue) {
     const row = copyOf("cue");
-    const [link, picture, button] = ["a", "img", "button"].map((name) => row.querySelector(name));
+    const [link, picture, button] = [row.querySelector("a"), row.querySelector("img"), row.querySelector("button")];
     const about = [`${clock(cue.start)} to ${clock(cue.end)}`, stateOf(cue)];
     if (this.namesVideos) about.unshift(cue.video.name);
     const seen = this.#matchedKeywords(cue);
@@ -103,13 +116,16 @@ class CueList {
   }
 
   // Those that the search looked for, and that the text does not say.
+  /** @param {Cue} cue */
   #matchedKeywords(cue) {
     if (!this.#stems.size) return [];
     const said = wordsOf(cue.text).map(stemOf);
+    /** @param {string} stem */
     const isNews = (stem) => this.#stems.has(stem) && !stem.split(" ").some((part) => said.includes(part));
     return (cue.original.keywords ?? []).filter((keyword) => isNews(stemOf(keyword))).slice(0, KEYWORDS_SHOWN);
   }
 
+  /** @param {Cue} cue */
   #edit(cue) {
     this.#editors.set(cue, editorOf(cue, (change) => this.#finish(cue, change)));
     this.redraw(cue);
@@ -118,6 +134,7 @@ class CueList {
     this.#editors.get(cue).elements.text.focus();
   }
 
+  /** @param {Cue} cue @param {() => void} [change] */
   #finish(cue, change) {
     this.#editors.delete(cue);
     if (change) {
@@ -125,6 +142,6 @@ class CueList {
       this.onCorrect(cue);
     }
     this.redraw(cue);
-    this.#rows.get(cue).querySelector(".edit").focus();
+    /** @type {HTMLElement} */ (this.#rows.get(cue).querySelector(".edit")).focus();
   }
 }

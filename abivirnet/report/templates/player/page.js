@@ -1,22 +1,28 @@
 // Joins the viewer, the list, the search and the downloads.
 
+/** @type {Video[]} */
 const videos = [];
 const viewer = new Viewer(announce);
 const list = new CueList({ onPlay: play, onEdit: showWhileEditing, onCorrect: store });
 const storageFolders = new Set();
+/** @type {CueSearch} */
 let search = null; // made when it is first needed
+/** @type {Cue} */
 let announced;
 
 const allCues = () => videos.flatMap((video) => inOrder(video.cues));
+/** @param {Video} video */
 const firstMoment = (video) => shownCues(video)[0]?.start ?? 0;
 const checkedCues = () => videos.flatMap(shownCues).filter((cue) => cue.checked);
 const searcher = () => (search ??= new CueSearch(allCues(), JSON.parse(byId("related-words").textContent)));
 
+/** @param {Entry[]} entries */
 function addVideos(entries) {
   const stored = storedCorrections();
-  for (const video of entries) {
+  for (const entry of entries) {
+    const video = /** @type {Video} */ (/** @type {Source} */ (entry)); // the next two lines make it one
     chooseStorageFolder(video, storageFolders);
-    video.cues = correctedCues(video, video.cues, stored);
+    video.cues = correctedCues(video, entry.cues, stored);
     videos.push(video);
   }
   const blank = videos.filter((video) => !video.cues.length).map((video) => video.name);
@@ -33,6 +39,7 @@ function showCues() {
   const query = byId("search").value;
   const found = query.trim() ? searcher().find(query) : null;
   const cues = found?.cues ?? all;
+  /** @param {Cue} cue */
   const sureness = (cue) => (cue.checked || cue.deleted ? 2 : cue.original.confidence);
   if (byId("order").value === "doubt") cues.sort((one, other) => sureness(one) - sureness(other));
   list.show(cues, found?.stems);
@@ -47,6 +54,7 @@ function countChecked() {
   Object.assign(byId("download-checked"), { textContent: `Only those you saved (${count})`, disabled: !count });
 }
 
+/** @param {Cue} cue */
 function announce(cue) {
   if (cue === announced) return;
   announced = cue;
@@ -54,6 +62,7 @@ function announce(cue) {
   byId("now").textContent = cue?.markedText ?? "";
 }
 
+/** @param {Cue} cue */
 function play(cue) {
   say(byId("lost"), "");
   viewer.open(cue.video, cue.start, true);
@@ -61,17 +70,20 @@ function play(cue) {
   if (!byId("copy-link").hidden) history.replaceState(null, "", linkTo(cue.video, cue.start));
 }
 
+/** @param {Cue} cue */
 function showWhileEditing(cue) {
   if (cue === announced) return;
   viewer.open(cue.video, cue.start, false);
   announce(cue);
 }
 
+/** @param {Cue} cue */
 function store(cue) {
   if (!cue.store()) byId("unsaved").hidden = false;
   afterCorrection(cue);
 }
 
+/** @param {Cue} cue */
 function afterCorrection(cue) {
   search?.update(cue);
   if (cue.video === viewer.video) viewer.updateSubtitles();
@@ -79,6 +91,7 @@ function afterCorrection(cue) {
 }
 
 // Puts that moment on the screen, and its cue in view.
+/** @param {Video} video @param {number} time */
 function reveal(video, time) {
   viewer.open(video, time, false);
   const cue = viewer.cueAt(time);
@@ -139,5 +152,6 @@ addEventListener("beforeunload", (event) => {
 });
 // So that what takes the focus is scrolled clear of the player.
 new ResizeObserver(([{ target }]) => {
-  document.documentElement.style.setProperty("--screen-height", `${target.offsetHeight}px`);
+  const { offsetHeight } = /** @type {HTMLElement} */ (target);
+  document.documentElement.style.setProperty("--screen-height", `${offsetHeight}px`);
 }).observe(document.querySelector(".screen"));

@@ -18,35 +18,44 @@ const WEIGHTS = {
 };
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+/** @param {string} text */
 const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
+/** @param {string} text */
 const isSpaced = (text) => !/[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]/.test(text);
 const stems = new Map();
 
 // Of a word, or of each word of a phrase.
+/** @param {string} word @returns {string} */
 function stemOf(word) {
   if (!stems.has(word)) stems.set(word, word.split(" ").map(stemmer).join(" "));
   return stems.get(word);
 }
 
+/** @param {string} text */
 function wordsOf(text) {
   const runs = folded(text).replace(/['\u2019]s\b/g, "").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
   const words = runs.flatMap((run) => (isSpaced(run) ? run : [...segmenter.segment(run)].map((part) => part.segment)));
   return words.filter((word) => !STOP_WORDS.has(word));
 }
 
+/** @type {<Item>(lists: Map<string, Item[]>, key: string) => Item[]} */
 function listUnder(lists, key) {
   if (!lists.has(key)) lists.set(key, []);
   return lists.get(key);
 }
 
+/** @param {Scores} scores @param {number} factor */
 const scaled = (scores, factor) => new Map([...scores].map(([cue, score]) => [cue, factor * score]));
+/** @param {Scores} total @param {Scores} scores */
 const addScores = (total, scores) => scores.forEach((score, cue) => total.set(cue, (total.get(cue) ?? 0) + score));
 
 class CueSearch {
   #cues;
-  #related = new Map(); // a stem to stems
+  /** @type {Map<string, string[]>} */ #related = new Map(); // a stem to stems
+  /** @type {Map<string, { cue: Cue, place: number }[]>} */
   #seen = new Map(); // a keyword's stem to the cues that have it, each with its place among their keywords
-  #phrases = new Map(); // a stem to the keywords' phrases that have it
+  /** @type {Map<string, string[]>} */ #phrases = new Map(); // a stem to the keywords' phrases that have it
+  /** @type {Map<Video, { text: string, stems: string[] }>} */
   #names = new Map(); // a video to its folded name, and the stems in it
   // It holds each word's stem, and the word as it is spelled after a "=".
   #texts = new MiniSearch({
@@ -57,6 +66,7 @@ class CueSearch {
     searchOptions: { tokenize: (term) => [term], processTerm: (term) => term },
   });
 
+  /** @param {Cue[]} cues @param {Record<string, string>} related */
   constructor(cues, related) {
     this.#cues = cues;
     this.#texts.addAll(cues);
@@ -79,16 +89,18 @@ class CueSearch {
     }
   }
 
+  /** @param {Cue} cue */
   update(cue) {
     this.#texts.replace(cue);
   }
 
   // The cues that have any of the words, best first, and the stems that were looked for. Null for no words.
+  /** @param {string} query */
   find(query) {
     const words = [...new Set(wordsOf(query))];
     if (!words.length) return null;
-    const scores = new Map();
-    const matches = new Map();
+    /** @type {Scores} */ const scores = new Map();
+    /** @type {Scores} */ const matches = new Map();
     const wanted = words.map((word) => this.#stemsFor(word));
     words.forEach((word, place) => {
       const ofWord = this.#byMeaning(word, wanted[place]);
@@ -104,6 +116,7 @@ class CueSearch {
   }
 
   // Only a word that finds nothing may be half typed. So "cat" does not find "catching".
+  /** @param {string} word */
   #stemsFor(word) {
     const stem = stemOf(word);
     const related = this.#related.get(stem)?.map(stemOf) ?? [];
@@ -115,8 +128,10 @@ class CueSearch {
   }
 
   // Every match is weighed by the rarity of the typed word, so that a related one gains nothing by being rarer.
+  /** @param {string} word @param {Record<"meant" | "related", string[]>} wanted */
   #byMeaning(word, { meant, related }) {
-    const best = new Map();
+    /** @type {Scores} */ const best = new Map();
+    /** @param {string} stem @param {number} weight */
     const keepBest = (stem, weight) => {
       for (const [cue, strength] of this.#strengths(stem)) {
         best.set(cue, Math.max(best.get(cue) ?? 0, weight * strength));
@@ -130,30 +145,35 @@ class CueSearch {
     return scaled(best, rarity);
   }
 
+  /** @param {string[]} meant */
   #phrasesWith(meant) {
     return meant.flatMap((stem) => this.#phrases.get(stem) ?? []);
   }
 
+  /** @param {string} phrase */
   #byPhrase(phrase) {
     const strengths = this.#strengths(stemOf(phrase));
     return scaled(strengths, WEIGHTS.phrase * this.#rarity(strengths.size));
   }
 
   // How surely each cue shows it.
+  /** @param {string} stem */
   #strengths(stem) {
-    const strengths = new Map();
+    /** @type {Scores} */ const strengths = new Map();
     for (const { cue, place } of this.#seen.get(stem) ?? []) {
       if (!strengths.has(cue)) strengths.set(cue, WEIGHTS.bestKeyword / (1 + place / WEIGHTS.halfAfter));
     }
     const said = stem.includes(" ") ? [] : this.#texts.search(stem);
+    /** @param {Cue} cue */
     const trust = (cue) => (cue.checked ? WEIGHTS.checkedText : 1);
     addScores(strengths, new Map(said.map((hit) => [hit.id, (trust(hit.id) * hit.score) / said[0].score])));
     return strengths;
   }
 
   // Any part of a name counts, and a whole word of it for more.
+  /** @param {string} word */
   #byName(word) {
-    const strengths = new Map();
+    /** @type {Scores} */ const strengths = new Map();
     for (const cue of this.#cues) {
       const name = this.#names.get(cue.video);
       if (name.stems.includes(stemOf(word))) strengths.set(cue, 1);
@@ -163,6 +183,7 @@ class CueSearch {
   }
 
   // BM25's inverse document frequency.
+  /** @param {number} matches */
   #rarity(matches) {
     return Math.log(1 + (this.#cues.length - matches + 0.5) / (matches + 0.5));
   }

@@ -1,7 +1,9 @@
 // Seconds as people read and type them.
 
+/** @param {number} number */
 const twoDigits = (number) => String(number).padStart(2, "0");
 
+/** @param {number} seconds */
 function timeParts(seconds) {
   const milliseconds = Math.round(seconds * 1000);
   const whole = Math.floor(milliseconds / 1000);
@@ -9,19 +11,23 @@ function timeParts(seconds) {
   return { hours: Math.floor(whole / 3600), minutes: Math.floor(whole / 60) % 60, second: whole % 60, fraction };
 }
 
+/** @param {number} seconds */
 function clock(seconds) {
   const { hours, minutes, second } = timeParts(seconds);
   return `${hours ? `${hours}:${twoDigits(minutes)}` : minutes}:${twoDigits(second)}`;
 }
 
+/** @param {number} seconds */
 const exactClock = (seconds) => clock(seconds) + `.${timeParts(seconds).fraction}`.replace(/\.?0*$/, "");
 
+/** @param {number} seconds @param {string} mark */
 function subtitleClock(seconds, mark) {
   const { hours, minutes, second, fraction } = timeParts(seconds);
   return [hours, minutes, second].map(twoDigits).join(":") + mark + fraction;
 }
 
 // `62.5`, `1:02.5` or `0:01:02,500`. Anything else is NaN.
+/** @param {string} typed */
 function parseTime(typed) {
   const text = typed.trim().replace(",", ".");
   if (!/^(\d{1,7}|\d{1,4}(:[0-5]?\d){1,2})(\.\d*)?$/.test(text)) return NaN;

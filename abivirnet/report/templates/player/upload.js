@@ -2,6 +2,7 @@
 
 let uploads = Promise.resolve();
 
+/** @param {File} file @param {string} text */
 function remark(file, text) {
   const line = document.createElement("p");
   line.className = "notice";
@@ -9,6 +10,7 @@ function remark(file, text) {
   byId("remarks").append(line);
 }
 
+/** @param {File} file @returns {Promise<Answer>} */
 async function askServer(file) {
   if (file.size > MOST_BYTES) throw new Error(`It is over the limit of ${MOST_BYTES / 1e6} MB. Choose a smaller one.`);
   const body = new FormData();
@@ -21,6 +23,7 @@ async function askServer(file) {
   return answer;
 }
 
+/** @param {File} file */
 async function describe(file) {
   const key = `${file.size}-${file.lastModified}`;
   const find = () => videos.find((video) => video.name === file.name && video.key === key);
@@ -33,20 +36,21 @@ async function describe(file) {
     }
     reveal(find(), firstMoment(find()));
   } catch (error) {
-    remark(file, error.message);
+    remark(file, /** @type {Error} */ (error).message);
   }
   byId("progress").textContent = "";
 }
 
+/** @param {File[]} files */
 function upload(files) {
   byId("remarks").replaceChildren();
   for (const file of files) uploads = uploads.then(() => describe(file));
 }
 
 byId("copy-link").hidden = true; // no one else has these videos
-byId("upload").addEventListener("change", (event) => {
-  upload([...event.target.files]);
-  event.target.value = "";
+byId("upload").addEventListener("change", () => {
+  upload([...byId("upload").files]);
+  byId("upload").value = "";
 });
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

@@ -6,15 +6,16 @@ const ONLY_FROM_START =
   "start. Open the page as a file, or use a server that takes range requests.";
 
 class Viewer {
-  video;
+  /** @type {Video} */ video;
   #player = document.querySelector("video");
   #track = this.#player.addTextTrack("subtitles", "Descriptions");
-  #wanted = null; // a time, and whether to play from it, until the video is there
+  /** @type {Wanted} */ #wanted = null; // a time, and whether to play from it, until the video is there
   #isLoadedWhole = false;
   #loading = new AbortController();
-  #cues = [];
-  #subtitles = []; // the track does not list its own while it is turned off
+  /** @type {Cue[]} */ #cues = [];
+  /** @type {VTTCue[]} */ #subtitles = []; // the track does not list its own while it is turned off
 
+  /** @param {CueHandler} onCue */
   constructor(onCue) {
     this.#track.mode = "showing";
     this.#player.addEventListener("loadedmetadata", () => this.#arrive());
@@ -31,10 +32,12 @@ class Viewer {
     return this.#wanted?.time ?? this.#player.currentTime;
   }
 
+  /** @param {number} time */
   cueAt(time) {
     return this.#cues.findLast((cue) => cue.start <= time && time < cue.end);
   }
 
+  /** @param {Video} video @param {number} time @param {boolean} play */
   open(video, time, play) {
     this.#wanted = { time, play };
     if (video !== this.video) this.#load(video);
@@ -48,6 +51,7 @@ class Viewer {
     for (const subtitle of this.#subtitles) this.#track.addCue(subtitle);
   }
 
+  /** @param {Video} video */
   #load(video) {
     this.#loading.abort();
     this.#loading = new AbortController();
@@ -62,6 +66,7 @@ class Viewer {
   }
 
   // Chromium goes on drawing the subtitle of a paused video over the next, unless the track is hidden between them.
+  /** @param {string} url */
   #setSource(url) {
     const { mode } = this.#track;
     this.#track.mode = "disabled";
@@ -135,6 +140,7 @@ class Viewer {
     }
   }
 
+  /** @param {string} text */
   #say(text) {
     say(byId("fault"), text);
   }
