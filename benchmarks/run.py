@@ -1,4 +1,4 @@
-"""Times each part of abivirnet beside a peer, alternating, on this machine. docs/speed.md gives the method."""
+"""Times each part of abivirnet beside a peer, alternating, on this machine. docs/results.md gives the method."""
 
 import argparse
 import json

@@ -30,8 +30,8 @@ class Backbone(Member):
     Attributes:
         name: Its name in settings and in saved models.
         width: Values per frame.
-        version: Raise it when the same video would give other features. Cached ones are then made again, and
-            models trained on the old ones refuse the new.
+        version: Raise it when the same video would give other features. Cached features are then recomputed,
+            and models trained on the old ones refuse the new.
         weights: The path in BACKBONE_WEIGHTS, or None.
         dtype: `"float32"`, or `"bfloat16"` where that is faster.
         jit: Whether compiling with XLA is worth it here.

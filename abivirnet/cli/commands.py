@@ -54,7 +54,7 @@ COMMANDS = {
                 choices=[*CAPTION_FORMATS, BESIDE_VIDEOS],
                 help="default: text, a video and its caption a line. txt writes NAME.txt beside each video",
             ),
-            argument("-o", "--output", type=Path, metavar="FILE", help="the file to write, or to go on with"),
+            argument("-o", "--output", type=Path, metavar="FILE", help="the file to write, or to resume"),
             argument("--prefix", metavar="TEXT", help="put this, such as a trigger word, before each caption"),
             argument("--references", metavar="FILE", help="name each video by its id in this caption file"),
             argument("--explain", type=Path, metavar="FILE", help="draw where each word looked, as .png or .html"),
@@ -92,7 +92,7 @@ COMMANDS = {
         iter,
         [
             argument("--host", help="default: 127.0.0.1, which only this machine can reach"),
-            argument("--allow-host", action="append", metavar="NAME", help="another name that it is reached by"),
+            argument("--allow-host", action="append", metavar="NAME", help="another host name to answer to"),
             argument("--port", type=int, metavar="N", help="default: 8000"),
             argument("--max-upload-mb", type=float, metavar="N", help="larger uploads get 413 (default: 200)"),
             argument("--max-queue", type=int, metavar="N", help="uploads that may wait; more get 503 (default: 16)"),
@@ -117,7 +117,7 @@ COMMANDS = {
         lambda path: [str(path)],
         [
             argument("folder", metavar="FOLDER", help="the videos"),
-            argument("-o", "--output", metavar="FILE", help="the file to write or go on with (default: labels.jsonl)"),
+            argument("-o", "--output", metavar="FILE", help="the file to write or resume (default: labels.jsonl)"),
             argument("--captions", action="append", metavar="FILE", help="skip the videos that this file describes"),
             argument("--teacher", metavar="MODEL", help="a Hugging Face name, or a folder (default: SmolVLM2-256M)"),
             argument("--prompt", metavar="TEXT", help="what the teacher is asked"),

@@ -27,7 +27,7 @@ Captioned = Iterator[tuple[Origin, list[Row]]]
 def caption(video: Video, model: Models = BUNDLED, **options: Unpack[CaptionerKeywords]) -> str:
     """The caption of one video: a path, bytes, a binary file object, or uint8 RGB `(frames, height, width, 3)`.
 
-    The keywords are `VideoCaptioner`'s, which is the faster way for many videos.
+    It takes the keywords of `VideoCaptioner`. Use that class to load the model only once for many videos.
     """
     return VideoCaptioner(model, **given(options)).caption(video)
 
@@ -47,8 +47,7 @@ def caption_all(
 ) -> Iterator[tuple[str, str]]:
     """`VideoCaptioner.caption_all`, on the workers of a Dask `scheduler` if one is given.
 
-    After the last caption, the attention is drawn in the file `explain`, if one is given. It replaces a file
-    of yours only with `overwrite`.
+    `explain` names a file for the attention pictures. If you have edited that file, replacing it needs `overwrite`.
     """
     found = caption_files(captioner_loader(model, options, explain), find_clips(videos), scheduler, explain, overwrite)
     return ((video, caption) for video, clip in found for caption in clip.captions)

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 
 def evaluate(settings: Settings, model: Models | None = None, split: str = "test") -> dict[str, float]:
-    """Captions a split and returns its scores. `model` defaults to that of the settings' run; several make an ensemble.
+    """Captions a split and returns its scores. The default `model` is the one trained with these settings.
 
-    The captions and scores are saved in the model's run if that is the settings' run, or in an unused STORE_PATH.
-    Clips that the model was trained on are named and left out.
+    A list of models makes an ensemble. The results are saved in the model's run if it matches the settings, or else in
+    an unused STORE_PATH. Clips that the model was trained on are reported and left out.
     """
     split = split_name(split)
     model = model or find_run(settings)

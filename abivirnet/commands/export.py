@@ -35,7 +35,7 @@ def export(
 ) -> Path:
     """Writes a model's [LiteRT files](deploying.md#export) in a new or empty folder, and returns the folder.
 
-    `precision` is `"int8"` or `"float32"`. `weights` and `encoder` are `VideoCaptioner`'s.
+    `precision` is `"int8"` or `"float32"`. `weights` and `encoder` work as in `VideoCaptioner`.
     """
     if precision not in ("int8", "float32"):
         raise AbivirnetError(f"An export's precision cannot be {precision!r}. Use int8 or float32.")

@@ -37,7 +37,7 @@ def pretrain_motion(
     overwrite: bool = False,
     **options: Unpack[MotionKeywords],
 ) -> dict[str, dict[str, float]]:
-    """Trains the motion network, or goes on training it. Returns each dataset's test accuracy beside chance.
+    """Trains the motion network, or resumes training. Returns each dataset's test accuracy and chance level.
 
     The arguments are the command's flags. `splits` maps a dataset's folder name to its split files.
     """

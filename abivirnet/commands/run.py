@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def run(settings: Settings, callbacks: Sequence["keras.callbacks.Callback"] = ()) -> dict[str, float]:
-    """The main job: extracts, trains, and returns the test scores, which it also saves. `callbacks` are `train`'s."""
+    """Extracts features, trains, and saves and returns the test scores. `callbacks` work as in `train`."""
     folder, settings, dataset = train_run(settings, SPLITS, callbacks)
     if dataset is None:
         return {}

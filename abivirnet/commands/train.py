@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def train(settings: Settings, callbacks: Sequence["keras.callbacks.Callback"] = ()) -> Path:
-    """Trains, unless this very run is already finished. Returns the model's folder.
+    """Trains or resumes a run, unless it has already finished. Returns the model's folder.
 
     For Keras `callbacks`, the model is the captioner's network, and an epoch is the time between two validations. Its
     logs hold `loss`, `val_loss`, and each score as in `val_CIDEr`.

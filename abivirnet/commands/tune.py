@@ -19,7 +19,7 @@ _FREE = {"TUNE_TRIALS", "STORE_PATH", "OVERWRITE", "CACHE_PATH", "SAMPLES_SHOWN"
 
 
 def tune(settings: Settings) -> dict[str, Any]:
-    """Trains TUNE_TRIALS models with settings drawn from TUNE_SPACE, less those that an earlier call finished.
+    """Trains TUNE_TRIALS models with settings sampled from TUNE_SPACE. It resumes an earlier search.
 
     Returns the best trial by STOP_METRIC on validation: its `settings`, its `run` folder, and that score.
     """

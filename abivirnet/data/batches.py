@@ -17,12 +17,12 @@ _WORD_STEP = 4
 
 @dataclass(frozen=True)
 class BatchShape:
-    """How captions are dealt into batches.
+    """How captions are grouped into batches.
 
     Attributes:
-        clips: Clips a batch. Each is encoded once. A last batch is padded with empty ones.
+        clips: Clips per batch. Each is encoded once. A last batch is padded with empty ones.
         captions: Captions of each clip.
-        bucket: Put captions of like length together, which saves padding.
+        bucket: Put captions of similar length together, which saves padding.
         fixed: Pad to a few shapes (all frames, and words in fours), for compilers that build one per shape.
     """
 

@@ -22,9 +22,9 @@ class Dataset:
     """Clips with their features and captions, in named splits.
 
     Args:
-        features: Clip id to a `(frames, width)` array. Longer clips are thinned to `num_frames`.
-        captions: Clip id to its captions.
-        splits: `"train"`, `"val"` and `"test"` to their clip ids.
+        features: Maps clip ids to `(frames, width)` arrays. Longer clips are subsampled to `num_frames`.
+        captions: Maps clip ids to their captions.
+        splits: Maps `"train"`, `"val"` and `"test"` to their clip ids.
         vocabulary: Defaults to every word of the train split, in lower case.
         num_frames: The most frames that a clip gives.
         max_length: Captions are cut to this many words in batches, though never in scoring.
@@ -69,7 +69,7 @@ class Dataset:
         return clip
 
     def features(self, clip: str) -> np.ndarray:
-        """A clip's `(frames, width)` array, thinned to `num_frames`."""
+        """A clip's `(frames, width)` array, subsampled to `num_frames`."""
         return stack_streams([self._features[clip]], self.num_frames)
 
     def training_features(self, clip: str, random: np.random.Generator | None) -> np.ndarray:
@@ -78,7 +78,7 @@ class Dataset:
         return self.features(clip)
 
     def references(self, split: str) -> dict[str, list[str]]:
-        """Clip id to its captions, as they were written."""
+        """Maps each clip id to its captions, as they were written."""
         return {clip: self.captions[clip] for clip in self.splits[split]}
 
     def sentences(self, split: str) -> list[str]:
@@ -138,7 +138,7 @@ class Dataset:
     def search(
         self, model: Decoder, split: str, options: SearchOptions, return_attention: bool = False
     ) -> dict[str, list[Hypothesis]]:
-        """Clip id to the captions that search finds for it, as ids of the model's vocabulary, with their scores."""
+        """Maps each clip id to the hypotheses that search finds, as ids in the model's vocabulary."""
         clips = self.splits[split]
         found = search_clips(model, map(self.features, clips), self.num_frames, options, return_attention)
         return dict(zip(clips, progress(found, f"Captioning {split}", "clip", len(clips)), strict=True))
@@ -149,9 +149,9 @@ class Dataset:
         return {clip: vocabulary.decode(found[0].words) for clip, found in self.search(model, split, options).items()}
 
     def beam_search(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:
-        """Clip id to its best caption by beam search."""
+        """Maps each clip id to its best caption by beam search."""
         return self.caption(model, split, SearchOptions(**given(search, max_length=self.max_length)))
 
     def sample(self, model: Decoder, split: str, **search: Unpack[SearchKeywords]) -> dict[str, str]:
-        """Clip id to a caption whose words are drawn at random."""
+        """Maps each clip id to a sampled caption."""
         return self.beam_search(model, split, **given(search, sampling="multinomial"))

@@ -55,37 +55,39 @@ class ExtraSource(BaseModel):
 class DataOptions(OptionGroup):
     """Which clips there are, and their splits. [Data](data.md) gives the layouts and the rules."""
 
-    DATA_ROOT_PATH: UserPath = option(Path(), "What the paths of data, features and weights are relative to")
+    DATA_ROOT_PATH: UserPath = option(Path(), "The folder that data, feature and weight paths are relative to")
     VIDEOS: UserPath | None = option(None, "A folder of videos")
     CAPTIONS: Paths | None = option(None, "A caption file or folder, or a list of them")
-    CAPTION_FORMAT: LayoutName | None = option(None, "The name of a [layout](data.md#captions), in place of the guess")
+    CAPTION_FORMAT: LayoutName | None = option(None, "The captions' [layout](data.md#captions). None detects it")
     CAPTION_COLUMNS: ColumnNames = option(
         {}, 'Your own [columns or keys](data.md#columns), as in `{"id": "asset", "caption": "blurb"}`'
     )
     ID_MAPPING: UserPath | None = option(None, "A file of `clip id<SPACE>alias` lines, for captions that use aliases")
-    LANGUAGE: str | None = option(None, "Which captions to keep, where a file names several languages. None is English")
+    LANGUAGE: str | None = option(None, "The language to keep, if a file has several. None keeps English")
     SPLIT: Annotated[Literal["auto", "annotations", "lists", "msvd", "random"], ANY_CASE] = option(
         "auto", "The rule that splits the clips"
     )
     SPLIT_LISTS: dict[Literal["train", "val", "test"], UserPath] = option(
         {}, '`{"train": path, "val": path, "test": path}`, each a file of clip ids'
     )
-    VAL_FRACTION: Annotated[float, Field(gt=0, lt=1)] = option(0.1, "For a random split")
-    TEST_FRACTION: Share = option(0.1, "For a random split")
-    SPLIT_SEED: Whole = option(0, "For a random split")
+    VAL_FRACTION: Annotated[float, Field(gt=0, lt=1)] = option(
+        0.1, "The fraction of videos used for validation, unless your split has its own"
+    )
+    TEST_FRACTION: Share = option(0.1, "The fraction of videos used for testing, in a random split")
+    SPLIT_SEED: Whole = option(0, "The seed for choosing those videos")
     SPLIT_BY_FILM: bool = option(False, "Keep each [film](motion.md#movie-descriptions) in one split")
     CHARACTER_NAMES: UserPath | None = option(None, "A file of names that become SOMEONE in the captions")
 
 
 class MixtureOptions(OptionGroup):
-    """What else training sees. A weight is relative to the train split's, which is 1."""
+    """Data that is added to the train split. Weights are relative to the main data, which has weight 1."""
 
     EXTRA_DATA: dict[StreamName, ExtraSource] = option(
         {},
-        '[More sources](data.md#several-sources), by name: `{"photos": {"CAPTIONS": ..., "VIDEOS": ..., "WEIGHT": 2}}`',
+        '[More sources](training.md#several-sources), by name: `{"photos": {"CAPTIONS": ..., "VIDEOS": ...}}`',
     )
     REHEARSAL: Annotated[float, Field(ge=0, le=1000)] = option(
-        3.0, "Weight of the general clips that come with `INIT_MODEL`, [against forgetting](quality.md#fine-tuning)"
+        3.0, "The weight of `INIT_MODEL`'s general clips, which [prevent forgetting](training.md#fine-tuning)"
     )
 
 
@@ -93,38 +95,38 @@ class VocabularyOptions(OptionGroup):
     """The vocabulary comes from the train split."""
 
     TOKENIZER: Annotated[Literal["auto", "wordpunct", "characters"], ANY_CASE] = option(
-        "auto", "`auto` takes [`characters`](data.md#tokens) for a language that is written without spaces"
+        "auto", "`auto` chooses [`characters`](data.md#tokens) for a language that is written without spaces"
     )
     LOWERCASE: bool = option(True, "Lower-case the captions")
-    MIN_WORD_COUNT: Count = option(1, "Rarer words are unknown")
-    VOCABULARY_SIZE: Count | None = option(None, "Keep this many of the most frequent words. None is all")
+    MIN_WORD_COUNT: Count = option(1, "Words seen fewer times become the unknown token")
+    VOCABULARY_SIZE: Count | None = option(None, "Keep this many of the most frequent words. None keeps all")
     MAX_CAPTION_LENGTH: Annotated[int, Field(ge=1, le=1000)] = option(
-        30, "The most tokens that training reads of a caption, and that search writes"
+        30, "The most tokens per caption, both in training and in search"
     )
     WORD_VECTORS: UserPath | None = option(
         None,
-        "A GloVe, word2vec or fastText text file, as wide as the embeddings, to start them from. "
-        "A word that it lacks is looked for in other letter case, and else starts at random",
+        "A GloVe, word2vec or fastText text file, as wide as the embeddings, to initialise them. "
+        "Words that it lacks in any letter case start at random",
     )
 
 
 class FeatureOptions(OptionGroup):
-    """A frame's features are one or more [streams](data.md#backbones), side by side."""
+    """A frame's features are the concatenation of one or more [streams](data.md#backbones)."""
 
     FEATURE_NAMES: Annotated[tuple[StreamName, ...], COMMAS, Field(min_length=1)] = option(
-        ("siglip",), "The streams. If it is not set, keys of `FEATURE_FILES` that the preset lacks replace it"
+        ("siglip",), "The streams. If unset, and `FEATURE_FILES` has a stream that the preset lacks, its keys are used"
     )
     FEATURE_FILES: dict[StreamName, Paths] = option(
-        {}, "Stream name to [precomputed features](data.md#precomputed-features)"
+        {}, "Maps stream names to [precomputed features](data.md#precomputed-features)"
     )
     BACKBONE_WEIGHTS: dict[StreamName, UserPath] = option(
         {},
-        "Backbone name to a weights path, in place of a download. One that `DATA_ROOT_PATH` lacks is looked for here",
+        "Maps backbone names to local weights, under `DATA_ROOT_PATH` or else the current folder",
     )
-    NUM_FRAMES: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames a clip")
+    NUM_FRAMES: Annotated[int, Field(ge=1, le=10_000)] = option(26, "Frames sampled per clip")
     TEXT_ONLY_CLIPS: bool = option(
-        False, "Also train on [clips with captions and no video](quality.md#text-only-clips). SigLIP only"
+        False, "Also train on [clips with captions and no video](training.md#text-only-clips). SigLIP only"
     )
     IMAGINE_FROM: Annotated[Literal["sentences", "words"], ANY_CASE] = option(
-        "sentences", "What is embedded of those clips' captions. `words` is far quicker for many clips"
+        "sentences", "What to embed for text-only clips. `words` is much faster for many clips"
     )

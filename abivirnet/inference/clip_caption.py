@@ -23,7 +23,7 @@ def check_min_confidence(limit: float | None) -> None:
 
 
 class RatedCaption(NamedTuple):
-    """A caption, and the [chance that it is right](quality.md#confidence), from 0 to 1."""
+    """A caption, and the [probability that it is right](captioning.md#confidence), from 0 to 1."""
 
     caption: str
     confidence: float

@@ -35,14 +35,14 @@ class VideoCaptioner:
     """A model, loaded once to caption many videos.
 
     Args:
-        model: A model's folder, or its run's; `"bundled"`; or `"latest"`, the last trained here. Several
-            make an ensemble. Or the name or folder of a [model from the Hub](commands.md#models-from-the-hub).
-        weights: Backbone name to a weights path, where they are no longer where the model was trained.
-        precision: `"auto"`, which is [int8](speed.md#int8) on a CPU; or `"int8"`, `"float32"` or `"bfloat16"`.
+        model: A model's or a run's folder, `"bundled"`, `"latest"`, or a list of them for an ensemble. It may also be
+            the name or folder of a [model from the Hub](captioning.md#models-from-the-hub).
+        weights: Maps backbone names to weights that have moved since training.
+        precision: `"auto"`, which is [int8](deploying.md#int8) on a CPU; or `"int8"`, `"float32"` or `"bfloat16"`.
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
-        encoder: Likewise for its encoder.
-        prompt: What a model from the Hub is asked.
-        search: Fields of `SearchOptions`, to use in place of the model's own.
+        encoder: The file that defines its encoder, if that is your own.
+        prompt: The prompt for a model from the Hub.
+        search: Fields of `SearchOptions`, which override the model's own.
     """
 
     def __init__(

@@ -117,7 +117,7 @@ class AttentionLSTM(RecurrentLayer):
             self.initial_bias = self.add_bias("initial_bias", (self._cell.states * self.units,))
 
     def start(self, frames: Tensor, mask: Tensor = None) -> tuple[Projections, Tensors]:
-        """The work done once per clip: what `step` needs of it, and the first state, each part `(clips, 1, units)`."""
+        """Projects each clip's frames for `step`. Returns them and the initial state, of `(clips, 1, units)` parts."""
         dtype = self.compute_dtype
         mask = ops.ones_like(frames[:, :, 0], "bool") if mask is None else ops.cast(mask, "bool")
         frames = ops.where(mask[:, :, None], ops.cast(frames, dtype), ops.zeros((), dtype))
@@ -147,11 +147,11 @@ class AttentionLSTM(RecurrentLayer):
         return clip, tuple(ops.split(state, self._cell.states, axis=-1))
 
     def word_gates(self, words: Tensor) -> Tensor:
-        """The words' share of the gates."""
+        """Projects embedded words to their contribution to the gates, for `step`."""
         return project(ops.cast(words, self.compute_dtype), self.word_kernel) + ops.cast(self.bias, self.compute_dtype)
 
     def step(self, clip: Projections, state: Tensors, word_gates: Tensor) -> tuple[Tensors, Tensor]:
-        """One word for each of `(clips, rows)` captions or beams. Returns the new state and the attention."""
+        """Advances `(clips, rows)` captions or beams by one word. Returns the new state and the attention."""
         context_gates, weights = self._attend(clip, state[0])
         return self._advance(clip, state, clip["recurrent"], word_gates, context_gates), weights
 

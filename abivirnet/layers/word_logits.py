@@ -15,9 +15,9 @@ class WordLogits(TrainableLayer):
 
     Args:
         vocabulary_size: Width of the output.
-        tied_to: A `keras.layers.Embedding`, whose table then serves as the kernel. Saving and loading keep that
+        tied_to: A `keras.layers.Embedding`, whose table is then used as the kernel. Saving and loading keep that
             tie. `clone_model` and `model_from_json` give this layer a table of its own.
-        fixed_width: The last this many inputs meet `vectors`, which are set from outside and do not train.
+        fixed_width: How many of the last inputs are multiplied by `vectors`, a frozen matrix that you assign.
         **kwargs: The kernel's and the bias's initializers and regularizers, `dropout` of the inputs, and `seed`.
 
     Example:

@@ -19,31 +19,31 @@ class NetworkOptions:
     """The network's sizes and switches. [Layers](layers.md) gives its equations and its variants."""
 
     normalize_features: bool = option(
-        True, "Scale each stream to unit length, then centre it and give it variance 1, as measured on the train split"
+        True, "Scale each stream to unit length, then standardise it with the train split's statistics"
     )
     feature_noise: Share = option(0.0, "Standard deviation of the noise that training adds to the features")
-    encoder: str = option("lstm", "Or the name of [an encoder of your own](extending.md#an-encoder)")
-    encoder_size: Width = option(128, "In each direction")
-    encoder_layers: Annotated[int, Field(ge=0, le=16)] = option(1, "0 has no encoder")
-    bidirectional: bool = option(True, "False reads forwards only")
-    embedding_size: Width = option(256, "Word embeddings, and the layer before the softmax")
-    train_embeddings: bool = option(True, "False keeps them as they start")
+    encoder: str = option("lstm", "`lstm`, or the name of [an encoder of your own](extending.md#an-encoder)")
+    encoder_size: Width = option(128, "Encoder units in each direction")
+    encoder_layers: Annotated[int, Field(ge=0, le=16)] = option(1, "Encoder layers. 0 removes the encoder")
+    bidirectional: bool = option(True, "False makes the encoder read forwards only")
+    embedding_size: Width = option(256, "Width of the word embeddings, and of the layer before the softmax")
+    train_embeddings: bool = option(True, "False freezes the word embeddings")
     decoder: Annotated[str, one_of(DECODERS)] = option("lstm", f"One of {', '.join(f'`{name}`' for name in DECODERS)}")
     decoder_size: Width = option(512, "Width of the decoder's state")
-    decoder_layers: Annotated[int, Field(ge=1, le=16)] = option(1, "Further layers are plain LSTMs above the decoder")
+    decoder_layers: Annotated[int, Field(ge=1, le=16)] = option(1, "Layers after the first are plain LSTMs")
     attention: Annotated[Attention, ANY_CASE] = option("additive", "How frames are scored. `uniform` is mean pooling")
-    attention_size: Width = option(256, "Width of its keys and queries")
-    context_gate: bool = option(False, "A learned scalar gate on the context")
-    gate_in_output: bool = option(False, "That gate also scales the context that the output layer reads")
-    initial_state_bias: bool = option(False, "The layers that give the decoder's first state have biases")
-    context_in_output: bool = option(True, "The `S z_t` term of the output layer")
+    attention_size: Width = option(256, "Width of the attention's keys and queries")
+    context_gate: bool = option(False, "Scale the attended context by a learned gate")
+    gate_in_output: bool = option(False, "Also apply the context gate in the output layer")
+    initial_state_bias: bool = option(False, "Add biases to the decoder's initial state")
+    context_in_output: bool = option(True, "Feed the context to the output layer, as `S z_t`")
     grounding_size: Annotated[int, Field(ge=0, le=768)] = option(
-        0, "Width of the [fixed word vectors](quality.md#word-grounding). 0 has none. SigLIP only"
+        0, "Width of the [word vectors](training.md#word-grounding-and-coverage). 0 disables them. SigLIP only"
     )
-    word_coverage: bool = option(False, "With word grounding, a word is [used up](quality.md#word-grounding) once said")
-    dropout: Share = option(0.0, "On the encoder's states, the layer before the softmax, and what `DROPOUT_ON` names")
+    word_coverage: bool = option(False, "Discourage words that are already in the caption. Needs word grounding")
+    dropout: Share = option(0.0, "Dropout rate on the encoder's states, the layer before the softmax, and `DROPOUT_ON`")
     dropout_on: Annotated[DropoutOn, ANY_CASE] = option(
-        "inputs", "The features and the word embeddings, or the decoder's states as the output layer reads them"
+        "inputs", "`inputs` drops features and word embeddings. `states` drops the decoder's outputs"
     )
 
 

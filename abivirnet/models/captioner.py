@@ -51,7 +51,7 @@ class Captioner(Searcher):
         frequency_bias: bool = True,
         **sizes: Unpack[NetworkKeywords],
     ) -> "Captioner":
-        """An untrained captioner that fits the dataset. `frequency_bias` is the setting of that name."""
+        """An untrained captioner that fits the dataset. `sizes` are fields of `NetworkOptions`."""
         widths = tuple(stream.width for stream in dataset.streams)
         description = Description(
             architecture=Architecture(feature_widths=widths, vocabulary_size=len(dataset.vocabulary), **given(sizes)),
@@ -93,7 +93,7 @@ class Captioner(Searcher):
         return keras.Model(self.network.input, self.network.output, name=self.network.name)
 
     def save(self, folder: PathLike) -> None:
-        """Writes the model's files, each whole or not at all, and `model.json` last."""
+        """Writes the model's files, each atomically, and `model.json` last."""
         if self.is_ensemble:
             raise ValueError("An ensemble is saved as its members.")
         with atomic_write(Path(folder, NETWORK_FILE)) as scratch:
@@ -110,7 +110,7 @@ class Captioner(Searcher):
     def network(self) -> keras.Model:
         """The functional model from `frames`, `frame_mask` and `words` to logits. Search uses its current weights.
 
-        Another with the same layers, such as a clone, may be assigned.
+        You may assign another model with the same layers, such as a clone.
         """
         return self._network
 

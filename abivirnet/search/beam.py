@@ -26,7 +26,7 @@ def beam_search(
     """Returns up to `beam_size` captions for each clip, best first.
 
     Captions are ranked by `log_probability / (words + 1) ** length_penalty`. A clip is done when it has `beam_size`
-    finished captions and no open one ranks, as it stands, above the worst of them.
+    finished captions and no unfinished one currently ranks above the worst of them.
     """
     clips = len(frames)
     each_clip = np.arange(clips)[:, None]

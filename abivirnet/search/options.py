@@ -13,29 +13,29 @@ Sampling = Literal["max_likelihood", "multinomial", "consensus", "beam_consensus
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class SearchOptions:
-    """How to search. A trained model saves these as its defaults, apart from `multinomial` and `n_best`."""
+    """Options for search. A trained model stores them as its defaults, except for `multinomial` and `n_best`."""
 
     sampling: Annotated[Sampling, ANY_CASE] = option(
-        "max_likelihood", "Beam search; words drawn at random; the most typical of many drawn captions, or of the beam"
+        "max_likelihood", "The search method. `max_likelihood` is beam search, and `multinomial` samples"
     )
-    beam_size: Annotated[int, Field(ge=1, le=1000)] = option(5, "Captions that beam search keeps open. 1 is greedy")
+    beam_size: Annotated[int, Field(ge=1, le=1000)] = option(5, "The beam width. 1 is greedy search")
     length_penalty: Annotated[float, Field(ge=0, le=10)] = option(
-        1.0, "Beams are ranked by log-probability over their length to this power"
+        1.0, "Beams are ranked by their log-probability, divided by their length to this power"
     )
-    temperature: Annotated[float, Field(gt=0)] = option(1.0, "For drawing words. Lower is nearer to greedy")
-    top_k: Whole = option(0, "Draw among this many likeliest words. 0 is all")
-    top_p: Annotated[float, Field(gt=0, le=1)] = option(1.0, "Draw among the words that hold this much probability")
-    consensus_samples: Annotated[int, Field(ge=2, le=4096)] = option(128, "Captions drawn for a consensus")
-    n_best: Annotated[int, Field(ge=1, le=4096)] = option(1, "Captions given for each clip. Scores use the first")
-    max_length: Annotated[int, Field(ge=1, le=1000)] = option(
-        30, "The most tokens that training reads of a caption, and that search writes"
+    temperature: Annotated[float, Field(gt=0)] = option(1.0, "The sampling temperature. Lower is closer to greedy")
+    top_k: Whole = option(0, "Sample from this many of the likeliest words. 0 allows all")
+    top_p: Annotated[float, Field(gt=0, le=1)] = option(
+        1.0, "Sample from the likeliest words with this total probability"
     )
-    seed: Whole = option(0, "For drawing words")
-    style: Annotated[str | None, ANY_CASE] = option(None, "The STYLE of one of the model's sources, to write in it")
+    consensus_samples: Annotated[int, Field(ge=2, le=4096)] = option(128, "Captions sampled for consensus decoding")
+    n_best: Annotated[int, Field(ge=1, le=4096)] = option(1, "Captions returned per clip. Scores use the first")
+    max_length: Annotated[int, Field(ge=1, le=1000)] = option(30, "The most tokens in a caption")
+    seed: Whole = option(0, "The seed for sampling")
+    style: Annotated[str | None, ANY_CASE] = option(None, "One of the writing styles that the model was trained on")
     guidance: Annotated[float, Field(ge=0, le=10)] = option(
-        0.0, "How much to favour the words that this clip makes likelier than an average one does"
+        0.0, "How strongly to favour words that are specific to the clip"
     )
-    repeat_words: bool = option(True, "A caption may have any word twice, and not only the commonest")
+    repeat_words: bool = option(True, "Allow repeated words. The commonest words may always repeat")
 
 
 class SearchKeywords(TypedDict, total=False):

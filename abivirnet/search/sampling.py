@@ -33,10 +33,10 @@ def sample(
     return_attention: bool = False,
     noise_keys: Sequence[int] | None = None,
 ) -> list[list[Hypothesis]]:
-    """Draws `count` captions for each clip. A clip's draws depend on the seed and its features, not on its batch.
+    """Samples `count` captions for each clip. They depend on the seed and the clip's features, not on its batch.
 
     Each word comes from the `top_k` most likely (0 for all), cut to the fewest that hold `top_p` of the probability.
-    Like clips may share random numbers. `noise_keys`, one for each clip, choose them in place of the features.
+    Similar clips may share random numbers. `noise_keys`, one for each clip, seed them instead of the features.
     """
     clips = len(frames)
     if noise_keys is None:

@@ -14,12 +14,12 @@ from abivirnet.search.options import Sampling, SearchOptions
 class RunOptions(OptionGroup):
     """What is done, and where it is saved."""
 
-    PRESET: str | None = option(None, "Fills in what is not set. None is `recommended`, or `demo` until data is named")
+    PRESET: str | None = option(None, "None chooses `recommended`, or `demo` if no data is named")
     MODE: Annotated[Literal["training", "sampling"], ANY_CASE] = option(
         "training", "`sampling` captions with the trained model"
     )
-    STORE_PATH: UserPath | None = option(None, "[The run's folder](commands.md#a-runs-folder). None is under `runs/`")
-    OVERWRITE: bool = option(False, "Replace the model that is there, and results that you have edited")
+    STORE_PATH: UserPath | None = option(None, "[The run's folder](training.md#the-runs-folder), by default in `runs/`")
+    OVERWRITE: bool = option(False, "Replace an existing model, and any results that you have edited")
     DISTRIBUTE: Annotated[Literal["mirrored", "multi_worker"] | None, ANY_CASE] = option(
         None, "`mirrored` or `multi_worker`, to [train on several devices](scaling.md)"
     )
@@ -28,15 +28,15 @@ class RunOptions(OptionGroup):
 class HardwareOptions(OptionGroup):
     """Where and how features are computed and kept."""
 
-    CACHE_PATH: UserPath = option(Path("cache"), "The feature store and the demo's clips. Safe to delete")
+    CACHE_PATH: UserPath = option(Path("cache"), "The folder for cached features and the demo's clips. Safe to delete")
     PRECISION: Annotated[Precision, ANY_CASE] = option(
-        "auto", "`auto` takes bfloat16 where it is faster. [`int8`](speed.md#int8) is for extraction and search only"
+        "auto", "`auto` uses bfloat16 where it is faster. [`int8`](deploying.md#int8) does not apply to training"
     )
     JIT_COMPILE: bool | Literal["auto"] = option(
         "auto", "Compile with XLA. `auto` does so on a GPU, and in part on a CPU"
     )
     SCHEDULER: str | None = option(
-        None, "The address of a [Dask scheduler](scaling.md#a-collection-on-dask), to use its workers"
+        None, "The address of a [Dask scheduler](scaling.md#large-collections-on-dask) for feature extraction"
     )
 
 
@@ -75,7 +75,7 @@ class NetworkSettings(OptionGroup):
 
 
 class SearchSettings(OptionGroup):
-    """How to search. A trained model saves these as its defaults, apart from `multinomial` and `N_BEST`."""
+    """[How to search](captioning.md#choosing-a-search). A model stores these, except for `multinomial` and `N_BEST`."""
 
     SAMPLING: Sampling = _same_as(SearchOptions, "sampling")
     BEAM_SIZE: int = _same_as(SearchOptions, "beam_size")
@@ -107,13 +107,10 @@ class Range(BaseModel):
 
 
 class TuningOptions(OptionGroup):
-    """`abivirnet tune` needs `pip install -e ".[tune]"`. It trains models in `STORE_PATH` (default `runs/tune`) with
-    settings drawn at random, and prints the best by `STOP_METRIC` on validation. The same command resumes. Each of the
-    papers' presets has its paper's search.
-    """
+    """The random search of [`abivirnet tune`](training.md#tuning). The papers' presets define their own."""
 
-    TUNE_TRIALS: Count = option(10, "Models to train. A larger number goes on with an earlier search")
+    TUNE_TRIALS: Count = option(10, "Models to train. Raise it to continue an earlier search")
     TUNE_SPACE: dict[str, Range | Annotated[tuple[bool | int | float | str, ...], Field(min_length=1)]] = option(
         {},
-        'Setting to a range, or to choices: `{"LR": {"low": 1e-4, "high": 1e-2, "log": True}, "DROPOUT_P": [0, 0.5]}`',
+        'A range or choices per setting: `{"LR": {"low": 1e-4, "high": 1e-2, "log": True}, "DROPOUT_P": [0, 0.5]}`',
     )

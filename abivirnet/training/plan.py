@@ -25,58 +25,56 @@ MetricName = Annotated[str, one_of(METRICS)]
 
 
 class TrainingPlan(OptionGroup):
-    """An epoch has every caption once, and a clip's last group is filled with repeats. Validation uses beam search."""
+    """An update trains on one batch, and an epoch covers every caption. Validation always uses beam search."""
 
     INIT_MODEL: UserPath | None = option(
-        None, "A model's folder, or `bundled`, to [start from](quality.md#fine-tuning)"
+        None, "A model's folder, or `bundled`, to [fine-tune](training.md#fine-tuning)"
     )
     FREQUENCY_BIAS: bool = option(
-        True, "The softmax's bias starts at the words' log-frequencies, [against a stall](papers.md#the-stall)"
+        True, "Initialise the softmax bias to the words' log-frequencies, which keeps early training from stalling"
     )
-    BATCH_SIZE: Count = option(64, "Captions an update, rounded down to whole clips")
+    BATCH_SIZE: Count = option(64, "Captions per batch, rounded down to whole clips")
     CAPTIONS_PER_CLIP: Count = option(
-        8, "Captions that share one encoding of a clip, at most the median that clips have. 1 is the papers' way"
+        8, "Captions of each clip in a batch, capped at the data's median. They share the encoder's work"
     )
-    BUCKET_BY_LENGTH: bool = option(True, "Batch captions of like length together")
+    BUCKET_BY_LENGTH: bool = option(True, "Batch captions of similar length together")
     OPTIMIZER: Annotated[Literal["adamw", "adadelta", "rmsprop", "sgd"], ANY_CASE] = option(
         "adamw", "`adamw` is plain Adam while `WEIGHT_DECAY` is 0. `sgd` has momentum 0.9"
     )
-    LR: Annotated[float, Field(gt=0)] = option(0.001, "The learning rate, at its highest")
+    LR: Annotated[float, Field(gt=0)] = option(0.001, "The peak learning rate")
     LR_SCHEDULE: Annotated[Literal["constant", "cosine"], ANY_CASE] = option(
         "constant", "`cosine` falls to 0 at the last update"
     )
-    WARMUP_UPDATES: Whole = option(0, "Updates over which the rate first rises")
+    WARMUP_UPDATES: Whole = option(0, "Updates over which the learning rate rises to `LR`")
     LOSS_PER: Annotated[Literal["word", "caption"], ANY_CASE] = option(
-        "word", "What the summed loss is divided among. `CLIP_NORM`, `L2_PENALTY`, Adadelta and SGD depend on its scale"
+        "word", "What the loss is averaged over. Its scale affects `CLIP_NORM`, `L2_PENALTY`, Adadelta and SGD"
     )
     WEIGHT_DECAY: Amount = option(
         0.0,
-        "Decoupled: each update shrinks the weights, but not biases, by this times `LR`",
+        "Decoupled weight decay, as in AdamW. Biases are exempt",
     )
-    L2_PENALTY: Amount = option(
-        0.0, "Weight decay as the papers have it: the loss gains this times each weight's square"
-    )
-    CLIP_NORM: Amount = option(5.0, "Limit on the gradient's global norm. 0 is none")
-    LABEL_SMOOTHING: Share = option(0.0, "The share of each target that is spread over the vocabulary")
+    L2_PENALTY: Amount = option(0.0, "Adds this times the sum of the squared weights to the loss, as in the papers")
+    CLIP_NORM: Amount = option(5.0, "The limit on the gradient's global norm. 0 disables it")
+    LABEL_SMOOTHING: Share = option(0.0, "The fraction of each target that is spread over the vocabulary")
     ATTENTION_PENALTY: Amount = option(
-        0.0, "Weight of the doubly stochastic penalty, beside a caption's summed cross-entropy"
+        0.0, "The weight of the doubly stochastic penalty, relative to a caption's summed cross-entropy"
     )
     ATTENTION_PENALTY_PER: Annotated[Literal["caption", "frame"], ANY_CASE] = option(
-        "caption", "`frame` is Yao's way, which makes that weight `BATCH_SIZE / NUM_FRAMES` times as large"
+        "caption", "`frame` follows Yao, and multiplies that weight by `BATCH_SIZE / NUM_FRAMES`"
     )
     MAX_EPOCH: Count = option(100, "Training ends at the earlier of this and `MAX_UPDATES`")
     MAX_UPDATES: Count | None = option(None, "Training ends at the earlier of this and `MAX_EPOCH`")
     EVAL_EACH: Count = option(1, "Validate after this many epochs, or updates")
     EVAL_EACH_EPOCHS: bool = option(True, "False makes `EVAL_EACH` count updates")
     STOP_METRIC: MetricName = option(
-        "CIDEr", "Any [score](commands.md#scores), or your own. It chooses the model, and perplexity breaks ties"
+        "CIDEr", "The [score](training.md#scores) that chooses the best model. Perplexity breaks ties"
     )
     EXTRA_METRICS: Annotated[tuple[MetricName, ...], COMMAS] = option(
         (), "[Metrics of your own](extending.md#a-metric) to report as well"
     )
-    PATIENCE: Whole = option(5, "Validations with no gain before stopping. 0 never stops early")
+    PATIENCE: Whole = option(5, "Stop after this many validations without improvement. 0 never stops early")
     SAMPLES_SHOWN: Whole = option(2, "Captions printed at each validation")
-    SEED: Seed = option(0, "Initial weights, batch order, dropout and sampling. A CPU run repeats on the same machine")
+    SEED: Seed = option(0, "Seeds the weights, batch order, dropout and sampling. Runs are repeatable on one CPU")
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
@@ -84,14 +82,14 @@ class MotionPlan:
     """The flags of `pretrain-motion`."""
 
     size: Literal["paper", "small"] = option("paper", "The network's size. `small` suits a CPU")
-    batch_size: Annotated[int, Field(ge=0, le=4096)] = option(0, "Clips an update. 0 is the size's own")
-    lr: Amount = option(0, "The learning rate, at its highest. 0 is the size's own")
-    max_updates: Whole = option(0, "The length of training. 0 is the size's own")
-    eval_each: Whole = option(0, "Updates between validations. 0 is the size's own")
-    patience: Whole = option(5, "Validations with no gain before stopping. 0 never stops early")
-    dropout: Share = option(0.5, "After the dense layer")
+    batch_size: Annotated[int, Field(ge=0, le=4096)] = option(0, "Clips per batch. 0 lets --size choose")
+    lr: Amount = option(0, "The peak learning rate. 0 lets --size choose")
+    max_updates: Whole = option(0, "The most updates to train for. 0 lets --size choose")
+    eval_each: Whole = option(0, "Updates between validations. 0 lets --size choose")
+    patience: Whole = option(5, "Stop after this many validations without improvement. 0 never stops early")
+    dropout: Share = option(0.5, "The dropout rate after the dense layer")
     flip: bool = option(True, "Clips are mirrored at random, which is wrong for classes that tell left from right")
-    seed: Seed = option(0, "Initial weights, crops and dropout")
+    seed: Seed = option(0, "Seeds the weights, crops and dropout")
 
     def __post_init__(self) -> None:
         for name, value in _MOTION_DEFAULTS[self.size].items():

@@ -13,7 +13,9 @@ from abivirnet.base.ops import Shape, Tensor, project
 
 
 def GoogLeNet(weights: PathLike = "imagenet", dtype: str = "float32") -> keras.Model:
-    """Maps BGR images `(n, 224, 224, 3)`, 0 to 255 less the mean, to the 1,024 values of `pool5/7x7_s1`.
+    """Maps BGR images `(n, 224, 224, 3)`, 0 to 255 minus the mean, to the 1,024 values of `pool5/7x7_s1`.
+
+    Give it at least two images at a time. On some CPUs, a batch of one is hundreds of times slower.
 
     Args:
         weights: A `.caffemodel` file, or `"imagenet"`, `"places205"` or `"places365"` to download the published one.
