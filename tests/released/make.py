@@ -54,7 +54,7 @@ def finished_run():
 
     with mock.patch.dict(SIZES, small=MotionSize(filters=(2, 2, 3), first_kernel=1, dense=4)):  # to save space
         accuracy = abivirnet.pretrain_motion("videos", **project.MOTION)
-    settings = abivirnet.load_settings(**project.FINISHED)
+    settings = abivirnet.load_settings(**project.FINISHED, BEAM_SIZE=1)  # its beams nearly tie
     scores = abivirnet.run(settings)
     description = Path("runs/captions-demo/model/model.json")
     description.write_text(description.read_text().replace(str(Path.cwd()), "/project"))
@@ -120,6 +120,8 @@ def every_layer():
 
 def tidy():
     """Leaves out what is large, or names this machine."""
+    for link in ("runs/captions", "runs/animals"):
+        Path(link).unlink()
     for path in [
         Path("alone"),
         Path("cache/descriptions"),
@@ -130,8 +132,6 @@ def tidy():
     for path in [
         *Path("runs").glob("*/report.html"),
         *Path("runs").glob("*/.lock"),
-        Path("runs/captions"),
-        Path("runs/animals"),
     ]:
         path.unlink()
 

@@ -22,6 +22,7 @@ class Release:
         self.name = name
         self.folder = Path(__file__).with_name(name)
         self.expected = json.loads((self.folder / "expected.json").read_text())
+        self.search = {} if name == "d9a357f" else {"BEAM_SIZE": 1}
         self.finished = Path(f"runs/captions{PRESET_IN_NAME[name]}")
         self.unfinished = Path(f"runs/animals{PRESET_IN_NAME[name]}")
 
@@ -90,7 +91,7 @@ def test_a_model_captions_video_with_its_own_copy_of_the_motion_network(release)
 
 def test_a_finished_run_is_found_and_not_trained_again(release):
     weights = (release.finished / "model/model.keras").read_bytes()
-    assert abivirnet.run(abivirnet.load_settings(**project.FINISHED)) == pytest.approx(
+    assert abivirnet.run(abivirnet.load_settings(**project.FINISHED, **release.search)) == pytest.approx(
         release.expected["scores"], abs=1e-3
     )
     assert sorted(path.name for path in Path("runs").glob("[!.]*")) == [
