@@ -9,6 +9,7 @@ import numpy as np
 from bundled_dataset import BundledDataset
 from bundled_features import Embedder
 from bundled_sources import Source, Sources, gather
+from bundled_stages import LOOKING, NAMING, Stage
 from rehearsal_set import make_rehearsal_set
 from shrink_model import shrink
 from word_company import word_vectors
@@ -17,11 +18,9 @@ from word_directions import word_directions
 import abivirnet
 from abivirnet._runtime import choose_runtime
 from abivirnet.cli.console import print_results
-from abivirnet.data.features.streams import Stream
 from abivirnet.inference.trained_models import BUNDLED_FOLDER, load_captioner
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.runs.calibration import calibrate
-from abivirnet.settings import Settings
 from abivirnet.training.plan import TrainingPlan
 
 if TYPE_CHECKING:
@@ -33,32 +32,46 @@ _OUTPUT_LENGTH = 3
 
 def build(data: Path, pictures: Path, work: Path, target: Path) -> list[str]:
     """The same command goes on from the embeddings and the checkpoint in `work`."""
-    settings = abivirnet.load_settings(PRESET="general", VIDEOS=data)
     embedder = Embedder(work)
     sources = gather(data, pictures, embedder)
-    dataset = BundledDataset(sources, Stream("siglip", 768), settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH)
-    train(settings, sources, dataset, embedder.texts(dataset.vocabulary.words), work / "run")
-    finish(load_captioner(work / "run", "float32"), sources, dataset, work / "finished")
+    captioner = None
+    for stage in (NAMING, LOOKING):
+        captioner, dataset = train(sources, stage, embedder, captioner, work / stage.name)
+    assert captioner
+    finish(captioner, sources, dataset, work / "finished")
     return shrink(str(work / "finished"), str(target), published=True)
 
 
-def train(settings: Settings, sources: Sources, dataset: BundledDataset, embeddings: np.ndarray, folder: Path) -> None:
+def train(
+    sources: Sources, stage: Stage, embedder: Embedder, start: "Captioner | None", folder: Path
+) -> tuple["Captioner", BundledDataset]:
     runtime = choose_runtime()
     import keras
 
     from abivirnet.models import Captioner
-    from abivirnet.models.transfer import ground_words
+    from abivirnet.models.transfer import copy_weights, ground_words
     from abivirnet.training.fit import fit
+
+    settings = abivirnet.load_settings(PRESET="general", VIDEOS=folder, **stage.settings)
+    earlier = start.vocabulary if start else None
+    dataset = BundledDataset(sources, stage, settings.NUM_FRAMES, settings.MAX_CAPTION_LENGTH, earlier)
+    embeddings = embedder.texts(dataset.vocabulary.words)
 
     keras.utils.set_random_seed(settings.SEED)
     sizes = vars(settings.group(NetworkOptions))
     captioner = Captioner.create(dataset, settings.search_options(), runtime.training_dtype, runtime.jit, **sizes)
-    ground_words(captioner.network, word_directions(sources, dataset.vocabulary, embeddings), fit_basis=True)
-    vectors = word_vectors(dataset.vocabulary, sources.sentences, embeddings, settings.TARGET_TEXT_EMBEDDING_SIZE)
-    captioner.network.get_layer("embedding").embeddings.assign(_INPUT_LENGTH * vectors)
-    captioner.network.get_layer("logits").kernel.assign(_OUTPUT_LENGTH * vectors.T)
+    network = captioner.network
+    if start:
+        copy_weights(start.network, network)
+    ground_words(network, word_directions(sources, stage, dataset.vocabulary, embeddings), fit_basis=not start)
+    if not start:
+        vectors = word_vectors(dataset.vocabulary, sources.sentences, embeddings, settings.TARGET_TEXT_EMBEDDING_SIZE)
+        network.get_layer("embedding").embeddings.assign(_INPUT_LENGTH * vectors)
+        network.get_layer("logits").kernel.assign(_OUTPUT_LENGTH * vectors.T)
+
     folder.mkdir(parents=True, exist_ok=True)
     fit(captioner, dataset, settings.group(TrainingPlan), folder)
+    return load_captioner(folder, "float32"), dataset
 
 
 def finish(captioner: "Captioner", sources: Sources, dataset: BundledDataset, folder: Path) -> None:

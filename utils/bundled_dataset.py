@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 from bundled_sources import Source, Sources
+from bundled_stages import Stage
 
 from abivirnet._scripts import tokenize
 from abivirnet.data import Vocabulary
@@ -14,32 +15,16 @@ from abivirnet.data.mixture import SOURCE_MARK, MixedDataset, Part
 from abivirnet.search.steering import style_token
 
 MAIN = "clips"
-# Of the captions that training sees, in hundredths.
-SHARES = {
-    MAIN: 9,
-    "photos": 6,
-    "scenes": 22,
-    "screens": 0.4,
-    "crowd": 6,
-    "crowd text": 5,
-    "clips detailed": 4,
-    "photos detailed": 3,
-    "scenes detailed": 7,
-    "screens detailed": 0.2,
-    "crowd detailed": 2.4,
-    "msrvtt": 35,
-}
-
 _VALIDATION = "validation"
 _LEAST_COUNT = 3
 _LEAST_MSRVTT_COUNT = 20
-_MOST_FRAMES = 4  # a training clip shows a random few, which is cheaper and varies it
 
 
 class _Features(Mapping[str, np.ndarray]):
     """By `source|clip`."""
 
-    def __init__(self, sources: Mapping[str, Source]) -> None:
+    def __init__(self, sources: Mapping[str, Source], most_frames: int) -> None:
+        self._most_frames = most_frames
         self._places = {
             name + SOURCE_MARK + clip: (source.features, clip)
             for name, source in sources.items()
@@ -50,8 +35,8 @@ class _Features(Mapping[str, np.ndarray]):
         features, name = self._places[clip]
         frames = features.draw(name, random) if isinstance(features, ImaginedFeatures) else features[name]
         if len(frames) == 1:  # or the number of frames would tell a photograph from a video of the same thing
-            return frames.repeat(random.integers(1, _MOST_FRAMES + 1), axis=0)
-        return frames[np.sort(random.permutation(len(frames))[:_MOST_FRAMES])]
+            return frames.repeat(random.integers(1, self._most_frames + 1), axis=0)
+        return frames[np.sort(random.permutation(len(frames))[: self._most_frames])]
 
     def __getitem__(self, clip: str) -> np.ndarray:
         features, name = self._places[clip]
@@ -68,23 +53,29 @@ class _Features(Mapping[str, np.ndarray]):
 
 
 class BundledDataset(MixedDataset):
-    def __init__(self, sources: Sources, stream: Stream, num_frames: int, max_length: int) -> None:
-        everything = sources.train | {_VALIDATION: sources.validation}
+    """A stage's sources. The words of an `earlier` stage keep their ids."""
+
+    def __init__(
+        self, sources: Sources, stage: Stage, num_frames: int, max_length: int, earlier: Vocabulary | None = None
+    ) -> None:
+        train = {name: sources.train[name] for name in stage.shares}
+        everything = train | {_VALIDATION: sources.validation}
         ids = {name: [name + SOURCE_MARK + clip for clip in source.captions] for name, source in everything.items()}
         captions = {
             name + SOURCE_MARK + clip: texts
             for name, source in everything.items()
             for clip, texts in source.captions.items()
         }
-        splits = {"train": [clip for name in sources.train for clip in ids[name]], "val": ids[_VALIDATION]}
+        splits = {"train": [clip for name in train for clip in ids[name]], "val": ids[_VALIDATION]}
         parts = [
-            Part(ids[name], SHARES[name] / SHARES[MAIN], source.style)
-            for name, source in sources.train.items()
+            Part(ids[name], stage.shares[name] / stage.shares[MAIN], source.style)
+            for name, source in train.items()
             if name != MAIN
         ]
-        self._drawn = _Features(everything)
-        vocabulary = _vocabulary(sources.train)
-        super().__init__(self._drawn, captions, splits, vocabulary, num_frames, max_length, [stream], parts=parts)
+        self._drawn = _Features(everything, stage.most_frames)
+        vocabulary = earlier.extended(_vocabulary(train)) if earlier else _vocabulary(train)
+        streams = [Stream("siglip", 768)]
+        super().__init__(self._drawn, captions, splits, vocabulary, num_frames, max_length, streams, parts=parts)
 
     def training_features(self, clip: str, random: np.random.Generator | None) -> np.ndarray:
         return self.features(clip) if random is None else self._drawn.draw(clip, random)

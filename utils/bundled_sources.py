@@ -20,7 +20,7 @@ from abivirnet.video import read_frames
 Value = TypeVar("Value")
 
 _SCREENS_OF_A_KIND = 40
-_MOST_WORDS_EMBEDDED = 4000
+_MOST_WORDS_EMBEDDED = 6000
 
 
 class Source(NamedTuple):
@@ -105,13 +105,19 @@ def _crowd_sources(
 
     short = those(english.is_short)
     detailed = those(english.is_detailed)
-    used = [clip for clip in spelt if clip in short or clip in detailed or clip in msrvtt]
+    retold = taught_captions.retold()
+    used = [clip for clip in spelt if clip in short or clip in detailed or clip in msrvtt or clip in retold]
     bags = bags_of_words([spelt[clip] for clip in used], embedder.texts, _MOST_WORDS_EMBEDDED)
     features = ImaginedFeatures(real, dict(zip(used, bags[:, None], strict=True)))
     sources = {
         "crowd": Source({clip: short[clip] for clip in short if clip in real}, features),
         "crowd text": Source({clip: short[clip] for clip in short if clip not in real}, features),
         "crowd detailed": Source(detailed, features, "detailed"),
+        "retold pictures": Source({clip: [retold[clip][0]] for clip in retold if clip in real}, features),
+        "retold pictures detailed": Source(
+            {clip: [retold[clip][1]] for clip in retold if clip in real}, real, "detailed"
+        ),
+        "retold clips": Source({clip: [retold[clip][0]] for clip in retold if clip not in real}, features),
         "msrvtt": Source({clip: spelt[clip] for clip in msrvtt}, features, "msrvtt"),
     }
     return sources, [*chain(*spelt.values()), *chain(*read_packed(data / "text/activitynet.json.gz").values())]

@@ -34,6 +34,11 @@ def scenes() -> list[tuple[str, Taught]]:
     return [(subject, Taught(*captions)) for subject, *captions in _rows("scenes.tsv")]
 
 
+def retold() -> dict[str, tuple[str, str]]:
+    """The short and the detailed caption of pictures and clips that the teacher knew only by people's captions."""
+    return {name: (short, detailed) for name, short, detailed in _rows("retold.tsv")}
+
+
 def everyday_things() -> dict[str, EverydayThing]:
     return {name: EverydayThing(split, names.split(", ")) for name, split, names in _rows("everyday.tsv")}
 

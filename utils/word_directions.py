@@ -2,6 +2,7 @@
 
 import numpy as np
 from bundled_sources import Sources
+from bundled_stages import Stage
 from word_company import unit
 
 from abivirnet.data import Vocabulary
@@ -14,9 +15,9 @@ _RIDGE = 1.0  # in mean variances
 _EXAMPLES_FOR_HALF_TRUST = 5
 
 
-def word_directions(sources: Sources, vocabulary: Vocabulary, embeddings: np.ndarray) -> np.ndarray:
+def word_directions(sources: Sources, stage: Stage, vocabulary: Vocabulary, embeddings: np.ndarray) -> np.ndarray:
     """Each word's text embedding, turned towards the clips whose captions use it. Alone, "iron" is mostly a metal."""
-    clips, used = _examples(sources, vocabulary)
+    clips, used = _examples(sources, stage, vocabulary)
     clips -= clips.mean(axis=0)
     sums = np.zeros((len(vocabulary), clips.shape[1]), "float32")
     counts = np.zeros(len(vocabulary))
@@ -30,21 +31,22 @@ def word_directions(sources: Sources, vocabulary: Vocabulary, embeddings: np.nda
     centre = embeddings.mean(axis=0)
     length = np.linalg.norm(embeddings - centre, axis=1).mean()
     directions = centre + length * unit(unit(embeddings - centre) + trust * unit(learned))
-    directions[[word in FUNCTION_WORDS or not word.isalpha() for word in vocabulary.words]] = (
-        0  # no picture shows these
-    )
+    never_seen = [word in FUNCTION_WORDS or not word.isalpha() for word in vocabulary.words]
+    directions[never_seen] = 0
     return directions.astype("float32")
 
 
-def _examples(sources: Sources, vocabulary: Vocabulary) -> tuple[np.ndarray, list[list[int]]]:
+def _examples(sources: Sources, stage: Stage, vocabulary: Vocabulary) -> tuple[np.ndarray, list[list[int]]]:
     """Each clip's mean frame, without the noise that training adds, and the words of its short captions."""
     clips = []
     used = []
-    for name in ("clips", "photos", "scenes", "screens", "crowd"):
+    for name in stage.shares:
         source = sources.train[name]
+        if source.style or name == "crowd text":
+            continue
         for clip, texts in source.captions.items():
             features = source.features
-            if name == "scenes" and isinstance(features, ImaginedFeatures):
+            if name in ("scenes", "retold clips") and isinstance(features, ImaginedFeatures):
                 frames = features.centre(clip)[None]
             else:
                 frames = features[clip]
