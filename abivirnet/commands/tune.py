@@ -7,8 +7,9 @@ from abivirnet.base.files import digest, writing
 from abivirnet.base.messages import AbivirnetError, Diverged, log
 from abivirnet.data.corpus import match_corpus
 from abivirnet.metrics.table import METRICS
-from abivirnet.migration.settings import upgraded_settings
+from abivirnet.migration.settings import upgraded_given, upgraded_settings
 from abivirnet.runs.features import find_sources
+from abivirnet.runs.folder import has_model
 from abivirnet.runs.training import train_run
 from abivirnet.settings import Settings, load_settings
 from abivirnet.settings.groups import Range
@@ -51,15 +52,19 @@ def _search(settings: Settings, base: dict[str, Any], folder: Path, storage: Any
     direction: Literal["minimize", "maximize"] = "minimize" if metric.lower_is_better else "maximize"
     study = optuna.create_study(storage=storage, study_name="abivirnet", direction=direction, load_if_exists=True)
     done = len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.FAIL]))
-    first = study.user_attrs["settings"] if done else base
-    first = Settings().model_dump(mode="json") | upgraded_settings(first, folder)
-    given = {*study.user_attrs.get("given", ()), *settings.model_fields_set} if done else settings.model_fields_set
+    has_begun = "settings" in study.user_attrs and (done or has_model(folder / "trial-1"))
+    first = base
+    given = set(settings.model_fields_set)
+    if has_begun:
+        stored = study.user_attrs["settings"]
+        first = Settings().model_dump(mode="json") | upgraded_settings(stored, folder)
+        given |= upgraded_given(stored, study.user_attrs.get("given"))
     base |= {name: first[name] for name in base.keys() - given - {"PRESET", *_FREE}}  # an upgrade may change a default
     if changed := [name for name in base if name not in _FREE and first[name] != base[name]]:
         raise AbivirnetError(f"{folder} holds a search with other {', '.join(changed)}. Choose another STORE_PATH.")
     corpus = match_corpus(find_sources(settings), settings.TEXT_ONLY_CLIPS)
     data = digest([corpus.captions, sorted(corpus.split_of.items())])
-    if done and study.user_attrs.get("data", data) != data:
+    if has_begun and study.user_attrs.get("data", data) != data:
         raise AbivirnetError(f"{folder} holds a search on other captions. Choose another STORE_PATH.")
     for name, value in {"settings": base, "given": sorted(given), "data": data}.items():
         study.set_user_attr(name, value)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-REMOVED_SETTINGS = ("AVERAGE_LAST", "NEW_LANGUAGE", "OBJECTIVE", "TIE_EMBEDDINGS")
+_WHEN_UNUSED = {"AVERAGE_LAST": 1, "OBJECTIVE": "cross_entropy", "TIE_EMBEDDINGS": False}
+REMOVED_SETTINGS = (*_WHEN_UNUSED, "NEW_LANGUAGE")
 
 # What was done before there were these settings. Their defaults, or a preset, may now say otherwise.
 _AS_BEFORE = {
@@ -34,6 +35,10 @@ def upgraded_settings(saved: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         if values.get(name) == old:
             values[name] = new
     return {name: value for name, value in values.items() if name not in REMOVED_SETTINGS}
+
+
+def used_removed_settings(saved: Mapping[str, Any]) -> bool:
+    return any(saved.get(name, unused) != unused for name, unused in _WHEN_UNUSED.items())
 
 
 def upgraded_given(saved: Mapping[str, Any], recorded: Iterable[str] | None) -> set[str]:

@@ -1,6 +1,6 @@
 """Which folder holds a run.
 
-A run is known by the training settings that its user gave, and by a hash of its data, wherever that data lies.
+A run is known by the training settings that its user gave, and by a hash of its data, which may have moved.
 Its folder is STORE_PATH, or else the one under runs/ that holds it already, or else the next free one there.
 A run that has begun keeps the values that it took from its preset and the defaults.
 """
@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -22,7 +23,7 @@ from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.options import DataOptions
 from abivirnet.inference.trained_models import BUNDLED, model_folder
 from abivirnet.migration.runs import has_outdated_hash, was_trained_on
-from abivirnet.migration.settings import upgraded_given
+from abivirnet.migration.settings import upgraded_given, used_removed_settings
 from abivirnet.models.description import read_description
 from abivirnet.runs.dataset import CorpusDataset
 from abivirnet.runs.folder import FINISHED_FILE, REPLACEMENT, has_model, is_finished
@@ -37,8 +38,13 @@ _RUN_FILE = "run.json"
 _DATA_FILE = "data.sha256"
 _RUNS = Path("runs")
 
-_NOT_KEPT = {*RunOptions.model_fields, *HardwareOptions.model_fields, *TuningOptions.model_fields, "SAMPLES_SHOWN"}
-_NOT_TRAINING = (_NOT_KEPT | {*SearchSettings.model_fields, "EXTRA_METRICS"}) - {"PRESET"}
+_NEVER_INHERITED = {
+    *RunOptions.model_fields,
+    *HardwareOptions.model_fields,
+    *TuningOptions.model_fields,
+    "SAMPLES_SHOWN",
+}
+_NOT_TRAINING = (_NEVER_INHERITED | {*SearchSettings.model_fields, "EXTRA_METRICS"}) - {"PRESET"}
 # Until a run has finished, its validation scores must stay comparable.
 _VALIDATION = {"BEAM_SIZE", "LENGTH_PENALTY", "STYLE", "GUIDANCE", "REPEAT_WORDS", "EXTRA_METRICS"}
 # The hash covers what these lead to.
@@ -69,12 +75,14 @@ class CaptionRecord:
         write_text(folder / _DATA_FILE, self._digest)
 
     def refusal(self, folder: Path, differences: list[str]) -> AbivirnetError:
-        return taken(folder, differences)
+        return folder_taken_error(folder, differences)
 
     def _has_data_of(self, folder: Path) -> bool:
         if (folder / _DATA_FILE).exists() and read_text(folder / _DATA_FILE) == self._digest:
             return True
-        if can_be_used_again(folder, self.settings) and has_outdated_hash(_saved(folder), self.dataset.videos.values()):
+        if can_be_used_again(folder, self.settings) and has_outdated_hash(
+            _raw_settings(folder), self.dataset.videos.values()
+        ):
             return has_train_captions(folder / "model", self.dataset.references("train"))
         return False
 
@@ -117,15 +125,18 @@ def can_be_used_again(folder: Path, settings: Settings) -> bool:
 
 
 def changed_settings(folder: Path, settings: Settings, paths_count: bool = False) -> list[str]:
-    """Those that would train another model. Paths count for a caller that does not read the data behind them."""
+    """Those that would train another model.
+
+    Paths do not count where the run's files are gone, unless the caller says so since it will not compare the data.
+    """
     try:
-        then = _complete_settings(folder)
+        then = _upgraded_settings(folder)
     except AbivirnetError:
         return [f"its {SETTINGS_FILE} cannot be read"]
     is_training = settings.MODE == "training" and not is_finished(folder)
     ignored = _NOT_TRAINING - _VALIDATION if is_training else _NOT_TRAINING
     now = settings.model_dump(mode="json") | _kept_values(folder, settings)
-    if not paths_count:
+    if not paths_count and _has_lost_its_files(then):
         then = _without_paths(then)
         now = _without_paths(now)
     return [name for name in now if name not in ignored and then[name] != now[name]]
@@ -140,11 +151,11 @@ def with_saved_values(folder: Path, settings: Settings) -> Settings:
 def _kept_values(folder: Path, settings: Settings) -> dict[str, Any]:
     if not (is_run(folder) and can_be_used_again(folder, settings)):
         return {}
-    then = _complete_settings(folder)
+    then = _upgraded_settings(folder)
     now = settings.model_dump(mode="json")
     if then["PRESET"] != now["PRESET"]:
         return {}
-    inherited = now.keys() - _NOT_KEPT - _given(folder) - settings.model_fields_set
+    inherited = now.keys() - _NEVER_INHERITED - _PATHS - _given(folder) - settings.model_fields_set
     return {name: then[name] for name in inherited if then[name] != now[name]}
 
 
@@ -152,15 +163,15 @@ def note_paths(folder: Path, settings: Settings) -> None:
     """Keeps a run's settings pointing at its data."""
     if moved := changed_settings(folder, settings, paths_count=True):
         log.info(f"The data of {folder} has moved, so it takes the new {', '.join(moved)}.")
-        _write_settings(folder, _saved(folder) | settings.model_dump(mode="json", include=set(moved)))
+        _write_settings(folder, _raw_settings(folder) | settings.model_dump(mode="json", include=set(moved)))
 
 
-def earlier_runs(settings: Settings) -> list[Path]:
-    """Those with these settings that could be used again or resumed, if their data is the same. The newest is first."""
+def reusable_runs(settings: Settings) -> list[Path]:
+    """Those with these settings that could be used again or resumed, if their data is the same."""
     folders = _folders(settings)
     if settings.OVERWRITE:
-        folders += [folder / REPLACEMENT for folder in folders]
-    usable = (folder for folder in reversed(folders) if can_be_used_again(folder, settings))
+        folders = [*(folder / REPLACEMENT for folder in folders), *folders]
+    usable = (folder for folder in folders if can_be_used_again(folder, settings))
     return [folder for folder in usable if not changed_settings(folder, settings)]
 
 
@@ -187,8 +198,9 @@ def find_run(settings: Settings) -> Path:
     changes = {one: [] if settings.STORE_PATH else changed_settings(one, settings, paths_count=True) for one in trained}
     allowed = ([], ["SEED"]) if settings.MODE == "sampling" else ([],)  # there, the seed is also that of the samples
 
-    def preference(folder: Path) -> tuple[bool, int]:
-        return not changes[folder], (folder / FINISHED_FILE).stat().st_mtime_ns if is_finished(folder) else 0
+    def preference(folder: Path) -> tuple[bool, bool, int]:
+        last_used = (folder / FINISHED_FILE).stat().st_mtime_ns if is_finished(folder) else 0
+        return not changes[folder], not _needed_more_settings(folder), last_used
 
     folder = max((folder for folder in trained if changes[folder] in allowed), key=preference, default=None)
     if folder is None:
@@ -214,7 +226,7 @@ def results_folder(settings: Settings, model: Path | None) -> Path | None:
     return settings.STORE_PATH if settings.STORE_PATH and not has_model(settings.STORE_PATH) else None
 
 
-def taken(folder: Path, differences: list[str]) -> AbivirnetError:
+def folder_taken_error(folder: Path, differences: list[str]) -> AbivirnetError:
     other = "data" if differences == ["the data"] else f"settings ({', '.join(differences)})"
     return AbivirnetError(
         f"{folder} already holds a model, from a run that had other {other}. "
@@ -223,15 +235,22 @@ def taken(folder: Path, differences: list[str]) -> AbivirnetError:
 
 
 def _folders(settings: Settings) -> list[Path]:
-    """STORE_PATH, or those under runs/ that are named after the data, with or without the preset. Links go last."""
+    """STORE_PATH, or those under runs/ that are named after the data, with or without the preset, newest first."""
     if settings.STORE_PATH:
         return [settings.STORE_PATH]
     pattern = re.compile(rf"{re.escape(_data_name(settings))}(?:-{settings.PRESET})?(?:-(\d+))?")
     numbers = {path: int(found[1] or 1) for path in _RUNS.glob("*") if (found := pattern.fullmatch(path.name))}
     places: dict[Path, Path] = {}
-    for folder in sorted(numbers, key=lambda path: (path.is_symlink(), numbers[path], path)):
+    for folder in sorted(numbers, key=lambda path: (path.is_symlink(), _needed_more_settings(path), -numbers[path])):
         places.setdefault(folder.resolve(), folder)
     return list(places.values())
+
+
+def _needed_more_settings(folder: Path) -> bool:
+    """No settings say just what such a run did, so any other that matches goes before it."""
+    with suppress(AbivirnetError, yaml.YAMLError):
+        return is_run(folder) and used_removed_settings(_raw_settings(folder) or {})
+    return False
 
 
 def _data_name(settings: Settings) -> str:
@@ -247,6 +266,24 @@ def _is_free(folder: Path) -> bool:
     return names <= {SETTINGS_FILE, _RUN_FILE} and (is_run(folder) or SETTINGS_FILE not in names)
 
 
+def _has_lost_its_files(values: dict[str, Any]) -> bool:
+    sources = [values, *values["EXTRA_DATA"].values()]
+    paths = _leaves(
+        [[source.get(name) for name in (*_PATHS - {"DATA_ROOT_PATH"}, "WORD_VECTORS")] for source in sources]
+    )
+    places = [Path(values["DATA_ROOT_PATH"], re.sub(r"[^/\\]*\*.*", "", path)) for path in paths]  # up to any pattern
+    if values["INIT_MODEL"] not in (None, BUNDLED):
+        places.append(Path(values["INIT_MODEL"]))
+    return not all(map(Path.exists, places))
+
+
+def _leaves(value: Any) -> list[str]:
+    if isinstance(value, (dict, list)):
+        parts = value.values() if isinstance(value, dict) else value
+        return [leaf for part in parts for leaf in _leaves(part)]
+    return [value] if value else []
+
+
 def _without_paths(values: dict[str, Any]) -> dict[str, Any]:
     values = {name: value for name, value in values.items() if name not in _PATHS}
     if values.get("INIT_MODEL") not in (None, BUNDLED):
@@ -258,17 +295,17 @@ def _without_paths(values: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _complete_settings(folder: Path) -> dict[str, Any]:
+def _upgraded_settings(folder: Path) -> dict[str, Any]:
     return Settings().model_dump(mode="json") | read_config(folder / SETTINGS_FILE)
 
 
 def _given(folder: Path) -> set[str]:
     with reading(path := folder / _RUN_FILE):
         recorded = read_versioned(path, FORMAT_VERSION)["given"] if path.exists() else None
-    return upgraded_given(_saved(folder), recorded)
+    return upgraded_given(_raw_settings(folder), recorded)
 
 
-def _saved(folder: Path) -> dict[str, Any]:
+def _raw_settings(folder: Path) -> dict[str, Any]:
     """Just as the file has them."""
     return yaml.safe_load(read_text(folder / SETTINGS_FILE))
 

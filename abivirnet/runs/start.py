@@ -29,9 +29,13 @@ def load_start(settings: Settings, model: Path) -> "Captioner":
 
 
 def starting_captioner(
-    settings: Settings, dataset: Dataset, start: "Captioner | None", vectors: dict[int, np.ndarray], folder: Path
+    settings: Settings,
+    dataset: Dataset,
+    start: "Captioner | None",
+    vectors: dict[int, np.ndarray],
+    resumed: dict[str, Any],
 ) -> "Captioner":
-    """A run that goes on from the checkpoint in `folder` has the network that it began with."""
+    """`resumed` is what `sizes_to_resume` gave."""
     runtime = choose_runtime(settings.PRECISION, settings.JIT_COMPILE)
     import keras
 
@@ -46,8 +50,7 @@ def starting_captioner(
     if start:
         chosen = {name: sizes[name] for name in ("dropout", "feature_noise", "train_embeddings")}
         sizes = _sizes_of(start.description) | chosen
-    if (folder / CHECKPOINT_FILE).exists():
-        sizes = _sizes_of(read_description(folder / "model"))
+    sizes |= resumed
     dtype = runtime.training_dtype
     captioner = Captioner.create(dataset, options, dtype, runtime.jit, settings.FREQUENCY_BIAS, **sizes)
     steered(captioner, options)  # refuses a STYLE that no source has
@@ -60,6 +63,11 @@ def starting_captioner(
         ground_words(captioner.network, embed_with_siglip(settings, new_words, "Embedding words"), fit_basis=not start)
     start_embeddings(captioner.network, vectors)
     return captioner
+
+
+def sizes_to_resume(folder: Path) -> dict[str, Any]:
+    """A run that goes on from a checkpoint has the network that it began with."""
+    return _sizes_of(read_description(folder / "model")) if (folder / CHECKPOINT_FILE).exists() else {}
 
 
 def _sizes_of(description: Description) -> dict[str, Any]:

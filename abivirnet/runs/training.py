@@ -23,16 +23,16 @@ from abivirnet.runs.identity import (
     SETTINGS_FILE,
     CaptionRecord,
     changed_settings,
-    earlier_runs,
+    folder_taken_error,
     is_run,
     note_paths,
+    reusable_runs,
     run_settings,
     starts_from_bundled,
-    taken,
     training_folder,
     with_saved_values,
 )
-from abivirnet.runs.start import load_start, starting_captioner, word_vectors
+from abivirnet.runs.start import load_start, sizes_to_resume, starting_captioner, word_vectors
 from abivirnet.settings import Settings
 from abivirnet.settings.config_files import resolved_settings
 from abivirnet.settings.declarations import CorpusOptions
@@ -71,7 +71,7 @@ def train_run(
     _check_store_path(settings)
     if METRICS[settings.STOP_METRIC].needs_java and not has_java():
         raise AbivirnetError(f"STOP_METRIC {settings.STOP_METRIC} needs Java. {INSTALL_JAVA}, or choose another.")
-    folder, job = _earlier_run(settings, read)
+    folder, job = _begun_run(settings, read)
     kept = _changes(settings, job.settings) if job else {}
     if kept:
         log.info(f"The preset or a default has changed since {folder} began, so it keeps its own {', '.join(kept)}.")
@@ -84,10 +84,11 @@ def train_run(
         if place is None or (place / CHECKPOINT_FILE).exists():
             check_model((place or folder) / "model", "Restore it from a copy, or delete the run to train again.")
             note_paths(place or folder, settings)
+        resumed = sizes_to_resume(place) if place else {}
         if cluster:
-            cluster.tell([str(folder), place is None])
+            cluster.tell([str(folder), place is None, resumed])
         if place:
-            _fit(job, place, cluster, callbacks)
+            _fit(job, place, resumed, cluster, callbacks)
             if not has_model(place):
                 raise AbivirnetError("A callback stopped training before the first update, so there is no model.")
         elif callbacks:
@@ -114,7 +115,7 @@ def _check_store_path(settings: Settings) -> None:
             raise AbivirnetError(f"STORE_PATH {folder} holds BACKBONE_WEIGHTS, which would be lost. Choose another.")
     may_not_replace = has_model(folder) and not settings.OVERWRITE
     if may_not_replace and (changed := changed_settings(folder, settings)):
-        raise taken(folder, changed)
+        raise folder_taken_error(folder, changed)
 
 
 def _job_reader(splits: Sequence[str]) -> Callable[[Settings, Path | None], _Job]:
@@ -133,9 +134,9 @@ def _job_reader(splits: Sequence[str]) -> Callable[[Settings, Path | None], _Job
     return read
 
 
-def _earlier_run(settings: Settings, read: Callable[[Settings, Path | None], _Job]) -> tuple[Path | None, _Job | None]:
+def _begun_run(settings: Settings, read: Callable[[Settings, Path | None], _Job]) -> tuple[Path | None, _Job | None]:
     """This very run, if it has begun, as it began: an upgrade may have changed its preset or the bundled model."""
-    for folder in earlier_runs(settings):
+    for folder in reusable_runs(settings):
         saved = with_saved_values(folder, settings)
         # Features of another precision would count as other data, and words in another case would be new.
         as_begun = {"PRECISION": run_settings(folder)["PRECISION"]}
@@ -155,8 +156,10 @@ def _changes(settings: Settings, other: Settings) -> dict[str, Any]:
     return {name: value for name, value in other.model_dump(mode="json").items() if value != ours[name]}
 
 
-def _fit(job: _Job, folder: Path, cluster: "Cluster | None", callbacks: Sequence[Any] = ()) -> None:
-    captioner = starting_captioner(job.settings, job.dataset, job.start, job.word_vectors, folder)
+def _fit(
+    job: _Job, folder: Path, resumed: dict[str, Any], cluster: "Cluster | None", callbacks: Sequence[Any] = ()
+) -> None:
+    captioner = starting_captioner(job.settings, job.dataset, job.start, job.word_vectors, resumed)
     from abivirnet.training.fit import fit
 
     fit(captioner, job.dataset, job.settings.group(TrainingPlan), folder, cluster, callbacks)
@@ -175,9 +178,9 @@ def _follow_chief(cluster: "Cluster", settings: Settings, read: Callable[[Settin
     settings = resolved_settings(settings.model_dump(mode="json") | cluster.tell(None))
     job = read(settings, settings.INIT_MODEL)
     _check_agreement(cluster, job)
-    where, is_finished = cluster.tell(None)
+    where, is_finished, resumed = cluster.tell(None)
     if not is_finished:
-        _fit(job, Path(where), cluster)
+        _fit(job, Path(where), resumed, cluster)
     log.info(f"The chief has the run, in {where}.")
     return TrainedRun(Path(where), settings, None)
 

@@ -144,7 +144,8 @@ def test_a_run_follows_data_that_has_moved_but_not_other_data(settings):
     for name in ("mine.txt", "features.npz"):
         shutil.copy(name, "old")
     assert pretend_to_train(at("old")) == ("run", False)
-    assert pretend_to_train(at(".")) == ("run", True)  # a copy is the same data
+    with pytest.raises(AbivirnetError, match=r"other settings \(DATA_ROOT_PATH\)"):  # the old data is still there
+        pretend_to_train(at("."))
     Path("old").rename("new")
     assert results_folder(at("new"), Path("run")) is None  # until the data has been seen to be the same
     assert pretend_to_train(at("new")) == ("run", True)
@@ -153,6 +154,26 @@ def test_a_run_follows_data_that_has_moved_but_not_other_data(settings):
     Path("newer/mine.txt").write_text(Path("mine.txt").read_text().replace("clip", "film"))
     with pytest.raises(AbivirnetError, match="had other data"):
         pretend_to_train(at("newer"))
+
+
+def test_a_run_that_followed_its_data_does_not_lend_its_paths_to_other_settings(settings):
+    assert pretend_to_train(settings()) == ("mine-demo", False)
+    Path("new").mkdir()
+    for name in ("mine.txt", "features.npz"):
+        shutil.move(name, "new")
+    assert pretend_to_train(settings(DATA_ROOT_PATH="new")) == ("mine-demo", True)
+    shutil.copy("new/features.npz", ".")
+    Path("mine.txt").write_text(Path("new/mine.txt").read_text().replace("clip", "film"))
+    assert pretend_to_train(settings()) == ("mine-demo-2", False)
+
+
+def test_a_run_that_used_a_removed_setting_gives_way_to_a_plain_one(settings):
+    pretend_to_train(settings())
+    shutil.copytree("runs/mine-demo", "runs/mine-demo-2", copy_function=shutil.copy)
+    with Path("runs/mine-demo-2/settings.yaml").open("a") as file:
+        file.write("AVERAGE_LAST: 3\n")
+    assert find_run(settings()).name == "mine-demo"
+    assert pretend_to_train(settings()) == ("mine-demo", True)
 
 
 def test_a_run_of_the_release_is_kept_when_its_videos_are_read_anew(monkeypatch):
