@@ -44,6 +44,7 @@ class Backbone(Member):
     # For the built-in backbones.
     _table = "abivirnet.backbones.table:BACKBONES"
     clip_reader: ClipReader | None = None
+    needs_keras = True  # which takes seconds to start
     has_published_weights = True
     shares_weights_of = ""  # another backbone, whose entry in BACKBONE_WEIGHTS serves this one too
 

@@ -9,6 +9,7 @@ from abivirnet.backbones.preprocessing import Preprocessing
 class Pixels(Backbone):
     name = "pixels"
     width = 8 * 8 * 3
+    needs_keras = False
     preprocessing = Preprocessing(8, "BILINEAR", 255)
 
     def prepare(self, frame: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ BACKBONES: dict[str, type[Backbone]] = {backbone.name: backbone for backbone in 
 def make_backbone(name: str, weights: PathLike | None, precision: str, jit: bool | str | None = None) -> Backbone:
     """Keras is started only for one that will run on it."""
     kind = BACKBONES[name]
-    if kind is Pixels:
+    if not kind.needs_keras:
         return kind(weights)
     if precision == "int8" and issubclass(kind, ImageNetwork) and is_built_in(kind):  # the converter lacks users' code
         with falling_back():

@@ -35,6 +35,8 @@ def pretend_to_train(settings):
 
 def test_another_precision_gives_other_features_and_the_same_run(settings, monkeypatch):
     class Rounding(BACKBONES["pixels"]):
+        needs_keras = True  # and so is given a precision
+
         def embed(self, frames):
             return super().embed(frames) + len(self.dtype)
 
