@@ -16,6 +16,7 @@ from PIL import Image
 from abivirnet.data import Dataset
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests/released/d9a357f"
 SHARED = ROOT.parent / "shared" / "data"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data in ../shared/data is not here")

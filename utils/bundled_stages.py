@@ -50,5 +50,5 @@ LOOKING = Stage(
         "msrvtt": 43,
     },
     most_frames=6,
-    settings={"MAX_UPDATES": 3400, "EVAL_EACH": 850, "LR": 0.002, "DROPOUT_P": 0.25, "WEIGHT_DECAY": 0.2},
+    settings={"MAX_UPDATES": 2200, "EVAL_EACH": 1100, "LR": 0.002, "DROPOUT_P": 0.25, "WEIGHT_DECAY": 0.2},
 )

@@ -7,8 +7,7 @@ import pytest
 import abivirnet
 from abivirnet import load_settings
 from tests.released import project
-from tests.released.test_formats import STORED
-from tests.support import SHARED, needs_shared, write_toy_corpus
+from tests.support import SHARED, STORED, needs_shared, write_toy_corpus
 
 
 @pytest.fixture(autouse=True)

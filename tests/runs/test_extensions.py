@@ -14,8 +14,7 @@ from abivirnet.metrics.table import METRICS
 from abivirnet.models import Captioner, Encoder
 from abivirnet.models.encoders.table import ENCODERS
 from abivirnet.runs.identity import find_run
-from tests.released.test_formats import STORED
-from tests.support import ROOT, TINY, needs_java, toy_dataset, write_toy_corpus
+from tests.support import ROOT, STORED, TINY, needs_java, toy_dataset, write_toy_corpus
 
 
 @pytest.fixture(autouse=True)

@@ -17,10 +17,9 @@ from abivirnet.models import Captioner
 from abivirnet.settings import config_files
 from tests.released import project
 from tests.released.test_formats import Release
-from tests.support import TINY, write_toy_corpus
+from tests.support import STORED, TINY, write_toy_corpus
 
 FIRST = Release("d9a357f")
-STORED = FIRST.folder
 
 
 class Interrupt(keras.callbacks.Callback):
