@@ -87,7 +87,7 @@ class CaptionFile:
         if self._overwrite or name not in self._rows:
             return Standing.DUE
         what = f"The row of {name} in {self._path}"
-        return origin.standing(what, _hash(self._rows[name]), self._receipts[name][-1:])
+        return origin.standing(what, _hash(self._rows[name]), self._receipts.get(name, [])[-1:])
 
     def _receipt(self, origin: Origin, lines: Sequence[str]) -> Receipt:
         rows = [row for line in lines if (row := self._format.read(line, self.columns))]
@@ -120,7 +120,7 @@ class CaptionFile:
     def _check_encoding(self) -> None:
         """Only a name that we wrote, or that a file has, may be other than UTF-8."""
         for name, rows in self._rows.items():
-            is_a_files = self._receipts[name] or os.path.lexists(str(name))
+            is_a_files = name in self._receipts or os.path.lexists(str(name))
             cells = [*([] if is_a_files else [name]), *(row["caption"] for row in rows)]
             if _UNDECODED.search("".join(map(str, cells))):
                 raise AbivirnetError(f"{self._path} is not UTF-8 text. Save it again as UTF-8.")
@@ -160,11 +160,11 @@ def _place_named(name: str) -> Path:
     return place_of(Path(next(filter(os.path.lexists, spellings), name)))
 
 
-def _by_video(records: Iterable[Mapping[str, Any]]) -> defaultdict[object, list[Mapping[str, Any]]]:
+def _by_video(records: Iterable[Mapping[str, Any]]) -> dict[object, list[Mapping[str, Any]]]:
     grouped = defaultdict(list)
     for record in records:
         grouped[record.get("video")].append(record)
-    return grouped
+    return dict(grouped)
 
 
 def _hash(rows: Sequence[Row]) -> str:

@@ -30,14 +30,14 @@ def test_clips_that_an_edit_moved_out_of_the_train_split_are_not_scored(caplog):
     shutil.copytree(abivirnet.train(settings), "copy")
     split(test=range(30, 36))  # new clips are no fault
     abivirnet.evaluate(settings)
-    assert "trained on" not in caplog.text and len(scored("runs/c")) == 6
+    assert "trained on" not in caplog.text and len(scored("runs/c-demo")) == 6
 
     split(train=range(2, 24), test=[0, 1, 30, 31])
     for model in (None, "copy"):
         caplog.clear()
         abivirnet.evaluate(settings, model)
         assert "trained on 2 of these test clips (c0, c1)" in caplog.text
-    assert scored("runs/c") == ["c30", "c31"]
+    assert scored("runs/c-demo") == ["c30", "c31"]
 
     caplog.clear()
     abivirnet.run(settings.model_copy(update={"INIT_MODEL": Path("copy")}))

@@ -35,7 +35,7 @@ def test_motion_tells_what_sampled_frames_cannot_and_travels_with_the_model(clip
     scores = abivirnet.run(both)
     assert scores["Bleu_4"] > abivirnet.run(abivirnet.load_settings(**data))["Bleu_4"] + 30
     shutil.rmtree("motion")
-    shutil.copytree("runs/captions/model", "moved")
+    shutil.copytree("runs/captions-demo/model", "moved")
     assert (
         abivirnet.caption(clips / "bounces up and down/0.mp4", "moved", precision="float32")
         == "a red disc bounces up and down"

@@ -61,7 +61,7 @@ def test_the_demo_is_learned_in_chinese(demo_run):
     Path("zh.json").write_text(json.dumps(clips))
     data = {"VIDEOS": cache / "demo/videos", "CAPTIONS": "zh.json", "CACHE_PATH": cache}
     abivirnet.run(abivirnet.load_settings(**data, PRESET="demo", EVAL_EACH=30))
-    written = dict(line.split("\t") for line in Path("runs/zh/test_captions.txt").read_text("utf-8").splitlines())
+    written = dict(line.split("\t") for line in Path("runs/zh-demo/test_captions.txt").read_text("utf-8").splitlines())
     right = [written[clip["video"]] == clip["captions"][0] for clip in clips if clip["split"] == "test"]
     assert len(right) == 64 and sum(right) >= 0.9 * 64
 
@@ -71,6 +71,7 @@ def test_a_run_of_the_release_keeps_its_tokenizer(monkeypatch):
     given = write_toy_corpus() | {"PRESET": "demo", "MAX_UPDATES": 1, "MAX_CAPTION_LENGTH": 3, "STORE_PATH": "run"}
     Path("c.json").write_text(Path("c.json").read_text().replace("runs", "\\u8dd1\\u6b65"))
     abivirnet.train(abivirnet.load_settings(**given, TOKENIZER="wordpunct"))
+    Path("run/run.json").unlink()
     stored = Path("run/settings.yaml")
     stored.write_text(stored.read_text().replace("TOKENIZER: wordpunct\n", ""))
     assert abivirnet.run(abivirnet.load_settings(**given))["perplexity"] < 100

@@ -129,14 +129,14 @@ def test_fine_tuning_learns_a_new_word_and_keeps_the_old_ones():
         clips = {clip: stored[clip] for clip in list(stored)[:10]}
         others = [stored[clip] for clip in list(stored)[10:30]]
     np.savez("mine.npz", **clips)
-    Path("mine.txt").write_text("".join(f"{clip}\ta wombat is digging\n" for clip in clips))
+    Path("mine.txt").write_text("".join(f"{clip}\ta quokka is digging\n" for clip in clips))
     data = {"CAPTIONS": "mine.txt", "FEATURE_FILES": {"siglip": "mine.npz"}}
     briefly = {"MAX_UPDATES": 60, "EVAL_EACH": 60, "LR": 0.003, "BATCH_SIZE": 64, "WARMUP_UPDATES": 10}
     settings = abivirnet.load_settings(INIT_MODEL="bundled", **data, **briefly)
     tuned, bundled = Captioner.load(abivirnet.train(settings)), Captioner.load(BUNDLED_FOLDER)
-    assert "wombat" not in bundled.vocabulary.words
+    assert "quokka" not in bundled.vocabulary.words
     assert tuned.vocabulary.words[: len(bundled.vocabulary.words)] == bundled.vocabulary.words
     taught = [clips[clip] for clip in abivirnet.load_dataset(settings).splits["train"]]
-    assert set(tuned.caption(taught, SearchOptions())) == {"a wombat is digging"}
-    assert sum("wombat" in caption for caption in tuned.caption(others)) <= 2
+    assert set(tuned.caption(taught, SearchOptions())) == {"a quokka is digging"}
+    assert sum("quokka" in caption for caption in tuned.caption(others)) <= 2
     assert np.linalg.norm(tuned.network.get_layer("logits").vectors[:, -1]) == pytest.approx(1, abs=0.01)

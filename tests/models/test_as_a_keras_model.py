@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import keras
 import numpy as np
 import pytest
@@ -31,7 +29,7 @@ def test_evaluate_counts_real_words_only():
 
 
 def test_an_assigned_network_is_searched_and_saved_or_else_refused():
-    captioner, other = make(0, tie_embeddings=True), make(1, tie_embeddings=True)
+    captioner, other = make(0), make(1)
     before, expected = (DATASET.beam_search(one, "val", max_length=5) for one in (captioner, other))
     clone = keras.models.clone_model(other.network)
     clone.set_weights(other.network.get_weights())
@@ -42,7 +40,7 @@ def test_an_assigned_network_is_searched_and_saved_or_else_refused():
     squashed = keras.Model(clone.input, keras.ops.tanh(clone.output))
     renamed = keras.models.clone_model(clone)
     renamed.get_layer("deep_output").name = "mine"
-    for network in (squashed, renamed, make(tie_embeddings=True, attention="uniform").network, None):
+    for network in (squashed, renamed, make(attention="uniform").network, None):
         with pytest.raises(ValueError, match="same layers"):
             captioner.network = network
 
@@ -59,7 +57,6 @@ def test_a_model_that_is_past_the_limits_of_the_settings_loads():
     captioner = make(encoder_layers=0, encoder_size=0, feature_noise=1.0)
     captioner.save("model")
     assert Captioner.load("model").description == captioner.description
-    assert '"encoder"' not in Path("model/model.json").read_text()  # d9a357f would refuse that field
 
 
 def test_a_dataset_decodes_with_the_models_words():

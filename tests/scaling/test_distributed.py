@@ -30,8 +30,8 @@ settings, devices, stop_at = json.loads(sys.argv[1])
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * devices
 )
-def save_and_stop(folder, objective, state, recent, save=loop.save_checkpoint):
-    save(folder, objective, state, recent)
+def save_and_stop(folder, objective, state, save=loop.save_checkpoint):
+    save(folder, objective, state)
     if state.update == stop_at:
         raise KeyboardInterrupt
 loop.save_checkpoint = save_and_stop
