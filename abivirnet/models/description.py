@@ -41,7 +41,8 @@ class Description(BaseModel):
 def read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION_FILE
     if not path.is_file():
-        raise AbivirnetError(f"{folder} is not a model: it has no {DESCRIPTION_FILE}. Name a run's `model` folder.")
+        fix = "Name a run that has finished training, or its `model` folder."
+        raise AbivirnetError(f"{folder} is not a model: it has no {DESCRIPTION_FILE}. {fix}")
     with reading(path):
         description = Description.model_validate(read_versioned(path, FORMAT_VERSION))
     for stream in description.streams:

@@ -29,8 +29,8 @@ def lacking_a_file(origins: Sequence[Origin], overwrite: bool) -> list[Origin]:
     counts = Counter(standings.values())
     without = f"{len(withheld):,} get none, " if withheld else ""
     log.info(
-        f"{len(current) - len(withheld):,} video(s) already have a .txt file, {counts[Standing.USERS]:,} have one of "
-        f"yours, {without}{counts[Standing.DUE]:,} to do."
+        f"{len(current) - len(withheld):,} video(s) already have a .txt file, "
+        f"{counts[Standing.USERS]:,} have one that you wrote or edited, {without}{counts[Standing.DUE]:,} to do."
     )
     return [origin for origin, standing in standings.items() if standing is Standing.DUE]
 

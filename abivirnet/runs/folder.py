@@ -7,10 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
-from abivirnet.base.files import atomic_write, locked
+from abivirnet.base.files import locked
 from abivirnet.base.messages import AbivirnetError, log
-from abivirnet.base.outputs import RECEIPTS_FOLDER, adopt, check_replaceable
+from abivirnet.base.outputs import adopt, check_replaceable
 from abivirnet.data.splits import SPLITS
+from abivirnet.migration.runs import add_missing_receipts
 from abivirnet.training.history import CHECKPOINT_FILE, HISTORY_FILE, OWN_HISTORY_FILE
 
 FINISHED_FILE = "finished"
@@ -18,7 +19,6 @@ REPORT_FILE = "report.html"
 GENERAL_SKILL_FILE = "general_skill.json"
 REPLACEMENT = ".replacement"  # where a run that will overwrite a model trains
 _MOVING = ".moving"  # the same, once the old run is gone
-_EARLIER = "earlier_results"
 SAMPLES_FILE = "samples.txt"
 
 
@@ -64,7 +64,7 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
             raise record.refusal(folder, differences)
         replaces = has_model(folder) and overwrite and (differences or is_finished(folder))
         place = folder / REPLACEMENT if replaces else folder
-        adopt_outputs(place)
+        _adopt_earlier_outputs(place)
         if record.differences(place) or (is_finished(place) and not has_model(place)):
             _check_unclaimed(place, record, overwrite)
             _clear(place, record)
@@ -76,19 +76,14 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
 
 
 def check_outputs(folder: Path, names: Iterable[str], overwrite: bool) -> None:
-    adopt_outputs(folder)
+    _adopt_earlier_outputs(folder)
     for name in names:
         check_replaceable(folder / name, overwrite, "Move it away.")  # OVERWRITE may also train again
 
 
-def adopt_outputs(folder: Path) -> None:
-    """A run with no receipts wrote the outputs that it has. Any may have been edited since, so copies are kept."""
-    has_trained = has_model(folder) and (is_finished(folder) or (folder / CHECKPOINT_FILE).exists())
-    if has_trained and not (folder / RECEIPTS_FOLDER).exists():
-        for path in filter(Path.is_file, (folder / name for name in _OUTPUTS)):
-            with atomic_write(folder / _EARLIER / path.name) as scratch:
-                shutil.copyfile(path, scratch)
-        _adopt_all(folder)
+def _adopt_earlier_outputs(folder: Path) -> None:
+    if has_model(folder) and (is_finished(folder) or (folder / CHECKPOINT_FILE).exists()):
+        add_missing_receipts(folder, _OUTPUTS)
 
 
 def _adopt_all(folder: Path) -> None:

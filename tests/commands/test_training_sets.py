@@ -61,7 +61,9 @@ def test_doubtful_and_blank_videos_get_no_text_file_and_are_named_each_time(hub,
         printed = capsys.readouterr()
         assert printed.out == written and texts() == {"sure": said_of(90)} and len(hub.loaded) == 1
         assert "v/unsure.mp4 is doubtful" in printed.err and "v/black.mp4 is blank" in printed.err
-    assert "1 video(s) already have a .txt file, 0 have one of yours, 2 get none, 0 to do" in printed.err
+    assert (
+        "1 video(s) already have a .txt file, 0 have one that you wrote or edited, 2 get none, 0 to do" in printed.err
+    )
 
 
 def test_a_text_file_of_ours_comes_and_goes_with_the_limit_and_the_video(hub):

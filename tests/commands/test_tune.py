@@ -1,4 +1,5 @@
 import csv
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from abivirnet import AbivirnetError, load_settings, tune
 from abivirnet.base.messages import Diverged
 from abivirnet.runs.training import TrainedRun
-from tests.support import write_toy_corpus, write_video
+from tests.support import ROOT, write_toy_corpus, write_video
 
 PERIS = {"PRESET": "peris_objects_blstm", "VIDEOS": "v", "CAPTIONS": "c"}
 
@@ -52,6 +53,16 @@ def test_peris_search_resumes_to_the_same_trials_and_picks_the_best(trained):
     Path("c").write_text(Path("c").read_text().replace("cat", "lynx"))
     with pytest.raises(AbivirnetError, match="other captions"):
         tune(load_settings(**PERIS))
+
+
+def test_a_search_that_9cb4654_began_goes_on(trained):
+    Path("runs/tune").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/released/study_9cb4654.log", "runs/tune/study.log")  # the test above, to its interruption
+    best = tune(load_settings(**PERIS))
+    assert [settings.STORE_PATH.name for settings in trained] == [f"trial-{number}" for number in range(5, 11)]
+    assert best["Bleu_4"] == best["settings"]["DECODER_HIDDEN_SIZE"]
+    with pytest.raises(AbivirnetError, match="other LR"):
+        tune(load_settings(**PERIS, LR=0.5))
 
 
 def test_a_trial_that_diverges_is_passed_over(trained):
