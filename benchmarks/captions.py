@@ -7,6 +7,7 @@ import random
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from review import write_review
@@ -67,7 +68,7 @@ def held_out_things(pictures: Path) -> dict[Path, list[str]]:
     return {pictures / Path(row["id"]).name: row["names"].split(", ") for row in rows}
 
 
-def rated_captions(videos: dict[str, Path], model: str, saved: Path, **options: str) -> dict[str, RatedCaption]:
+def rated_captions(videos: dict[str, Path], model: str, saved: Path, **options: Any) -> dict[str, RatedCaption]:
     """Kept in a file, since the peer takes seconds a clip."""
     caption_lines(videos.values(), model, output=saved, **options)
     rows = {Path(row["video"]): row for row in map(json.loads, saved.read_text(encoding="utf-8").splitlines())}

@@ -3,6 +3,7 @@
 import compileall
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rows import MSRVTT, Sample
-from workloads import long_video, ten_second_clip
+from workloads import footage, long_video, seconds_of, ten_second_clip
 
 ROOT = Path(__file__).parent.parent
 ABIVIRNET = [sys.executable, "-m", "abivirnet"]
@@ -96,7 +97,23 @@ def cider(shared: Path, scratch: Path, precision: str) -> Sample:
     return sample
 
 
-def describe(shared: Path, scratch: Path, minutes: str) -> Sample:
+def describe(shared: Path, scratch: Path, commit: str = "") -> Sample:
+    """With a commit, it is the package as it was then."""
+    video = footage(shared, scratch)
+    (folder := scratch / f"describe-{commit}").mkdir()
+    if commit:
+        subprocess.run(["git", "archive", "-o", folder / "old.zip", commit, "abivirnet"], cwd=ROOT, check=True)
+        shutil.unpack_archive(folder / "old.zip", folder)
+    run("describe", ten_second_clip(shared), folder=folder)  # fills the caches
+
+    def sample() -> dict[str, float]:
+        finished = run("describe", video, folder=folder)
+        return {"rate": seconds_of(video) / finished.seconds, "peak_mb": finished.peak_mb}
+
+    return sample
+
+
+def describe_long(shared: Path, scratch: Path, minutes: str) -> Sample:
     video = long_video(scratch, int(minutes))
     run("caption", video, folder=scratch)  # fills the caches
 

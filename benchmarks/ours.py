@@ -20,7 +20,7 @@ from rows import (
     VOCABULARY,
     Sample,
 )
-from workloads import long_video, pictures, some_clips, timed
+from workloads import all_clips, long_video, pictures, timed
 
 from abivirnet import Settings, VideoCaptioner
 from abivirnet.backbones.googlenet.weights import convolutions
@@ -138,8 +138,8 @@ def beam(shared: Path, scratch: Path, precision: str) -> Sample:
 
 def caption(shared: Path, scratch: Path) -> Sample:
     captioner = VideoCaptioner()
-    clips = some_clips(shared)
-    return timed(lambda: list(captioner.caption_all(clips)), len(clips), repeats=3)
+    clips = all_clips(shared)
+    return timed(lambda: list(captioner.caption_all(clips)), len(clips))
 
 
 def _backbone(name: str, weights: Path | None, precision: str, count: int, gflop: float, repeats: int) -> Sample:

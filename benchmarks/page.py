@@ -72,9 +72,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds kinetics/ACTION/*.mp4")
     parser.add_argument("--cache", default="cache")
+    parser.add_argument("--all-frames", action="store_true")
     parser.add_argument("--only", choices=("search", "speed"))
     arguments = parser.parse_args()
-    pairs = list(abivirnet.describe(arguments.data / "kinetics", cache=arguments.cache).items())
+    found = abivirnet.describe(arguments.data / "kinetics", cache=arguments.cache, all_frames=arguments.all_frames)
+    pairs = list(found.items())
     random.Random(0).shuffle(pairs)  # so that ties favour no action
     described = {Path(video): cues for video, cues in pairs}
     with tempfile.TemporaryDirectory() as name, start_chromium() as driver:

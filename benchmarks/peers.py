@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
-from workloads import long_video, pictures, some_clips, timed
+from workloads import all_clips, long_video, pictures, timed
 
 
 def baseline(shared: Path, scratch: Path, precision: str) -> Sample:
@@ -64,7 +64,7 @@ def caption(shared: Path, scratch: Path, precision: str) -> Sample:
 
     options = HubOptions(precision=precision, max_length=48)
     peer = HubCaptioner(HubModel(DEFAULT_TEACHER, is_folder=False), options, one_sentence=True)
-    clips = [(Clip(clip), 3) for clip in some_clips(shared)]
+    clips = [(Clip(clip), 3) for clip in all_clips(shared)]
     list(peer.caption_clips(clips[:1]))
     return timed(lambda: list(peer.caption_clips(clips)), len(clips), warm=False)
 

@@ -9,6 +9,7 @@ CAFFEMODEL = "data/googlenet/imagenet.caffemodel"
 PROTOTXT = "data/googlenet/imagenet_deploy.prototxt"
 CLIPS = "data/msvd/clips"
 MSRVTT = "data/msrvtt"
+HD_VIDEOS = ("data/speech/keyboard-with-burnt-in-text.mp4", "data/speech/rabbit-with-voice.mp4")
 
 # The sizes of the model, on both sides.
 FRAMES = 26
@@ -60,7 +61,11 @@ ROWS = {
     "prepare": Row("seconds", "commands.prepare", (), (CLIPS,), ("psutil",)),
     "int8_cider": Row("CIDEr", "commands.cider:int8", ("commands.cider:float32",), (f"{MSRVTT}/videos",)),
     "serve": Row("requests/s", "serving.serve", (), (CLIPS,), ("fastapi", "psutil")),
-    "describe": Row("times as fast as it plays", "commands.describe:30", ("commands.describe:1",)),
+    "serve_busy": Row("captions/s", "serving.caption:busy", ("serving.caption:idle",), (CLIPS,), ("fastapi", "psutil")),
+    "describe": Row(
+        "times as fast as it plays", "commands.describe", ("commands.describe:9cb4654",), (CLIPS, *HD_VIDEOS)
+    ),
+    "describe_long": Row("times as fast as it plays", "commands.describe_long:30", ("commands.describe_long:1",)),
     "decode_long": Row("files/s", "ours.decode_long", ("peers.decode_long",)),
     "decode_short": Row("files/s", "ours.decode_short", ("peers.decode_short",), (CLIPS,), ("cv2",)),
     "descriptors": Row("frames/s", "ours.descriptors", ("peers.playing",), (CLIPS,)),

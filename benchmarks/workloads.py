@@ -1,12 +1,12 @@
 """The inputs that both sides get, and the stopwatch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import av
 import numpy as np
-from rows import CLIPS, Sample
+from rows import CLIPS, HD_VIDEOS, Sample
 
 from abivirnet.video.container import open_video
 
@@ -30,18 +30,44 @@ def pictures(count: int) -> np.ndarray:
     return np.random.default_rng(0).integers(0, 256, (count, 224, 224, 3), "uint8")
 
 
-def some_clips(shared: Path) -> list[Path]:
-    return sorted((shared / CLIPS).iterdir())[::4]
+def all_clips(shared: Path) -> list[Path]:
+    return sorted((shared / CLIPS).iterdir())
 
 
 def ten_second_clip(shared: Path) -> Path:
     """The real clip that is nearest that length."""
+    return min(all_clips(shared), key=lambda clip: abs(seconds_of(clip) - 10))
 
-    def seconds(clip: Path) -> float:
-        with open_video(clip) as stream:
-            return (stream.container.duration or 0) / 1e6
 
-    return min(sorted((shared / CLIPS).iterdir()), key=lambda clip: abs(seconds(clip) - 10))
+def join(clips: Iterable[Path], path: Path, size: tuple[int, int], rate: int = 25) -> list[float]:
+    """Writes the clips one after another, each at its own speed. Returns the time of each join."""
+    width, height = size
+    written = 0
+    ends = [0.0]
+    with av.open(path, "w") as output:
+        stream = output.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"}, width=width, height=height)
+        for clip in clips:
+            with open_video(clip) as source:
+                for number, frame in enumerate(source.container.decode(source), 1):
+                    picture = frame.to_ndarray(width=width, height=height, format="yuv420p")
+                    while written / rate < ends[-1] + number / (source.average_rate or rate):
+                        output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "yuv420p")))
+                        written += 1
+            ends.append(written / rate)
+        output.mux(stream.encode())
+    return ends[1:-1]
+
+
+def footage(shared: Path, scratch: Path) -> Path:
+    """Over two minutes of real clips and their cuts, at 720p and 30 frames/s. MSVD's are scaled up."""
+    if not (path := scratch / "footage.mp4").exists():
+        join([*(shared / name for name in HD_VIDEOS), *all_clips(shared)], path, (1280, 720), 30)
+    return path
+
+
+def seconds_of(video: Path) -> float:
+    with open_video(video) as stream:
+        return (stream.container.duration or 0) / 1e6
 
 
 def long_video(scratch: Path, minutes: int = 10) -> Path:

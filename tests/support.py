@@ -14,6 +14,8 @@ import pytest
 from PIL import Image
 
 from abivirnet.data import Dataset
+from abivirnet.video.scan import Scan
+from abivirnet.video.shots import find_shots
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests/released/d9a357f"
@@ -133,3 +135,7 @@ def array(tensor):
     from keras import ops
 
     return ops.convert_to_numpy(ops.cast(tensor, "float32"))
+
+
+def shots_of(path):
+    return list(find_shots(Scan(path)))

@@ -38,7 +38,7 @@ def build(data: Path, pictures: Path, work: Path, target: Path) -> list[str]:
         captioner, dataset = train(sources, stage, embedder, captioner, work / stage.name)
     assert captioner
     finish(captioner, sources, dataset, work / "finished")
-    return shrink(str(work / "finished"), str(target), published=True)
+    return shrink(str(work / "finished"), str(target), published=True, by_need=True)
 
 
 def train(

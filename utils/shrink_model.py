@@ -10,7 +10,7 @@ from abivirnet.cli.console import print_results
 from abivirnet.inference.trained_models import model_folder
 
 
-def shrink(source: str, target: str, published: bool = False) -> list[str]:
+def shrink(source: str, target: str, published: bool = False, by_need: bool = False) -> list[str]:
     start_keras()
     from abivirnet.models import Captioner
 
@@ -18,7 +18,8 @@ def shrink(source: str, target: str, published: bool = False) -> list[str]:
     streams = tuple(replace(stream, weights=None) for stream in captioner.description.streams)  # no local paths
     if published:
         streams = tuple(replace(stream, fingerprint=BACKBONES[stream.name]().fingerprint) for stream in streams)
-    captioner.description = captioner.description.model_copy(update={"streams": streams})
+    sampling = "by_need" if by_need else captioner.description.frame_sampling
+    captioner.description = captioner.description.model_copy(update={"streams": streams, "frame_sampling": sampling})
     captioner.save(target)
     return [target]
 

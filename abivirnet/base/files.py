@@ -4,7 +4,6 @@ import errno
 import hashlib
 import json
 import os
-import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 from filelock import FileLock, Timeout
 
 from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.scratch import scratch_path
 
 PathLike = str | os.PathLike[str]
 
@@ -115,15 +115,11 @@ def unless_read_only() -> Iterator[None]:
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a scratch path with the same extension, which replaces `path` once the block has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
-    try:
-        with writing(path, scratch):
-            yield scratch
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-            scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with scratch_path(path.parent, suffix=path.suffix) as scratch, writing(path, scratch):
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from logging.handlers import BufferingHandler
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 log = logging.getLogger("abivirnet")
+_keepers: ContextVar[tuple[logging.Handler, ...]] = ContextVar("keepers", default=())
 
 _LOG_INTERVAL = 15  # seconds
 _BREAKS = str.maketrans({mark: ascii(mark)[1:-1] for mark in "\t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"})
@@ -37,14 +39,20 @@ def some_of(names: Iterable[str], count: int = 3) -> str:
 
 @contextmanager
 def kept_warnings() -> Iterator[list[logging.LogRecord]]:
-    """Yields a list that the block's warnings and errors are added to, for a user who is elsewhere."""
+    """Yields a list that the block's warnings and errors are added to, for a user who is elsewhere.
+
+    Another thread's are added only if it runs in a copy of this context, so that no user gets another's.
+    """
     handler = BufferingHandler(capacity=1 << 30)
     handler.setLevel(logging.WARNING)
+    handler.addFilter(lambda record: handler in _keepers.get())
+    token = _keepers.set((*_keepers.get(), handler))
     log.addHandler(handler)
     try:
         yield handler.buffer
     finally:
         log.removeHandler(handler)
+        _keepers.reset(token)
 
 
 class _LoggedBar(tqdm):

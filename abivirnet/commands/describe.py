@@ -19,7 +19,7 @@ from abivirnet.inference.description_cache import cache_file, read_cues, write_c
 from abivirnet.inference.identity import captioner_identity
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
-from abivirnet.inference.whole_video import Incomplete, default_frames_per_second, describe_videos
+from abivirnet.inference.whole_video import Incomplete, describe_videos
 from abivirnet.inference.workers import in_order, spread
 from abivirnet.report.collection import PageOptions
 from abivirnet.report.cues import Cue, Described
@@ -123,15 +123,16 @@ def _describe_all(
     options: Mapping[str, Any],
 ) -> Described:
     """Yields in order. A collection's videos are each stored as soon as they are done, and not done again."""
-    rate = default_frames_per_second(model)
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
+    if frames_per_second:
+        options = {**options, "all_frames": True}
     load = captioner_loader(model, options)
-    identity = captioner_identity(model, options, frames_per_second, rate) if is_collection else ""
+    identity = captioner_identity(model, options, frames_per_second) if is_collection else ""
     stored = {video: cache_file(Path(cache), identity, video) for video in files if is_collection and video.is_file()}
     done = {video for video, path in stored.items() if read_cues(path) is not None}
     to_do = [video for video in files if video not in done]
-    describe_some = partial(describe_videos, frames_per_second=frames_per_second, default_rate=rate)
+    describe_some = partial(describe_videos, frames_per_second=frames_per_second)
     results = spread(load, describe_some, to_do, scheduler)
     if is_collection:
         log.info(f"{len(done):,} video(s) already described, {len(to_do):,} to do.")

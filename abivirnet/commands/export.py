@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.base.files import PathLike, as_list, write_json, writing
 from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.scratch import scratch_path
 from abivirnet.data.features.streams import Stream
 from abivirnet.data.vocabulary import SPECIAL_TOKENS
 from abivirnet.inference.trained_models import check_backbone_names, model_folders, weights_for
@@ -46,8 +46,8 @@ def export(
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise AbivirnetError(f"{target} is already there. Name a new or empty folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=target.absolute().parent) as name, writing(target, Path(name)):
-        scratch = Path(name)
+    with scratch_path(target.absolute().parent) as scratch, writing(target, scratch):
+        scratch.mkdir()
         if precision == "int8" and suits_int8(description):
             facts = _copied(*int8_decoder(source, description), scratch)
         else:
@@ -78,6 +78,8 @@ def _export_stream(stream: Stream, weights: PathLike | None, scratch: Path, prec
         else:
             facts = kind.write_graphs(folder, weights, precision)
         stream.check_weights(facts["fingerprint"])
+        for shortcut in set(folder.iterdir()) - set(stage_files(folder)):
+            shortcut.unlink()
     graphs = [path.relative_to(scratch).as_posix() for path in stage_files(folder)]
     return about | {"preprocessing": asdict(preprocessing), "graphs": graphs}
 

@@ -10,7 +10,7 @@ from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.base.options import given
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, VideoCaptioner
-from abivirnet.inference.whole_video import default_frames_per_second
+from abivirnet.video.in_memory import delete_abandoned_copies
 
 
 def serve(
@@ -33,16 +33,18 @@ def serve(
     from abivirnet.server.hosts import OwnHostsOnly
 
     with _listening(host, port) as listener:  # first, since the model may take a minute to load
+        delete_abandoned_copies()
         captioner = VideoCaptioner(model, **given(options))
-        app = make_app(captioner, default_frames_per_second(model), round(max_upload_mb * 1e6), max_queue)
+        app = make_app(captioner, round(max_upload_mb * 1e6), max_queue, lambda: server.should_exit)
         app.add_middleware(OwnHostsOnly, listening=host, names=allow_host)
+        server: uvicorn.Server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         address = f"[{host}]" if ":" in host else host
         log.info(
             f"Serving on http://{address}:{listener.getsockname()[1]}, where you can drop a video. Ctrl+C stops it."
         )
         try:
-            uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
-        except KeyboardInterrupt:  # which uvicorn raises again, once it has finished what it had taken on
+            server.run([listener])
+        except KeyboardInterrupt:  # which uvicorn raises again, once it has answered every request
             log.info("Stopped.")
     return ()
 

@@ -10,7 +10,7 @@ from abivirnet.base.options import given
 from abivirnet.data.features.identity import content_key
 from abivirnet.report.cues import Cue
 
-FORMAT_VERSION = 1  # raise it when a video would be cut or merged differently
+FORMAT_VERSION = 2  # raise it when a video would be cut or merged differently
 
 
 def cache_file(cache: Path, identity: str, video: Path) -> Path:

@@ -21,7 +21,7 @@ from abivirnet.inference.trained_models import (
 from abivirnet.models.description import read_description
 from abivirnet.search.steering import check_style
 
-_NOT_SEARCH = ("weights", "backbone", "encoder", "precision")
+_NOT_SEARCH = ("weights", "backbone", "encoder", "precision", "all_frames")
 
 
 def captioner_identity(model: Models, options: Mapping[str, Any], *others: object) -> str:
@@ -35,6 +35,7 @@ def captioner_identity(model: Models, options: Mapping[str, Any], *others: objec
     search = search_with(description.search, {name: options[name] for name in options if name not in _NOT_SEARCH})
     check_style(description.words, search.style)
     precision = options.get("precision", "auto")
+    is_by_need = description.frame_sampling == "by_need" and not options.get("all_frames")
     weights = options.get("weights", {})
     check_backbone_names(description, weights)
     fingerprints = [
@@ -42,4 +43,4 @@ def captioner_identity(model: Models, options: Mapping[str, Any], *others: objec
         for stream in description.streams
         if stream.name in weights
     ]
-    return digest([__version__, files, asdict(search), precision, fingerprints, *others])[:32]
+    return digest([__version__, files, asdict(search), precision, fingerprints, is_by_need, *others])[:32]

@@ -27,7 +27,12 @@ _STYLE_WITH_CAMERA = "detailed"
 
 class TrainedCaptioner:
     def __init__(
-        self, model: Models, weights: Mapping[str, PathLike], precision: str, search: Mapping[str, object]
+        self,
+        model: Models,
+        weights: Mapping[str, PathLike],
+        precision: str,
+        search: Mapping[str, object],
+        all_frames: bool,
     ) -> None:
         precision = captioning_precision(precision)
         report_newer_run(model)
@@ -38,19 +43,19 @@ class TrainedCaptioner:
         report_idle_options(description.search, self._options)
         check_backbone_names(description, weights)
         self.num_frames = description.num_frames
+        self.by_need = description.frame_sampling == "by_need" and not all_frames
         self._stream_names = [stream.name for stream in description.streams]
         weights = {**self._searcher.weights_copies, **weights}
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
+        for backbone in self._backbones:
+            backbone.takes_shortcuts = self.by_need
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
         tells_camera = self._options.style == _STYLE_WITH_CAMERA
-        jobs = (
-            Job(clip, self._backbones, frames, explained, skips_blanks=True, movement=measured or tells_camera)
-            for clip, frames in clips
-        )
-        embedded = embed_videos(jobs)
+        asked = {"skips_blanks": True, "movement": measured or tells_camera, "by_need": self.by_need}
+        embedded = embed_videos(Job(clip, self._backbones, frames, explained, None, **asked) for clip, frames in clips)
         while batch := list(islice(embedded, 1 if self._searcher.suits_single_clips else CLIPS_PER_SEARCH)):
             shown = [one for one in batch if isinstance(one, Embedded) and one.features]
             clips_read = [stack_streams(one.features, self.num_frames) for one in shown]

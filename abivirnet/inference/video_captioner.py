@@ -29,6 +29,7 @@ class CaptionerKeywords(SearchKeywords, total=False):
     backbone: PathLike | Iterable[PathLike]
     encoder: PathLike | Iterable[PathLike]
     prompt: str | None
+    all_frames: bool
 
 
 class VideoCaptioner:
@@ -42,6 +43,7 @@ class VideoCaptioner:
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
         encoder: The file that defines its encoder, if that is your own.
         prompt: The prompt for a model from the Hub.
+        all_frames: Has the bundled model look at [all its frames, in full](captioning.md#frames), which is slower.
         search: Fields of `SearchOptions`, which override the model's own.
     """
 
@@ -54,6 +56,7 @@ class VideoCaptioner:
         backbone: PathLike | Iterable[PathLike] = (),
         encoder: PathLike | Iterable[PathLike] = (),
         prompt: str | None = None,
+        all_frames: bool = False,
         **search: Unpack[SearchKeywords],
     ) -> None:
         search_with(SearchOptions(), given(search))  # refuses a value past its limit, before anything is loaded
@@ -66,8 +69,9 @@ class VideoCaptioner:
         else:
             check_no_prompt(model, prompt)
             define_classes(backbone, encoder)
-            self._captioner = TrainedCaptioner(model, weights or {}, precision, given(search))
+            self._captioner = TrainedCaptioner(model, weights or {}, precision, given(search), all_frames)
         self.num_frames = self._captioner.num_frames
+        self.by_need = self._captioner.by_need
 
     def caption(self, video: Video) -> str:
         """The caption of one video: a path, bytes, a binary file object, or uint8 RGB `(frames, height, width, 3)`."""

@@ -4,20 +4,23 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, tee
 from pathlib import Path
 
-from abivirnet.base.files import as_list
+from tqdm import tqdm
+
 from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.inference.clip_caption import ClipCaption
 from abivirnet.inference.keywords import find_keywords, join_keywords
-from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.report.cues import Cue, as_sentence
 from abivirnet.report.pages import data_url
 from abivirnet.video.clip import Clip
-from abivirnet.video.shots import SHORTEST_BLANK, Piece, Shot, cut_into_pieces, find_shots
+from abivirnet.video.scan import Advance, Scan
+from abivirnet.video.shots import LONGEST, SHORTEST_BLANK, Piece, cut_into_pieces, find_shots
 
-_BUNDLED_FRAMES_PER_SECOND = 0.6  # it was trained on 2 to 6 frames of clips of 10 to 30 seconds
+_BY_NEED_PER_SECOND = 0.6  # the frames to choose from. The bundled model was trained on 2 to 6 of a clip
 _TRIM = 0.1  # seconds off each end of a piece: a cut is only known to within a frame or two
 _LONGEST_CLIP = 30  # seconds: a video of one shot gets one sentence, up to this length
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "some"})
@@ -27,49 +30,42 @@ class Incomplete(list[Cue]):
     """The cues of a video of which some part could not be read."""
 
 
-def default_frames_per_second(model: Models) -> float | None:
-    return _BUNDLED_FRAMES_PER_SECOND if as_list(model) == [BUNDLED] else None
-
-
 def describe_videos(
-    captioner: VideoCaptioner,
-    videos: Sequence[Path],
-    frames_per_second: float | None,
-    default_rate: float | None = None,
+    captioner: VideoCaptioner, videos: Sequence[Path], frames_per_second: float | None
 ) -> Iterator[list[Cue] | AbivirnetError]:
-    """Each video's cues, or why it could not be read. Without `frames_per_second`, pieces get `default_rate`."""
+    """Each video's cues, or why it could not be read."""
     for video in videos:
-        try:
-            yield _describe(captioner, video, frames_per_second, default_rate)
-        except AbivirnetError as error:
-            yield error
+        with progress(None, f"Describing {video.name}", "s") as bar:
+            try:
+                cues: list[Cue] | AbivirnetError = describe_video(
+                    captioner, video, partial(_show, bar), frames_per_second
+                )
+            except AbivirnetError as error:
+                cues = error
+        yield cues
 
 
-def _describe(
-    captioner: VideoCaptioner, video: Path, frames_per_second: float | None, default_rate: float | None
+def _show(bar: tqdm, seconds: float, length: float | None) -> None:
+    bar.total = length and math.ceil(max(length, seconds))
+    bar.update(int(seconds) - bar.n)
+
+
+def describe_video(
+    captioner: VideoCaptioner, video: Path, advance: Advance, frames_per_second: float | None = None
 ) -> list[Cue]:
-    with progress(None, f"Finding shots in {video.name}", "s") as bar:
-
-        def advance(seconds: float, length: float | None) -> None:
-            bar.total = length and math.ceil(max(length, seconds))
-            bar.update(int(seconds) - bar.n)
-
-        shots = find_shots(video, advance)
-    pieces = cut_into_pieces(shots)
-    is_one_clip = len({piece.shot for piece in pieces}) == 1 and _covers(pieces, shots)
-    if is_one_clip:  # so that it is read just as `caption` reads it
-        pieces = [Piece(pieces[0].start, pieces[-1].end, pieces[0].shot)]
-    if not pieces:
+    """Pieces are captioned while the later ones are being found. `advance` is called often, and may raise to stop."""
+    scan = Scan(video, advance, keeps_frames=captioner.by_need)
+    pieces, to_read = tee(_pieces(scan, captioner, frames_per_second))
+    captioned = captioner.caption_clips((job for _, job in to_read), explained=True)
+    results: list[tuple[Piece, Cue | AbivirnetError]] = []
+    for result, (piece, _) in zip(captioned, pieces, strict=True):
+        if isinstance(result, AbivirnetError):
+            results.append((piece, result))
+        elif not result.is_blank:
+            results.append((piece, _cue(piece, result)))
+        scan.report()
+    if not results:
         log.warning(f"{video} is blank throughout, so it has no description.")
-    clips = [_clip(video, piece, frames_per_second or default_rate, captioner.num_frames) for piece in pieces]
-    if is_one_clip:
-        clips = [(Clip(video), clips[0][1] if frames_per_second else captioner.num_frames)]
-    captioned = progress(captioner.caption_clips(clips, explained=True), "Describing", "shot", len(pieces))
-    results = [
-        (piece, _cue(piece, result) if isinstance(result, ClipCaption) else result)
-        for piece, result in zip(pieces, captioned, strict=True)
-        if isinstance(result, AbivirnetError) or not result.is_blank
-    ]
     faults = [(piece, result) for piece, result in results if not isinstance(result, Cue)]
     cues = merge_cues((piece.shot, result) for piece, result in results if isinstance(result, Cue))
     if faults and not cues:
@@ -79,18 +75,34 @@ def _describe(
     return Incomplete(cues) if faults else cues
 
 
-def _covers(pieces: list[Piece], shots: list[Shot]) -> bool:
-    """Whether they are all of a short video, with no blank stretch left out."""
-    seconds = shots[-1].end - shots[0].start
-    return seconds <= _LONGEST_CLIP and pieces[-1].end - pieces[0].start > seconds - SHORTEST_BLANK
+def _pieces(
+    scan: Scan, captioner: VideoCaptioner, frames_per_second: float | None
+) -> Iterator[tuple[Piece, tuple[Clip, int]]]:
+    """Each with its clip, and how many frames to take of that."""
+
+    def frames(piece: Piece, rate: float | None) -> int:
+        wanted = max(math.ceil((piece.end - piece.start) * rate), 2) if rate else captioner.num_frames
+        return min(wanted, captioner.num_frames)
+
+    pieces = cut_into_pieces(find_shots(scan))
+    first = list(islice(pieces, math.ceil(_LONGEST_CLIP / LONGEST) + 1))
+    if _are_one_clip(first, scan):  # so that it is read just as `caption` reads it
+        whole = first[0]._replace(end=first[-1].end)
+        yield whole, (Clip(scan.path), frames(whole, frames_per_second))
+        return
+    for piece in chain(first, pieces):
+        count = frames(piece, _BY_NEED_PER_SECOND if captioner.by_need else frames_per_second)
+        trim = min(_TRIM, (piece.end - piece.start) / 4)
+        span = piece.start + trim, piece.end - trim
+        kept = scan.frames(span, count)
+        yield piece, (Clip(scan.path, span) if kept is None else Clip(scan.path, frames=kept), count)
 
 
-def _clip(video: Path, piece: Piece, frames_per_second: float | None, most: int) -> tuple[Clip, int]:
-    seconds = piece.end - piece.start
-    trim = min(_TRIM, seconds / 4)
-    # In pairs, since the backbone builds and keeps its kernels for each number of frames.
-    frames = 2 * math.ceil(seconds * frames_per_second / 2) if frames_per_second else most
-    return Clip(video, (piece.start + trim, piece.end - trim)), min(frames, most)
+def _are_one_clip(pieces: list[Piece], scan: Scan) -> bool:
+    """Whether they are one shot, and all of a short video, with no blank stretch left out."""
+    if len({piece.shot for piece in pieces}) != 1:
+        return False
+    return scan.seconds <= _LONGEST_CLIP and pieces[-1].end - pieces[0].start > scan.seconds - SHORTEST_BLANK
 
 
 def _cue(piece: Piece, found: ClipCaption) -> Cue:

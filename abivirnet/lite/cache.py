@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 import uuid
 import zlib
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from abivirnet import __version__
@@ -17,9 +18,13 @@ from abivirnet.base.files import digest, read_versioned, write_json
 from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.lite.child import CannotConvert, missing_package
 
-FORMAT_VERSION = 1  # raise it when the same weights would give other graphs
+FORMAT_VERSION = 2  # raise it when the same weights would give other graphs
 
-_MANIFEST = "graphs.json"
+_MANIFEST = "graphs.json"  # its time is when the folder was last used
+_MOST_BYTES = 1 << 30
+_MOST_IDLE_SECONDS = 30 * 24 * 3600
+_LOADING_SECONDS = 600  # for which a folder is spared, since a process may still be opening its graphs
+_ANY_FOLDER = "v[0-9]*/*-" + "[0-9a-f]" * 16
 
 
 class Converted(NamedTuple):
@@ -33,8 +38,28 @@ def cached(name: str, identity: object, make: Callable[[Path], dict[str, Any]]) 
         raise CannotConvert.for_want_of(package)
     root = os.environ.get("ABIVIRNET_INT8_CACHE") or user_cache_path("abivirnet") / "int8"
     folder = Path(root, f"v{FORMAT_VERSION}", f"{name}-{digest([__version__, identity])[:16]}").expanduser().absolute()
-    if found := _if_whole(folder):
-        return found
+    converted = _if_whole(folder) or _made_once(name, folder, make)
+    with suppress(OSError):  # the cache may be read-only, or another process may be pruning it
+        (folder / _MANIFEST).touch()
+        _prune(folder.parent.parent)
+    return converted
+
+
+def _prune(root: Path) -> None:
+    """Deletes what killed conversions left, what has long been idle, and the least recently used beyond the limit."""
+    for scratch in list(root.glob(f"{_ANY_FOLDER}.partial-*")):
+        with suppress(Timeout), FileLock(scratch.with_suffix(".lock"), blocking=False):
+            shutil.rmtree(scratch, ignore_errors=True)
+    last_used = {manifest.parent: manifest.stat().st_mtime for manifest in root.glob(f"{_ANY_FOLDER}/{_MANIFEST}")}
+    total = 0
+    for folder in sorted(last_used, key=last_used.__getitem__, reverse=True):
+        total += sum(path.stat().st_size for path in folder.iterdir())
+        idle = time.time() - last_used[folder]
+        if idle > (_LOADING_SECONDS if total > _MOST_BYTES else _MOST_IDLE_SECONDS):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _made_once(name: str, folder: Path, make: Callable[[Path], dict[str, Any]]) -> Converted:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
@@ -55,8 +80,6 @@ def _if_whole(folder: Path) -> Converted | None:
 
 def _made(name: str, folder: Path, make: Callable[[Path], dict[str, Any]]) -> Converted:
     log.info(f"Converting {name} to int8, in {folder.parent}. This happens once, and takes up to a minute.")
-    for stale in folder.parent.glob(f"{folder.name}.partial-*"):
-        shutil.rmtree(stale, ignore_errors=True)
     # A name of its own, since the child of a killed process may still be writing.
     scratch = folder.with_suffix(f".partial-{uuid.uuid4().hex}")
     scratch.mkdir()

@@ -48,19 +48,17 @@ class Graph:
 
 
 class GraphPool:
-    """Up to `copies` interpreters of one file. Each holds the weights, so one is made only when the rest are busy."""
+    """`copies` interpreters of one file. They are all opened at once, since the cache may later be pruned."""
 
     def __init__(self, path: Path, copies: int) -> None:
-        self._path = path
-        self._idle = LifoQueue[Graph | None]()
-        for graph in [*[None] * (copies - 1), Graph(path)]:
-            self._idle.put(graph)
+        self._idle = LifoQueue[Graph]()
+        for _ in range(copies):
+            self._idle.put(Graph(path))
 
     @contextmanager
     def borrowed(self) -> Iterator[Graph]:
         graph = self._idle.get()
         try:
-            graph = graph or Graph(self._path)
             yield graph
         finally:
             self._idle.put(graph)

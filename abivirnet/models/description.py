@@ -25,7 +25,7 @@ class Description(BaseModel):
     format_version: int = FORMAT_VERSION
     architecture: Architecture
     streams: tuple[Stream, ...]
-    frame_sampling: Literal["even"] = "even"
+    frame_sampling: Literal["even", "by_need"] = "even"
     num_frames: int
     search: SearchOptions
     tokenizer: Tokenizer = "wordpunct"

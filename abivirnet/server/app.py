@@ -1,28 +1,27 @@
 """The routes. A video comes only as an upload, and never as a path or a URL."""
 
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from tempfile import gettempdir
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import FastAPI, File, HTTPException, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 from pydantic import BaseModel
 
 from abivirnet import __version__
-from abivirnet.base.messages import AbivirnetError, kept_warnings, log
+from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.inference.video_captioner import VideoCaptioner
-from abivirnet.inference.whole_video import describe_videos
+from abivirnet.inference.whole_video import describe_video
 from abivirnet.report.pages import render
+from abivirnet.server.jobs import Answer, Job, Progress, Result, Work
 from abivirnet.server.limits import Limits, too_large
+from abivirnet.server.turns import Turns
 from abivirnet.video.clip import Clip
-from abivirnet.video.in_memory import as_clip
 from abivirnet.video.playable import why_unplayable
+from abivirnet.video.scan import Advance
 
-Result = TypeVar("Result")
 Upload = Annotated[UploadFile, File(description="A video, or a picture")]
 
 
@@ -30,10 +29,9 @@ class Fault(BaseModel):
     detail: str
 
 
-class Captioned(BaseModel):
+class Captioned(Answer):
     caption: str
     confidence: float
-    warnings: list[str]
 
 
 class TimedCaption(BaseModel):
@@ -45,60 +43,57 @@ class TimedCaption(BaseModel):
     keywords: list[str] | None = None
 
 
-class Described(BaseModel):
+class Described(Answer):
     cues: list[TimedCaption]
-    warnings: list[str]
     unplayable: str | None = None
 
 
-def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: int, max_queue: int) -> FastAPI:
+def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopping: Callable[[], bool]) -> FastAPI:
     app = FastAPI(title="ABiViRNet", summary="Describes video in sentences.", version=__version__, redoc_url=None)
-    app.add_middleware(Limits, max_bytes=max_bytes, max_queue=max_queue)
-    worker = ThreadPoolExecutor(1)  # one video already keeps all the cores busy
-    turn = asyncio.Lock()
+    app.add_middleware(Limits, max_bytes=max_bytes, max_queue=max_queue, is_stopping=is_stopping)
+    turns = Turns()  # one video already keeps all the cores busy
     reasons = {
         403: "The request names another host, or comes from another site's page",
         408: "The upload stalled",
         413: f"The upload is over {max_bytes / 1e6:g} MB",
         422: "There is no video, or it cannot be read",
-        503: f"{max_queue} videos are already waiting",
+        503: f"{max_queue} videos are already waiting, or the server is stopping",
         507: "The server could not store the upload",
     }
     faults: dict[int | str, Any] = {code: {"model": Fault, "description": why} for code, why in reasons.items()}
 
-    async def in_turn(request: Request, video: UploadFile, work: Callable[[Clip], Result]) -> tuple[Result, list[str]]:
+    def start(video: UploadFile, work: Work[Result]) -> Job[Result]:
         if (video.size or 0) > max_bytes:
             raise too_large(max_bytes)
-
-        def do() -> tuple[Result, list[str]]:
-            with kept_warnings() as warnings, as_clip(video.file, "The upload") as clip:
-                return work(clip), [record.getMessage() for record in warnings]
-
-        async with turn:
-            if await request.is_disconnected():
-                raise HTTPException(408, "The client has gone.")
-            return await asyncio.get_running_loop().run_in_executor(worker, do)
+        return Job(video.file, work, turns, is_stopping)
 
     @app.post("/caption", responses=faults)
     async def caption(request: Request, video: Upload) -> Captioned:
         """One sentence for the whole clip, and the chance that it is right."""
-        rated, warnings = await in_turn(request, video, lambda clip: captioner.rate(clip.path))
-        return Captioned(**rated._asdict(), warnings=warnings)
+        job = start(video, lambda clip, _: Captioned(**captioner.rate(clip.path)._asdict()))
+        async for _ in job.progress(request):
+            pass
+        return job.result()
 
-    @app.post("/describe", responses=faults, response_model_exclude_none=True)
-    async def describe(request: Request, video: Upload, details: bool = False) -> Described:
-        """A sentence for each shot, with its times in seconds. `details` adds what the front page shows."""
+    @app.post("/describe", responses=faults, response_model=Described, response_model_exclude_none=True)
+    async def describe(request: Request, video: Upload, details: bool = False, progress: bool = False) -> Any:
+        """A sentence for each shot, with its times in seconds. `details` adds what the front page shows.
+
+        With `progress`, the answer is JSON Lines: any number with `seconds` and `length`, then the result or `detail`.
+        """
         left_out = {} if details else {"thumbnail": None, "keywords": None}
 
-        def described(clip: Clip) -> Described:
-            (cues,) = describe_videos(captioner, [clip.path], None, default_rate)
-            if isinstance(cues, AbivirnetError):
-                raise cues
+        def described(clip: Clip, advance: Advance) -> Described:
+            cues = describe_video(captioner, clip.path, advance)
             timed = [TimedCaption.model_validate(asdict(cue) | left_out) for cue in cues]
-            return Described(cues=timed, warnings=[], unplayable=why_unplayable(clip.path) if details else None)
+            return Described(cues=timed, unplayable=why_unplayable(clip.path) if details else None)
 
-        answer, warnings = await in_turn(request, video, described)
-        return answer.model_copy(update={"warnings": warnings})
+        job = start(video, described)
+        reports = job.progress(request)
+        async for report in reports:
+            if progress:  # only now, so that a video that cannot be opened gets its status
+                return StreamingResponse(_lines(report, reports, job), media_type="application/x-ndjson")
+        return job.result()
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -124,7 +119,21 @@ def make_app(captioner: VideoCaptioner, default_rate: float | None, max_bytes: i
         if isinstance(error.__cause__, OSError):  # FastAPI blames the form for whatever stops it from reading one
             return await not_stored(request, error.__cause__)
         if isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "query":
-            return JSONResponse({"detail": "`details` is true or false."}, 422)
+            return JSONResponse({"detail": "`details` and `progress` are true or false."}, 422)
         return JSONResponse({"detail": "Upload a file as the form's field `video`: curl -F video=@clip.mp4"}, 422)
 
     return app
+
+
+async def _lines(first: Progress, others: AsyncIterator[Progress], job: Job[Described]) -> AsyncIterator[str]:
+    yield _line(first)
+    async for report in others:
+        yield _line(report)
+    try:
+        yield _line(job.result())
+    except (AbivirnetError, HTTPException) as error:
+        yield _line(Fault(detail=getattr(error, "detail", str(error))))
+
+
+def _line(message: BaseModel) -> str:
+    return message.model_dump_json(exclude_none=True) + "\n"

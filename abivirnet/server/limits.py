@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from fastapi import HTTPException
 from fastapi.responses import JSONResponse
@@ -19,8 +20,13 @@ def too_large(max_bytes: int) -> HTTPException:
     return HTTPException(413, f"The upload is over the limit of {max_bytes / 1e6:g} MB. Send a smaller video.")
 
 
+def stopping() -> HTTPException:
+    return HTTPException(503, "The server is stopping. Send the video again once it is back.")
+
+
 class Limits:
-    def __init__(self, app: ASGIApp, max_bytes: int, max_queue: int) -> None:
+    def __init__(self, app: ASGIApp, max_bytes: int, max_queue: int, is_stopping: Callable[[], bool]) -> None:
+        self._is_stopping = is_stopping
         self._app = app
         self._max_bytes = max_bytes
         self._max_queue = max_queue
@@ -57,6 +63,8 @@ class Limits:
             nonlocal received, has_more
             if not has_more:
                 return await receive()
+            if self._is_stopping():
+                raise stopping()
             behind = max(0, time.monotonic() - started - received / _SLOWEST_RATE)
             try:
                 message = await asyncio.wait_for(receive(), _LONGEST_PAUSE - behind)

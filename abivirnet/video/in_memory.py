@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import IO, Any
 
 import numpy as np
 
 from abivirnet.base.files import PathLike, writing
 from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.scratch import delete_abandoned, scratch_path
 from abivirnet.video.clip import Clip
 from abivirnet.video.container import open_video
 from abivirnet.video.packets import decode_all
@@ -24,6 +25,7 @@ from abivirnet.video.sizes import check_size
 Video = PathLike | bytes | bytearray | memoryview | IO[bytes] | np.ndarray
 
 _NO_NAME = "The video"
+_COPIES = "abivirnet-"  # begins their folders' names
 
 
 def name_of(video: Video) -> str:
@@ -38,12 +40,17 @@ def as_clip(video: Video, name: str | None = None) -> Iterator[Clip]:
     if isinstance(video, (str, os.PathLike)):
         yield Clip(Path(video))
     elif isinstance(video, (bytes, bytearray, memoryview)) or hasattr(video, "read"):
-        with TemporaryDirectory(prefix="abivirnet-") as folder:
-            path = _copied(video, Path(folder))
+        with scratch_path(Path(gettempdir()), _COPIES) as folder:
+            folder.mkdir(mode=0o700)
+            path = _copied(video, folder)
             with _renamed(str(path), name):
                 yield Clip(path)
     else:
         yield Clip(Path(name), frames=_checked_frames(video))
+
+
+def delete_abandoned_copies() -> None:
+    delete_abandoned(Path(gettempdir()), _COPIES)
 
 
 def _copied(video: Any, folder: Path) -> Path:

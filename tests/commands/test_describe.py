@@ -62,8 +62,10 @@ def test_a_folder_survives_bad_files_and_skips_what_is_done(film, model, capsys,
     Path("films/new").mkdir()
     Path("films/new/film.mp4").write_bytes(Path("films/film.mp4").read_bytes() + b"\0\0\0\x08free")  # other content
     os.utime("films/film.mp4", (0, 0))  # the same content
-    done, describe = [], whole_video._describe
-    monkeypatch.setattr(whole_video, "_describe", lambda *arguments: done.append(arguments[1]) or describe(*arguments))
+    done, describe = [], whole_video.describe_video
+    monkeypatch.setattr(
+        whole_video, "describe_video", lambda *arguments: done.append(arguments[1]) or describe(*arguments)
+    )
     assert [main(["describe", "films", "--model", model, "-o", output]) for output in ("films", "all.html")] == [0, 0]
     assert done == [Path("films/new/film.mp4")]
     assert Path("all.html").read_text().count("data:image/jpeg") == 6

@@ -46,7 +46,7 @@ def release(request, in_scratch_folder, monkeypatch):
 @pytest.fixture
 def no_decoding(monkeypatch):
     """A video is still opened, to see whether the release read it rightly."""
-    for reader in ("frames.Display", "shots._small_frames"):
+    for reader in ("frames.Display", "scan.Display"):
         monkeypatch.setattr(f"abivirnet.video.{reader}", lambda *_: pytest.fail("A video was decoded again."))
 
 

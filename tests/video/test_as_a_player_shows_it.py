@@ -19,8 +19,16 @@ from abivirnet.migration.frames import was_read_alike
 from abivirnet.video import read_frames, sizes
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_frames
-from abivirnet.video.shots import find_shots
-from tests.support import SHARED, frame_numbers, needs_shared, numbered_frame, texture, write_planes, write_video
+from tests.support import (
+    SHARED,
+    frame_numbers,
+    needs_shared,
+    numbered_frame,
+    shots_of,
+    texture,
+    write_planes,
+    write_video,
+)
 
 
 def numbers(path, span, count=3):
@@ -119,7 +127,7 @@ def test_time_starts_with_the_sound_that_comes_first():
             container.mux(video.encode(frame))
         container.mux(video.encode())
     assert numbers("late.mkv", (3, 3.2)) == [25, 27, 29]
-    shots = find_shots(Path("late.mkv"))
+    shots = shots_of(Path("late.mkv"))
     assert (shots[0].start, shots[-1].end) == pytest.approx((2, 4))
     assert was_read_alike(Clip(Path("late.mkv"))) and not was_read_alike(Clip(Path("late.mkv"), (3, 4)))
 
@@ -141,7 +149,7 @@ def test_joined_transport_streams_play_on(caplog):
     Path("joined.ts").write_bytes(content)
     assert numbers("joined.ts", None, 4) == [0, 99, 199, 299]
     assert [numbers("joined.ts", span) for span in ((3.6, 4.44), (10, 10.2))] == [[90, 100, 110], [250, 252, 254]]
-    assert find_shots(Path("joined.ts"))[-1].end == pytest.approx(12) and not caplog.text
+    assert shots_of(Path("joined.ts"))[-1].end == pytest.approx(12) and not caplog.text
     assert was_read_alike(Clip(Path("part.ts"))) and not was_read_alike(Clip(Path("joined.ts")))
 
 
@@ -155,7 +163,7 @@ def test_a_file_trimmed_by_copying_is_not_damaged(name, first_packet, caplog):
             packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, stream
             cut.mux(packet)
     assert numbers(name, None, 2) == [50 if first_packet else 40, 99]
-    find_shots(Path(name))
+    shots_of(Path(name))
     assert "damaged" not in caplog.text
 
 

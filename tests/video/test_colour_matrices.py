@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from abivirnet.video import read_frames
-from abivirnet.video.shots import find_shots
-from tests.support import write_planes
+from tests.support import shots_of, write_planes
 
 BT709 = (0.2126, 0.0722)
 BT2020 = (0.2627, 0.0593)
@@ -73,4 +72,4 @@ def test_a_matrix_gives_the_colours_that_it_was_made_from(matrix, primaries, pla
         values = 64 + 876 * luma, 512 + 896 * first, 512 + 896 * second
         path = write_planes("v.mkv", values, colorspace=matrix, color_primaries=primaries)
         np.testing.assert_allclose(read_frames(path, 1)[0, 8, 8], 255 * signal(light), atol=2)
-    assert [shot.blank for shot in find_shots(path)] == [True]
+    assert [shot.blank for shot in shots_of(path)] == [True]

@@ -10,9 +10,8 @@ from abivirnet.video import read_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_first_frames
 from abivirnet.video.playable import write_playable_copy
-from abivirnet.video.shots import find_shots
 from abivirnet.video.sound import SAMPLE_RATE, stereo_samples
-from tests.support import frame_numbers, numbered_frame, write_video
+from tests.support import frame_numbers, numbered_frame, shots_of, write_video
 
 
 def damaged(path, kind, number, kept):
@@ -41,7 +40,7 @@ def test_the_frames_around_a_damaged_packet_are_read(name, codec, kept, caplog):
         numbers = frame_numbers(frame[:, :96] for frame in frames)
         assert numbers[:10] + numbers[-10:] == [*range(10), *range(20, 30)]
     assert "damaged" in caplog.text
-    assert find_shots(path)[-1].end == pytest.approx(1.2)
+    assert shots_of(path)[-1].end == pytest.approx(1.2)
     write_playable_copy(path, Path("copy.mp4"))
     assert frame_numbers(read_frames("copy.mp4", 2)[:, :, :96]) == [0, 29]
 
@@ -60,4 +59,4 @@ def test_a_transport_stream_that_gains_a_track_midway():
     with av.open("v.ts") as stored:
         assert not stored.streams.audio
     assert frame_numbers(read_frames("v.ts", 6)) == [0, 409, 369, 379, 389, 399]
-    assert find_shots(Path("v.ts"))[-1].end == pytest.approx(82)
+    assert shots_of(Path("v.ts"))[-1].end == pytest.approx(82)

@@ -12,8 +12,7 @@ from abivirnet.migration.frames import was_read_alike
 from abivirnet.video import read_frames
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_first_frames
-from abivirnet.video.shots import find_shots
-from tests.support import texture, write_video
+from tests.support import shots_of, texture, write_video
 
 
 def keeps_its_features(path):
@@ -42,7 +41,7 @@ def test_a_transparent_webm_is_over_white(codec, turns):
     path = write_transparent(codec, 90 * turns)
     for frame in (*read_frames(path, 3), *map_first_frames(Clip(path), 2, np.copy)):
         np.testing.assert_allclose(np.rot90(frame, -turns)[16, 16::32, 0], [0, 127, 255], atol=4)
-    assert [shot.blank for shot in find_shots(path)] == [False]
+    assert [shot.blank for shot in shots_of(path)] == [False]
     assert keeps_its_features(path) == (False, False)
 
 

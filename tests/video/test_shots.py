@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from abivirnet.video.shots import LONGEST, SHORTEST, SHORTEST_BLANK, Shot, cut_into_pieces, find_shots
-from tests.support import texture, write_video
+from abivirnet.video.shots import LONGEST, SHORTEST, SHORTEST_BLANK, Shot, cut_into_pieces
+from tests.support import shots_of, texture, write_video
 
 
 def pan(seed, seconds):
@@ -17,7 +17,7 @@ def blank(level, seconds):
 
 
 def spans(frames, name="film.mp4", **options):
-    return np.array([piece[:2] for piece in cut_into_pieces(find_shots(write_video(name, frames, **options)))])
+    return np.array([piece[:2] for piece in cut_into_pieces(shots_of(write_video(name, frames, **options)))])
 
 
 @pytest.mark.parametrize("name", ["film.mp4", "film.ts", "film.avi", "film.mkv"])
@@ -53,7 +53,7 @@ def test_a_small_thing_in_the_dark_is_not_blank():
 def test_pieces_cover_every_picture_and_no_long_blank(stretches):
     ends = np.cumsum([0, *(seconds for seconds, *_ in stretches)]).round(3)
     shots = [Shot(*span, dark, np.eye(64)[n]) for span, (_, dark, n) in zip(pairwise(ends), stretches, strict=True)]
-    pieces = cut_into_pieces(shots)
+    pieces = list(cut_into_pieces(shots))
     for shot in shots:
         covered = sum(max(0, min(piece.end, shot.end) - max(piece.start, shot.start)) for piece in pieces)
         if not shot.blank or shot.seconds >= SHORTEST_BLANK:

@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,11 +16,13 @@ import numpy as np
 
 from abivirnet.backbones.base import Backbone, ClipReader
 from abivirnet.base.files import atomic_write
+from abivirnet.base.hardware import usable_cores
 from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.base.options import given
 from abivirnet.data.features.store import PREPROCESSING_VERSION, FeatureStore, clip_file_name, is_whole, write_features
 from abivirnet.migration.features import EARLIER_PRECISIONS, find_features
 from abivirnet.video.blanks import map_shown_frames
+from abivirnet.video.by_need import needed_frames, sketch
 from abivirnet.video.clip import Clip
 from abivirnet.video.frames import map_timed_frames
 from abivirnet.video.movement import Movement, measure_movement
@@ -27,8 +31,7 @@ from abivirnet.video.thumbnails import Thumbnail, thumbnail
 Item = TypeVar("Item")
 Decoded = TypeVar("Decoded")
 
-_DECODERS = 2
-_CLIPS_AHEAD = 4
+_CLIPS_AT_ONCE = min(max(usable_cores() // 2, 2), 6)
 
 
 class Job(NamedTuple):
@@ -39,6 +42,7 @@ class Job(NamedTuple):
     cache: Path | None = None  # for what clip readers give
     skips_blanks: bool = False
     movement: bool = False
+    by_need: bool = False  # only those of the frames that `needed_frames` picks
 
 
 class Missing(NamedTuple):
@@ -60,22 +64,34 @@ class Embedded(NamedTuple):
 
 def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
     """For each video in turn, its features or the reason that it could not be read."""
-    for job, decoded in decode_ahead(jobs, _decode):
-        if isinstance(decoded, AbivirnetError):
-            yield decoded
+    for job, started in decode_ahead(jobs, _start):
+        if isinstance(started, AbivirnetError):
+            yield started
         else:
-            prepared, thumbnails, movement = decoded
-            features = list(map(_embed, job.backbones, prepared))
+            embeddings, thumbnails, movement = started
+            features = [embed() for embed in embeddings]
             yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones], movement)
+
+
+def _start(job: Job) -> tuple[list[Callable[[], np.ndarray]], Sequence[Thumbnail], Movement | None]:
+    """Decodes, and runs the int8 backbones too. The others, such as a user's, may not be safe on threads."""
+    prepared, thumbnails, movement = _decode(job)
+    embeddings: list[Callable[[], np.ndarray]] = []
+    for backbone, frames in zip(job.backbones, prepared, strict=False):
+        if backbone.dtype == "int8":
+            embeddings.append(partial(_checked, backbone, backbone.embed(frames)))
+        else:
+            embeddings.append(partial(_embed, backbone, frames))
+    return embeddings, thumbnails, movement
 
 
 def decode_ahead(
     items: Iterable[Item], decode: Callable[[Item], Decoded]
 ) -> Iterator[tuple[Item, Decoded | AbivirnetError]]:
     """Each item in turn, with what `decode` made of it on another thread, or the reason that it could not."""
-    with ThreadPoolExecutor(_DECODERS) as pool:
-        submitted = ((item, pool.submit(decode, item)) for item in items)
-        ahead = deque(islice(submitted, _CLIPS_AHEAD))
+    with ThreadPoolExecutor(_CLIPS_AT_ONCE) as pool:
+        submitted = ((item, pool.submit(copy_context().run, decode, item)) for item in items)
+        ahead = deque(islice(submitted, _CLIPS_AT_ONCE))
         while ahead:
             ahead.extend(islice(submitted, 1))
             item, decoding = ahead.popleft()
@@ -90,6 +106,8 @@ def decode_ahead(
 def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail], Movement | None]:
     """Each backbone's input, and what else the job asks for. The sampled frames are decoded once for all."""
     steps = [backbone.prepare for backbone in job.backbones if not backbone.clip_reader]
+    if job.by_need:
+        steps.append(sketch)
     if job.thumbnails:
         steps.append(thumbnail)
     read_frames = map_shown_frames if job.skips_blanks else map_timed_frames
@@ -98,6 +116,9 @@ def _decode(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail], Movement |
         frames = read_frames(job.clip, job.frames, lambda frame: [step(frame) for step in steps])
         if not frames:
             return [], [], None
+    if job.by_need:
+        sketches = [results[steps.index(sketch)] for _, results in frames]
+        frames = [frames[index] for index in needed_frames(sketches)]
     streams = iter(zip(*(results for _, results in frames), strict=True))
     readers = {backbone.clip_reader for backbone in job.backbones if backbone.clip_reader}
     read = {reader: read_clip(reader, job.clip, job.cache) for reader in readers}
@@ -122,8 +143,12 @@ def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:
 
 
 def _embed(backbone: Backbone, prepared: np.ndarray) -> np.ndarray:
+    return _checked(backbone, backbone.embed(prepared))
+
+
+def _checked(backbone: Backbone, embedded: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
-        features = np.asarray(backbone.embed(prepared)).astype("float16")
+        features = np.asarray(embedded).astype("float16")
     if features.shape[1:] != (backbone.width,) or not len(features):
         raise AbivirnetError(
             f"The backbone {backbone.name} gave features of shape {features.shape}, and its `width` is "

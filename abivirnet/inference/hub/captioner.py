@@ -35,6 +35,7 @@ class HubCaptioner:
     """With `one_sentence`, it keeps the first, bare, as a caption to train on."""
 
     num_frames = 8
+    by_need = False
 
     def __init__(self, model: HubModel, options: HubOptions, one_sentence: bool = False) -> None:
         self._network = Network(model, options.prompt, options.precision)

@@ -22,6 +22,7 @@ class HubOptions(NamedTuple):
     def of(cls, model: HubModel, options: Mapping[str, Any]) -> "HubOptions":
         """Refuses the others by name."""
         options = {name: value for name, value in given(options).items() if value not in ((), [], {})}
+        options.pop("all_frames", None)  # it always takes them
         model.refuse(name for name in options if name not in cls._fields)
         chosen = cls(**options)
         check_precision(chosen.precision)

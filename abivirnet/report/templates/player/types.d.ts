@@ -24,9 +24,11 @@ type Templates = { cue: HTMLLIElement; editor: Editor };
 type Elements = Record<keyof Templates, HTMLTemplateElement> &
   Record<"search" | "upload", HTMLInputElement> &
   Record<"order", HTMLSelectElement> &
+  Record<"done", HTMLProgressElement> &
+  Record<"stop", HTMLButtonElement> &
   Record<"copy-link" | "earlier" | "later" | `download-${"vtt" | "srt" | "all" | "checked"}`, HTMLButtonElement> &
   Record<"blank" | "cues" | "fault" | "found" | "lost" | "now" | "page" | "pages" | "playing", HTMLElement> &
-  Record<"progress" | "related-words" | "remarks" | "subtitled" | "unreadable" | "unsaved", HTMLElement>;
+  Record<"progress" | "related-words" | "remarks" | "subtitled" | "unreadable" | "unsaved" | "working", HTMLElement>;
 
 interface Document {
   getElementById<Id extends keyof Elements>(id: Id): Elements[Id];
