@@ -30,7 +30,7 @@ def disk_full_from(number):
         is_made_here = (
             not isinstance(path, int) and flags & os.O_CREAT and Path(path).absolute().is_relative_to(Path.cwd())
         )
-        if is_made_here and not os.fspath(path).endswith((".lock", "finished")):  # which hold nothing
+        if is_made_here and not os.fspath(path).endswith((".lock", ".held", "finished")):  # which hold nothing
             if len(opened) == number:
                 resource.setrlimit(resource.RLIMIT_FSIZE, (8, usual[1]))
             opened.append(Path(path))

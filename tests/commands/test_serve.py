@@ -119,7 +119,9 @@ def test_an_upload_that_trickles_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "_LONGEST_PAUSE", 0.2)
     with pytest.raises(HTTPException, match="408"):
         asyncio.run(
-            limits.Limits(reads_a_hundred, 1000, 1)({"type": "http", "method": "POST", "headers": []}, a_byte, None)
+            limits.Limits(reads_a_hundred, 1000, 1, lambda: False)(
+                {"type": "http", "method": "POST", "headers": []}, a_byte, None
+            )
         )
 
 
@@ -163,7 +165,7 @@ def test_a_full_disk_is_the_servers_fault(writer, monkeypatch):
     monkeypatch.setattr(writer, no_room)
     headers = [(b"content-type", FORM["Content-Type"].encode())]
     scope = {"type": "http", "method": "POST", "path": "/caption", "headers": headers, "query_string": b""}
-    asyncio.run(make_app(None, None, 1000, 1)(scope, upload, keep))
+    asyncio.run(make_app(None, 1000, 1, lambda: False)(scope, upload, keep))
     assert sent[0]["status"] == 507 and b"No space left" in sent[1]["body"]
 
 

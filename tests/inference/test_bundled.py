@@ -15,7 +15,7 @@ from abivirnet.inference.trained_models import BUNDLED_FOLDER, search_with
 from abivirnet.metrics.content_words import content_words, has_filler
 from abivirnet.models import Captioner
 from abivirnet.search import SearchOptions, greedy_search
-from tests.support import SHARED, needs_shared, run_python
+from tests.support import SHARED, needs_shared, run_python, texture, write_video
 
 
 def test_it_is_small_and_names_no_local_path():
@@ -71,6 +71,29 @@ def test_a_beam_of_one_is_greedy_and_other_siglip_weights_are_refused(bundled, m
     StandIn.fingerprint = "other"
     with pytest.raises(abivirnet.AbivirnetError, match="other siglip weights"):
         abivirnet.caption("0.png")
+
+
+def test_it_looks_at_fewer_frames_unless_told_and_describes_in_one_pass(bundled, monkeypatch):
+    seen = []
+
+    class StandIn(BACKBONES["pixels"]):
+        width = 768
+        fingerprint = bundled.description.streams[0].fingerprint
+
+        def embed(self, frames):
+            seen.append(len(frames))
+            return clip_of(bundled, "dog")[:1].repeat(len(frames), axis=0)
+
+    monkeypatch.setitem(BACKBONES, "siglip", StandIn)
+    monkeypatch.setattr("abivirnet.inference.trained_captioner.load_searcher", lambda *_: bundled)
+    pan = [np.roll(texture(1), step // 2, axis=1) for step in range(100)]
+    abivirnet.caption(write_video("pan.mp4", pan))
+    abivirnet.caption("pan.mp4", all_frames=True)
+    assert seen == [3, 8]
+    abivirnet.describe(write_video("film.mp4", pan + [frame // 3 for frame in pan]), frames_per_second=1.4)
+    monkeypatch.delattr("abivirnet.video.frames.index_packets")  # so that nothing can be decoded again
+    abivirnet.describe("film.mp4")
+    assert seen[2:] == [6, 6, 3, 3]
 
 
 @pytest.mark.parametrize("sampling", ["max_likelihood", "beam_consensus", "consensus"])
@@ -134,6 +157,7 @@ def test_fine_tuning_learns_a_new_word_and_keeps_the_old_ones():
     briefly = {"MAX_UPDATES": 60, "EVAL_EACH": 60, "LR": 0.003, "BATCH_SIZE": 64, "WARMUP_UPDATES": 10}
     settings = abivirnet.load_settings(INIT_MODEL="bundled", **data, **briefly)
     tuned, bundled = Captioner.load(abivirnet.train(settings)), Captioner.load(BUNDLED_FOLDER)
+    assert (tuned.description.frame_sampling, bundled.description.frame_sampling) == ("even", "by_need")
     assert "quokka" not in bundled.vocabulary.words
     assert tuned.vocabulary.words[: len(bundled.vocabulary.words)] == bundled.vocabulary.words
     taught = [clips[clip] for clip in abivirnet.load_dataset(settings).splits["train"]]

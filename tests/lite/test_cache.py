@@ -1,5 +1,6 @@
 """The cache of converted graphs, with files that stand in for them."""
 
+import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from abivirnet import AbivirnetError
+from abivirnet.lite import cache
 from abivirnet.lite.cache import cached
 from abivirnet.lite.child import CannotConvert, convert_in_child
 from tests.support import run_python
@@ -48,8 +50,23 @@ def test_a_kill_leaves_nothing_that_is_used_or_kept(make):
     killed = "(folder / 'c.tflite').write_text('ha') and os.kill(os.getpid(), 9)"
     code = f"import os; from abivirnet.lite.cache import cached; cached('net', 1, lambda folder: {killed})"
     assert run_python("-c", code).returncode == -signal.SIGKILL and list(Path("int8").rglob("c.tflite"))
-    cached("net", 1, make)
+    cached("another", 1, make)
     assert sorted(path.name for path in Path("int8").rglob("*.tflite")) == ["a.tflite", "b.tflite"]
+
+
+def test_the_long_idle_go_and_so_do_the_least_recently_used_beyond_the_limit(make, monkeypatch):
+    folders = {days: cached("net", days, make).folder for days in (1, 2, 3, 31, 40)}
+    for days, folder in folders.items():
+        os.utime(folder / "graphs.json", (0, time.time() - days * 86400))
+    (mine := Path("int8/v2/my-notes")).mkdir()
+
+    def left():
+        cached("net", 40, make)
+        return [days for days, folder in folders.items() if folder.exists()]
+
+    assert left() == [1, 2, 3, 40]
+    monkeypatch.setattr(cache, "_MOST_BYTES", 3 * sum(path.stat().st_size for path in folders[1].iterdir()))
+    assert left() == [1, 2, 40] and mine.exists() and make.calls == 5
 
 
 def test_a_cache_that_cannot_be_written_names_the_fix(make):
