@@ -1,5 +1,6 @@
 """What a killed process leaves is deleted by the next one, and what a live one is writing never is."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -16,6 +17,11 @@ KILLED = {
 NEXT = {"file": WRITES, "copy": "from abivirnet.video.in_memory import *; delete_abandoned_copies()"}
 
 
+def age_everything():
+    for path in Path("out").iterdir():
+        os.utime(path, (0, 0))
+
+
 @pytest.mark.parametrize("kind", KILLED)
 def test_what_a_kill_leaves_goes_at_the_next_start(kind, monkeypatch):
     mine = [Path("out", name) for name in (".partial-notes.held", "abivirnet-videos")]
@@ -26,6 +32,7 @@ def test_what_a_kill_leaves_goes_at_the_next_start(kind, monkeypatch):
     imports = "import os; from abivirnet.base.files import *; from abivirnet.video.in_memory import *\n"
     assert run_python("-c", imports + KILLED[kind]).returncode == -signal.SIGKILL
     assert len(list(Path("out").iterdir())) == 4
+    age_everything()
     assert run_python("-c", NEXT[kind]).returncode == 0
     assert set(Path("out").iterdir()) - {Path("out/b.txt")} == set(mine)
 
@@ -33,5 +40,6 @@ def test_what_a_kill_leaves_goes_at_the_next_start(kind, monkeypatch):
 def test_a_file_that_is_being_written_is_left_alone():
     with atomic_write(Path("out/a.txt")) as scratch:
         scratch.write_text("a")
+        age_everything()
         assert run_python("-c", WRITES).returncode == 0
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"a.txt": "a", "b.txt": "b"}

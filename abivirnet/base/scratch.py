@@ -4,6 +4,7 @@ Each has a lock file beside it, which the system releases however its owner ends
 """
 
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 _LOCK = ".held"
+_LOCKING_SECONDS = 1  # a newer lock file may not have been locked yet
 _ANY_ID = "[0-9a-f]" * 32
 
 
@@ -33,6 +35,8 @@ def scratch_path(folder: Path, prefix: str = ".partial-", suffix: str = "") -> I
 def delete_abandoned(folder: Path, prefix: str) -> None:
     for lock in list(folder.glob(prefix + _ANY_ID + _LOCK)):
         with suppress(OSError, NotImplementedError):  # its owner lives, or is another user
+            if time.time() - lock.stat().st_mtime < _LOCKING_SECONDS:
+                continue
             with _locked(lock):
                 for path in set(folder.glob(f"{lock.stem}*")) - {lock}:
                     _delete(path)

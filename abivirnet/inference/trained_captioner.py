@@ -54,8 +54,11 @@ class TrainedCaptioner:
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
     ) -> Iterator[ClipCaption | AbivirnetError]:
         tells_camera = self._options.style == _STYLE_WITH_CAMERA
-        asked = {"skips_blanks": True, "movement": measured or tells_camera, "by_need": self.by_need}
-        embedded = embed_videos(Job(clip, self._backbones, frames, explained, None, **asked) for clip, frames in clips)
+        movement = measured or tells_camera
+        embedded = embed_videos(
+            Job(clip, self._backbones, frames, explained, skips_blanks=True, movement=movement, by_need=self.by_need)
+            for clip, frames in clips
+        )
         while batch := list(islice(embedded, 1 if self._searcher.suits_single_clips else CLIPS_PER_SEARCH)):
             shown = [one for one in batch if isinstance(one, Embedded) and one.features]
             clips_read = [stack_streams(one.features, self.num_frames) for one in shown]

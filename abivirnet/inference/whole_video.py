@@ -81,8 +81,11 @@ def _pieces(
     """Each with its clip, and how many frames to take of that."""
 
     def frames(piece: Piece, rate: float | None) -> int:
-        wanted = max(math.ceil((piece.end - piece.start) * rate), 2) if rate else captioner.num_frames
-        return min(wanted, captioner.num_frames)
+        if not rate:
+            return captioner.num_frames
+        step = 1 if captioner.by_need else 2  # Keras builds and keeps kernels for each number of frames
+        wanted = step * math.ceil((piece.end - piece.start) * rate / step)
+        return min(max(wanted, 2), captioner.num_frames)
 
     pieces = cut_into_pieces(find_shots(scan))
     first = list(islice(pieces, math.ceil(_LONGEST_CLIP / LONGEST) + 1))
@@ -94,8 +97,7 @@ def _pieces(
         count = frames(piece, _BY_NEED_PER_SECOND if captioner.by_need else frames_per_second)
         trim = min(_TRIM, (piece.end - piece.start) / 4)
         span = piece.start + trim, piece.end - trim
-        kept = scan.frames(span, count)
-        yield piece, (Clip(scan.path, span) if kept is None else Clip(scan.path, frames=kept), count)
+        yield piece, (Clip(scan.path, span, scan.frames(span, count)), count)
 
 
 def _are_one_clip(pieces: list[Piece], scan: Scan) -> bool:

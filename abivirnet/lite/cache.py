@@ -22,7 +22,6 @@ FORMAT_VERSION = 2  # raise it when the same weights would give other graphs
 
 _MANIFEST = "graphs.json"  # its time is when the folder was last used
 _MOST_BYTES = 1 << 30
-_MOST_IDLE_SECONDS = 30 * 24 * 3600
 _LOADING_SECONDS = 600  # for which a folder is spared, since a process may still be opening its graphs
 _ANY_FOLDER = "v[0-9]*/*-" + "[0-9a-f]" * 16
 
@@ -38,15 +37,16 @@ def cached(name: str, identity: object, make: Callable[[Path], dict[str, Any]]) 
         raise CannotConvert.for_want_of(package)
     root = os.environ.get("ABIVIRNET_INT8_CACHE") or user_cache_path("abivirnet") / "int8"
     folder = Path(root, f"v{FORMAT_VERSION}", f"{name}-{digest([__version__, identity])[:16]}").expanduser().absolute()
+    with suppress(OSError):
+        os.utime(folder / _MANIFEST)
     converted = _if_whole(folder) or _made_once(name, folder, make)
     with suppress(OSError):  # the cache may be read-only, or another process may be pruning it
-        (folder / _MANIFEST).touch()
         _prune(folder.parent.parent)
     return converted
 
 
 def _prune(root: Path) -> None:
-    """Deletes what killed conversions left, what has long been idle, and the least recently used beyond the limit."""
+    """Deletes what killed conversions left, and the least recently used beyond the limit."""
     for scratch in list(root.glob(f"{_ANY_FOLDER}.partial-*")):
         with suppress(Timeout), FileLock(scratch.with_suffix(".lock"), blocking=False):
             shutil.rmtree(scratch, ignore_errors=True)
@@ -54,8 +54,7 @@ def _prune(root: Path) -> None:
     total = 0
     for folder in sorted(last_used, key=last_used.__getitem__, reverse=True):
         total += sum(path.stat().st_size for path in folder.iterdir())
-        idle = time.time() - last_used[folder]
-        if idle > (_LOADING_SECONDS if total > _MOST_BYTES else _MOST_IDLE_SECONDS):
+        if total > _MOST_BYTES and time.time() - last_used[folder] > _LOADING_SECONDS:
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
 
 from abivirnet.base.backend import converting, never_alone
 from abivirnet.base.files import writing
@@ -41,9 +42,19 @@ def convert_stages(stages: Iterable[keras.Model], example: np.ndarray, folder: P
     for number, stage in enumerate(stages):
         path = stage_file(folder, number)
         convert(_with_names(stage), _one_item(stage), stage.variables, path, precision)
+        _start_at(found.shape, path)
         expected = keras.ops.convert_to_numpy(never_alone(stage, stage.variables)(expected))
         found = Graph(path)({"inputs": found})["outputs"]
     check_alike(found, expected)
+
+
+def _start_at(shape: Shape, path: Path) -> None:
+    """The converter gives a free axis the size 1. With the usual size, an export runs without being resized."""
+    content = bytearray(path.read_bytes())
+    graph = schema.Model.GetRootAs(content).Subgraphs(0)
+    graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()[:] = shape
+    with writing(path):
+        path.write_bytes(content)
 
 
 def convert_shortcuts(shortcuts: Iterable[tuple[int, keras.Model]], folder: Path) -> None:

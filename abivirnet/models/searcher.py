@@ -86,6 +86,8 @@ class Searcher(ABC):
         ensemble = copy.copy(self)
         ensemble._stepper = Ensemble([self, *others])
         ensemble.is_ensemble = True
+        if any(other.description.frame_sampling == "even" for other in others):
+            ensemble.description = self.description.model_copy(update={"frame_sampling": "even"})
         for other in others:
             ensemble.add_train_clips(other)
         return ensemble

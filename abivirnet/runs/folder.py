@@ -56,6 +56,8 @@ def claim(folder: Path, record: Record, overwrite: bool) -> Iterator[Path | None
     An unfinished run is never started again, and a model is replaced only by one that has finished training.
     """
     with locked(folder / ".lock", f"Another process is training in {folder}. Wait, or choose another folder."):
+        for scratch in [*folder.glob(".partial-*"), *folder.glob("model/**/.partial-*")]:  # of a killed process
+            scratch.unlink()
         _move_replacement_in(folder, record)  # a kill may have cut that short
         differences = record.differences(folder)
         if differences and has_model(folder) and not overwrite:

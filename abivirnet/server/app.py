@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from tempfile import gettempdir
+from threading import Semaphore
 from typing import Annotated, Any
 
 from fastapi import FastAPI, File, HTTPException, Request, UploadFile
@@ -21,6 +22,8 @@ from abivirnet.server.turns import Turns
 from abivirnet.video.clip import Clip
 from abivirnet.video.playable import why_unplayable
 from abivirnet.video.scan import Advance
+
+_MOST_DESCRIPTIONS = 3  # under way at once. Each holds a decoder and frames
 
 Upload = Annotated[UploadFile, File(description="A video, or a picture")]
 
@@ -52,6 +55,8 @@ def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopp
     app = FastAPI(title="ABiViRNet", summary="Describes video in sentences.", version=__version__, redoc_url=None)
     app.add_middleware(Limits, max_bytes=max_bytes, max_queue=max_queue, is_stopping=is_stopping)
     turns = Turns()  # one video already keeps all the cores busy
+    captions = Semaphore(max_queue + 1)
+    descriptions = Semaphore(_MOST_DESCRIPTIONS)
     reasons = {
         403: "The request names another host, or comes from another site's page",
         408: "The upload stalled",
@@ -62,15 +67,15 @@ def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopp
     }
     faults: dict[int | str, Any] = {code: {"model": Fault, "description": why} for code, why in reasons.items()}
 
-    def start(video: UploadFile, work: Work[Result]) -> Job[Result]:
+    def start(video: UploadFile, places: Semaphore, work: Work[Result]) -> Job[Result]:
         if (video.size or 0) > max_bytes:
             raise too_large(max_bytes)
-        return Job(video.file, work, turns, is_stopping)
+        return Job(video.file, work, places, turns, is_stopping)
 
     @app.post("/caption", responses=faults)
     async def caption(request: Request, video: Upload) -> Captioned:
         """One sentence for the whole clip, and the chance that it is right."""
-        job = start(video, lambda clip, _: Captioned(**captioner.rate(clip.path)._asdict()))
+        job = start(video, captions, lambda clip, _: Captioned(**captioner.rate(clip.path)._asdict()))
         async for _ in job.progress(request):
             pass
         return job.result()
@@ -88,7 +93,7 @@ def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopp
             timed = [TimedCaption.model_validate(asdict(cue) | left_out) for cue in cues]
             return Described(cues=timed, unplayable=why_unplayable(clip.path) if details else None)
 
-        job = start(video, described)
+        job = start(video, descriptions, described)
         reports = job.progress(request)
         async for report in reports:
             if progress:  # only now, so that a video that cannot be opened gets its status

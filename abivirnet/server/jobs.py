@@ -1,8 +1,11 @@
 """The work on one upload, which reports its progress, and ends early if its client leaves or the server stops."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+import threading
+import traceback
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import IO, Generic, TypeVar
 
 from fastapi import HTTPException, Request
@@ -13,6 +16,7 @@ from abivirnet.server.limits import stopping
 from abivirnet.server.turns import Turns
 from abivirnet.video.clip import Clip
 from abivirnet.video.in_memory import as_clip
+from abivirnet.video.scan import Advance
 
 _REPORT_SECONDS = 0.5
 
@@ -27,11 +31,21 @@ class Progress(BaseModel):
 
 
 Result = TypeVar("Result", bound=Answer)
-Work = Callable[[Clip, Callable[[float, float | None], None]], Result]  # it calls the second with its progress
+Work = Callable[[Clip, Advance], Result]
 
 
 class Job(Generic[Result]):
-    def __init__(self, upload: IO[bytes], work: Work[Result], turns: Turns, is_stopping: Callable[[], bool]) -> None:
+    """It begins once it has one of the `places`, which jobs of its kind share."""
+
+    def __init__(
+        self,
+        upload: IO[bytes],
+        work: Work[Result],
+        places: threading.Semaphore,
+        turns: Turns,
+        is_stopping: Callable[[], bool],
+    ) -> None:
+        self._places = places
         self._turns = turns
         self._is_stopping = is_stopping
         self._is_abandoned = False
@@ -58,10 +72,23 @@ class Job(Generic[Result]):
 
     def _run(self, upload: IO[bytes], work: Work[Result]) -> Result:
         # The copy is made before its turn, so that a large one holds nobody up.
-        with kept_warnings() as warnings, as_clip(upload, "The upload") as clip, self._turns.taken():
+        with kept_warnings() as warnings, as_clip(upload, "The upload") as clip, self._place(), self._turns.taken():
             self._check_wanted()
-            answer = work(clip, self._advance)
+            try:
+                answer = work(clip, self._advance)
+            except Exception as error:
+                traceback.clear_frames(error.__traceback__)  # which hold the decoder and its frames
+                raise
             return answer.model_copy(update={"warnings": [record.getMessage() for record in warnings]})
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        while not self._places.acquire(timeout=_REPORT_SECONDS):
+            self._check_wanted()
+        try:
+            yield
+        finally:
+            self._places.release()
 
     def _advance(self, seconds: float, length: float | None) -> None:
         self._progress = Progress(seconds=round(seconds, 1), length=length)

@@ -1,15 +1,18 @@
 """Shares the model among requests. Each job has a thread, and one runs at a time."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_SLICE_SECONDS = 0.15  # that a long job keeps its turn for, so that steady traffic does not stop it
 
 
 class Turns:
     """First come, first served. A long job gives way often, and those that are under way take turns as one.
 
-    So a new job never waits for more than one step of a long one, and none is starved.
+    So a new job never waits for more than one slice of a long one, and none is starved.
     """
 
     def __init__(self) -> None:
@@ -20,18 +23,24 @@ class Turns:
     @contextmanager
     def taken(self) -> Iterator[None]:
         self._thread.is_under_way = False
-        self._model.join()
+        self._wait()
         try:
             yield
         finally:
             self._leave()
 
     def give_way(self) -> None:
-        """Inside `taken`, lets those that are waiting go first."""
+        """Inside `taken`, lets those that are waiting go first, once this job has had its slice."""
+        if time.monotonic() - self._thread.since < _SLICE_SECONDS:
+            return
         self._leave()
         self._thread.is_under_way = True
         self._under_way.join()
+        self._wait()
+
+    def _wait(self) -> None:
         self._model.join()
+        self._thread.since = time.monotonic()
 
     def _leave(self) -> None:
         self._model.leave()

@@ -11,7 +11,7 @@ Span = tuple[float, float]  # seconds from the start of a video
 class Clip(NamedTuple):
     """A video file, a picture or a folder of frames; or, with `span`, a part of a video file.
 
-    With `frames`, it is those, and `path` is only its name in messages.
+    With `frames`, it is those: either a few of the span's, or a clip in memory that `path` only names in messages.
     """
 
     path: Path

@@ -44,6 +44,8 @@ def measure_movement(clip: Clip) -> Movement:
     """Looks at a few pairs of close frames. Frames that have no times are taken to be 25 a second."""
     from abivirnet.video import tracking  # which imports OpenCV
 
+    if clip.span:  # whose frames in memory are too far apart
+        clip = clip._replace(frames=None)
     pairs = map_pairs(clip, _PAIRS, lambda picture: None if is_blank(picture) else tracking.small_grey(picture))
     speeds = []
     rough_speeds = []  # across cuts, or of motion too wild to follow

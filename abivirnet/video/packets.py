@@ -19,7 +19,6 @@ from abivirnet.video.mpeg import is_mpeg, mpeg_packets
 
 _MOST_REORDERED = 16
 _END_TOLERANCE = 0.25  # seconds
-_BRIEF = 0.05  # seconds on screen
 _LONGEST_OVERRUN = 60  # seconds, beyond twice the video's length
 
 
@@ -125,10 +124,6 @@ def has_true_times(stream: av.VideoStream) -> bool:
     return stream.container.format.name != "avi"
 
 
-def _can_skip(stream: av.VideoStream) -> bool:
-    return has_true_times(stream) and stream.codec_context.name in ("h264", "hevc")
-
-
 def decode_needed(
     stream: av.VideoStream, clip: Clip, needed: np.ndarray, wanted: set[int]
 ) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -158,7 +153,7 @@ def decode_needed(
         if is_needed:
             if by_count:
                 heapq.heappush(pending, packet.pts or 0)
-            elif _can_skip(stream):
+            elif decoder.name in ("h264", "hevc"):
                 decoder.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
             yield from timed(packet)
         elif running:
@@ -168,10 +163,9 @@ def decode_needed(
     yield from timed(None)
 
 
-def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False, sparse: bool = False) -> Iterator[av.VideoFrame]:
-    """Every frame of the clip that decodes, in order. `sparse` may leave out brief ones that no other leans on."""
+def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False) -> Iterator[av.VideoFrame]:
+    """Every frame of the clip that decodes, in order."""
     decoder = decoder_of(stream)
-    skips = sparse and _can_skip(stream) and (stream.average_rate or 0) * _BRIEF >= 1
     span = clip.span
     start, end = tick_range(stream, span)
     count = 0
@@ -180,11 +174,8 @@ def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False, sparse: b
     last_tick = 0
     for packet in chain(read_packets(stream, clip), [None]):
         has_keyframe |= bool(packet and packet.is_keyframe)
-        if skips and packet:
-            decoder.skip_frame = "NONREF" if (packet.duration or 0) * (stream.time_base or 1) <= _BRIEF else "DEFAULT"
         try:
             frames = decoder.decode(packet)
-            count += bool(skips and packet)
         except av.FFmpegError:  # each codec has its own errors for damage
             frames = []
             damaged |= has_keyframe
@@ -193,7 +184,7 @@ def decode_all(stream: av.VideoStream, clip: Clip, warn: bool = False, sparse: b
             if span and frame.pts is None:
                 raise AbivirnetError("A video with no timestamps cannot be cut into spans. Copy it into an MP4 first.")
             if start <= (frame.pts or 0) < end:
-                count += not skips
+                count += 1
                 last_tick = max(last_tick, (frame.pts or 0) + frame.duration)
                 yield frame
     if warn and count and (damaged or (span is None and _is_cut_short(stream, count, last_tick))):

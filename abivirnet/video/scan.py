@@ -62,7 +62,8 @@ class Scan:
             larger = Display(stream, most_lines=_KEPT_LINES)
             self._length = (getattr(stream.container, "duration", None) or 0) / 1e6 or None
             looked = -math.inf
-            for start, end, frame in timed_frames(stream, decode_all(stream, Clip(self.path), warn=True, sparse=True)):
+            # Every frame is decoded. Skipping B-frames saves a fifth, but the wider gaps hide cuts in moving footage.
+            for start, end, frame in timed_frames(stream, decode_all(stream, Clip(self.path), warn=True)):
                 self._first = min(self._first, start)
                 self._reached = end
                 picture = None

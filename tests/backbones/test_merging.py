@@ -1,10 +1,13 @@
 """Token merging, on a small random tower."""
 
+from itertools import islice
+
 import numpy as np
+from ai_edge_litert.interpreter import Interpreter
 from numpy.testing import assert_allclose
 
 from abivirnet.backbones.siglip.stages import MERGED, image_stages, merging_stages
-from abivirnet.lite.convert import convert_shortcuts
+from abivirnet.lite.convert import convert_shortcuts, convert_stages
 from abivirnet.lite.graph import Graph
 from tests.support import array
 
@@ -48,3 +51,12 @@ def test_the_converted_graph_merges_the_closest_pairs_as_a_loop_does(tmp_path):
         groups[odd] += groups.pop(even)
     expected = [[*np.average(tokens[one], 0, sizes[one]), np.log(sizes[one].sum())] for one in groups.values()]
     assert_allclose(sorted(found.tolist()), sorted(expected), atol=1e-4)
+
+
+def test_a_stage_takes_all_the_tokens_without_being_resized(tmp_path):
+    convert_stages(islice(image_stages(tower()), 2), RANDOM.normal(size=(224, 224, 3)), tmp_path, "float32")
+    interpreter = Interpreter(str(tmp_path / "stage-01.tflite"))
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], np.ones((1, 196, WIDTH + 1), "float32"))
+    interpreter.invoke()
+    assert interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).shape == (1, 196, WIDTH + 1)

@@ -9,7 +9,8 @@ from abivirnet.data.features.extraction import decode_ahead
 from abivirnet.server.turns import Turns
 
 
-def test_a_new_job_waits_for_one_step_however_many_long_ones_there_are():
+def test_a_new_job_waits_for_one_step_however_many_long_ones_there_are(monkeypatch):
+    monkeypatch.setattr("abivirnet.server.turns._SLICE_SECONDS", 0)
     turns, steps = Turns(), []
 
     def short():

@@ -1,5 +1,6 @@
 """The model in the package. The tests that use real data also download SigLIP."""
 
+import copy
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from abivirnet.inference.trained_models import BUNDLED_FOLDER, search_with
 from abivirnet.metrics.content_words import content_words, has_filler
 from abivirnet.models import Captioner
 from abivirnet.search import SearchOptions, greedy_search
+from abivirnet.video.packets import index_packets
 from tests.support import SHARED, needs_shared, run_python, texture, write_video
 
 
@@ -94,6 +96,16 @@ def test_it_looks_at_fewer_frames_unless_told_and_describes_in_one_pass(bundled,
     monkeypatch.delattr("abivirnet.video.frames.index_packets")  # so that nothing can be decoded again
     abivirnet.describe("film.mp4")
     assert seen[2:] == [6, 6, 3, 3]
+    monkeypatch.setattr("abivirnet.video.frames.index_packets", index_packets, raising=False)
+    (cues,) = abivirnet.describe("film.mp4", style="detailed").values()
+    assert cues[0].text.endswith("The camera pans left.")
+
+
+def test_an_ensemble_takes_all_the_frames_if_any_member_does(bundled):
+    users = copy.copy(bundled)
+    users.description = bundled.description.model_copy(update={"frame_sampling": "even"})
+    samplings = [bundled.ensemble_with([other]).description.frame_sampling for other in (bundled, users)]
+    assert samplings == ["by_need", "even"]
 
 
 @pytest.mark.parametrize("sampling", ["max_likelihood", "beam_consensus", "consensus"])

@@ -54,7 +54,7 @@ def test_a_kill_leaves_nothing_that_is_used_or_kept(make):
     assert sorted(path.name for path in Path("int8").rglob("*.tflite")) == ["a.tflite", "b.tflite"]
 
 
-def test_the_long_idle_go_and_so_do_the_least_recently_used_beyond_the_limit(make, monkeypatch):
+def test_the_least_recently_used_go_beyond_the_limit(make, monkeypatch):
     folders = {days: cached("net", days, make).folder for days in (1, 2, 3, 31, 40)}
     for days, folder in folders.items():
         os.utime(folder / "graphs.json", (0, time.time() - days * 86400))
@@ -64,7 +64,7 @@ def test_the_long_idle_go_and_so_do_the_least_recently_used_beyond_the_limit(mak
         cached("net", 40, make)
         return [days for days, folder in folders.items() if folder.exists()]
 
-    assert left() == [1, 2, 3, 40]
+    assert left() == [1, 2, 3, 31, 40]
     monkeypatch.setattr(cache, "_MOST_BYTES", 3 * sum(path.stat().st_size for path in folders[1].iterdir()))
     assert left() == [1, 2, 40] and mine.exists() and make.calls == 5
 

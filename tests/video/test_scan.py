@@ -24,11 +24,11 @@ def test_the_kept_frames_are_those_of_their_times_until_they_are_forgotten(monke
     assert scan.frames((2, 8), 3) is None and len(scan.frames((6, 8), 2)) == 2
 
 
-@pytest.mark.parametrize(("milliseconds", "skips"), [(40, True), (500, False)])
-def test_only_brief_frames_are_skipped(milliseconds, skips):
-    frames = [np.roll(texture(1), step, axis=1) for step in range(40)]
-    video = write_video("v.mp4", frames, times=range(0, 40 * milliseconds, milliseconds))
-    assert (len(scanned(video)[1]) < 40) == skips
+@pytest.mark.parametrize("name", ["v.mp4", "v.h264"])
+def test_cuts_are_found_between_pans_with_many_b_frames(name):
+    frames = [np.roll(texture(shot), step // 2, axis=1) for shot in range(3) for step in range(50)]
+    video = write_video(name, frames, options={"x264-params": "bframes=3:b-adapt=0:b-pyramid=none:scenecut=0"})
+    assert [piece.end for piece in cut_into_pieces(find_shots(Scan(video)))] == pytest.approx([2, 4, 6], abs=0.1)
 
 
 def test_a_piece_comes_before_the_rest_of_the_video_is_read():

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -68,21 +67,22 @@ def embed_videos(jobs: Iterable[Job]) -> Iterator[Embedded | AbivirnetError]:
         if isinstance(started, AbivirnetError):
             yield started
         else:
-            embeddings, thumbnails, movement = started
-            features = [embed() for embed in embeddings]
+            arrays, thumbnails, movement = started
+            features = [
+                _checked(backbone, array if backbone.dtype == "int8" else backbone.embed(array))
+                for backbone, array in zip(job.backbones, arrays, strict=False)
+            ]
             yield Embedded(features, thumbnails, [str(backbone.dtype) for backbone in job.backbones], movement)
 
 
-def _start(job: Job) -> tuple[list[Callable[[], np.ndarray]], Sequence[Thumbnail], Movement | None]:
-    """Decodes, and runs the int8 backbones too. The others, such as a user's, may not be safe on threads."""
+def _start(job: Job) -> tuple[list[np.ndarray], Sequence[Thumbnail], Movement | None]:
+    """Each int8 backbone's output, and each other's input, since a user's backbone may not be safe on threads."""
     prepared, thumbnails, movement = _decode(job)
-    embeddings: list[Callable[[], np.ndarray]] = []
-    for backbone, frames in zip(job.backbones, prepared, strict=False):
-        if backbone.dtype == "int8":
-            embeddings.append(partial(_checked, backbone, backbone.embed(frames)))
-        else:
-            embeddings.append(partial(_embed, backbone, frames))
-    return embeddings, thumbnails, movement
+    arrays = [
+        backbone.embed(frames) if backbone.dtype == "int8" else frames
+        for backbone, frames in zip(job.backbones, prepared, strict=False)
+    ]
+    return arrays, thumbnails, movement
 
 
 def decode_ahead(
@@ -140,10 +140,6 @@ def read_clip(reader: ClipReader, clip: Clip, cache: Path | None) -> np.ndarray:
     with atomic_write(path) as scratch:
         np.savez_compressed(scratch, allow_pickle=False, **{reader.name: values})
     return values
-
-
-def _embed(backbone: Backbone, prepared: np.ndarray) -> np.ndarray:
-    return _checked(backbone, backbone.embed(prepared))
 
 
 def _checked(backbone: Backbone, embedded: np.ndarray) -> np.ndarray:
