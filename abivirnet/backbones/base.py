@@ -46,7 +46,6 @@ class Backbone(Member):
     clip_reader: ClipReader | None = None
     needs_keras = True  # which takes seconds to start
     has_published_weights = True
-    takes_shortcuts = False  # in int8, for features that are nearly the same and are never stored
     shares_weights_of = ""  # another backbone, whose entry in BACKBONE_WEIGHTS serves this one too
 
     def __init__(self, weights: PathLike | None = None, dtype: str = "float32", jit: bool = False) -> None:

@@ -1,7 +1,7 @@
 """What the backbones that run a Keras image model share. Keras loads on first use, and in int8 never."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -41,12 +41,9 @@ class ImageNetwork(Backbone, ABC):
         """A frame that is the same as the last is not embedded again."""
         is_new = np.array([True, *(not np.array_equal(*frames[at - 1 : at + 1]) for at in range(1, len(frames)))])
         new = frames[is_new]
-        if isinstance(self._network, Pipeline):
-            # A lone frame has no other to make up for what a shortcut loses.
-            features = self._network(self.preprocessing.scale(new), self.takes_shortcuts and len(new) > 1)
-        else:
-            batches = np.split(new, range(self.batch_size, len(new), self.batch_size))
-            features = np.concatenate([self._network(self.preprocessing.scale(batch)) for batch in batches])
+        size = len(new) if self.dtype == "int8" else self.batch_size
+        batches = np.split(new, range(size, len(new), size))
+        features = np.concatenate([self._network(self.preprocessing.scale(batch)) for batch in batches])
         return features[np.cumsum(is_new) - 1]
 
     @cached_property
@@ -92,16 +89,11 @@ class ImageNetwork(Backbone, ABC):
         """The same, as models that follow each other and are each small enough to convert."""
         yield self.build(tensors)
 
-    def shortcuts(self, tensors: dict[str, np.ndarray]) -> Iterable[tuple[int, Any]]:
-        """Models that leave later stages less to do, each with the number of the stage that it may follow."""
-        return ()
-
 
 def _convert(folder: Path, kind: str, file: str, precision: str) -> dict[str, Any]:
-    from abivirnet.lite.convert import convert_shortcuts, convert_stages
+    from abivirnet.lite.convert import convert_stages
 
     backbone = resolve_name(kind)(file)
     blotches = backbone.prepare(np.random.default_rng(0).integers(256, size=(6, 6, 3), dtype="uint8"))
-    convert_shortcuts(backbone.shortcuts(backbone._tensors), folder)
     convert_stages(backbone.stages(backbone._tensors), backbone.preprocessing.scale(blotches), folder, precision)
     return {"fingerprint": backbone.fingerprint}

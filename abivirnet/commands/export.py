@@ -78,8 +78,6 @@ def _export_stream(stream: Stream, weights: PathLike | None, scratch: Path, prec
         else:
             facts = kind.write_graphs(folder, weights, precision)
         stream.check_weights(facts["fingerprint"])
-        for shortcut in set(folder.iterdir()) - set(stage_files(folder)):
-            shortcut.unlink()
     graphs = [path.relative_to(scratch).as_posix() for path in stage_files(folder)]
     return about | {"preprocessing": asdict(preprocessing), "graphs": graphs}
 

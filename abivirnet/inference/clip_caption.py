@@ -87,7 +87,7 @@ class ClipCaptioner(Protocol):
     """A model of ours, or one from the Hub."""
 
     num_frames: int  # the most that it takes of a clip
-    by_need: bool  # whether it looks at fewer, and less closely, where they suffice
+    by_need: bool  # whether it looks at fewer where they suffice
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False

@@ -47,8 +47,6 @@ class TrainedCaptioner:
         self._stream_names = [stream.name for stream in description.streams]
         weights = {**self._searcher.weights_copies, **weights}
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
-        for backbone in self._backbones:
-            backbone.takes_shortcuts = self.by_need
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False

@@ -43,7 +43,7 @@ class VideoCaptioner:
         backbone: The Python file, or files, that define the model's backbones, if they are your own.
         encoder: The file that defines its encoder, if that is your own.
         prompt: The prompt for a model from the Hub.
-        all_frames: Has the bundled model look at [all its frames, in full](captioning.md#frames), which is slower.
+        all_frames: Has the bundled model look at [all its frames](captioning.md#frames), which is slower.
         search: Fields of `SearchOptions`, which override the model's own.
     """
 

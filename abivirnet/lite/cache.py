@@ -18,7 +18,7 @@ from abivirnet.base.files import digest, read_versioned, write_json
 from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.lite.child import CannotConvert, missing_package
 
-FORMAT_VERSION = 2  # raise it when the same weights would give other graphs
+FORMAT_VERSION = 1  # raise it when the same weights would give other graphs
 
 _MANIFEST = "graphs.json"  # its time is when the folder was last used
 _MOST_BYTES = 1 << 30

@@ -7,13 +7,12 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from ai_edge_litert import schema_py_generated as schema
 
 from abivirnet.base.backend import converting, never_alone
 from abivirnet.base.files import writing
 from abivirnet.base.ops import Shape, Tensor
 from abivirnet.lite.graph import Graph
-from abivirnet.lite.pipeline import shortcut_file, stage_file
+from abivirnet.lite.pipeline import stage_file
 
 Inputs = Mapping[str, tuple[Shape, str]]  # each one's shape and dtype
 
@@ -41,29 +40,10 @@ def convert_stages(stages: Iterable[keras.Model], example: np.ndarray, folder: P
     expected = found = np.ascontiguousarray(example[None], "float32")
     for number, stage in enumerate(stages):
         path = stage_file(folder, number)
-        convert(_with_names(stage), _one_item(stage), stage.variables, path, precision)
-        _start_at(found.shape, path)
+        convert(_with_names(stage), {"inputs": (found.shape, "float32")}, stage.variables, path, precision)
         expected = keras.ops.convert_to_numpy(never_alone(stage, stage.variables)(expected))
         found = Graph(path)({"inputs": found})["outputs"]
     check_alike(found, expected)
-
-
-def _start_at(shape: Shape, path: Path) -> None:
-    """The converter gives a free axis the size 1. With the usual size, an export runs without being resized."""
-    content = bytearray(path.read_bytes())
-    graph = schema.Model.GetRootAs(content).Subgraphs(0)
-    graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()[:] = shape
-    with writing(path):
-        path.write_bytes(content)
-
-
-def convert_shortcuts(shortcuts: Iterable[tuple[int, keras.Model]], folder: Path) -> None:
-    for number, shortcut in shortcuts:
-        convert(_with_names(shortcut), _one_item(shortcut), (), shortcut_file(folder, number), "float32")
-
-
-def _one_item(stage: keras.Model) -> Inputs:
-    return {"inputs": ((1, *stage.input.shape[1:]), "float32")}
 
 
 def check_alike(found: np.ndarray, expected: np.ndarray) -> None:

@@ -45,9 +45,6 @@ def test_siglip(rgb):
     features = int8.embed(rgb[[0, 0, 1, 0]])
     assert cosines(features, expected[[0, 0, 1, 0]]).min() > 0.99
     assert np.array_equal(features[2], int8.embed(rgb[1:])[0])
-    int8.takes_shortcuts = True
-    assert 0.9 < cosines(int8.embed(rgb), expected).min() < cosines(features[1:3], expected).min()
-    assert np.array_equal(features[2], int8.embed(rgb[1:])[0])  # a lone frame takes none
 
 
 def test_a_frame_that_is_the_same_as_the_last_is_not_embedded_again():

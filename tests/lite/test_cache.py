@@ -58,7 +58,7 @@ def test_the_least_recently_used_go_beyond_the_limit(make, monkeypatch):
     folders = {days: cached("net", days, make).folder for days in (1, 2, 3, 31, 40)}
     for days, folder in folders.items():
         os.utime(folder / "graphs.json", (0, time.time() - days * 86400))
-    (mine := Path("int8/v2/my-notes")).mkdir()
+    (mine := Path("int8/v1/my-notes")).mkdir()
 
     def left():
         cached("net", 40, make)

@@ -1,6 +1,6 @@
 """SigLIP's image tower as a backbone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +32,6 @@ class SigLIPFrames(ImageNetwork):
         return build_siglip(tensors, self.dtype)
 
     def stages(self, tensors: dict[str, np.ndarray]) -> Iterator[Any]:
-        from abivirnet.backbones.siglip.stages import image_stages
+        from abivirnet.backbones.siglip.network import siglip_stages
 
-        return image_stages(tensors)
-
-    def shortcuts(self, tensors: dict[str, np.ndarray]) -> Iterable[tuple[int, Any]]:
-        from abivirnet.backbones.siglip.stages import merging_stages
-
-        return merging_stages(tensors)
+        return siglip_stages(tensors)

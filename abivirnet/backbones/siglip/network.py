@@ -32,33 +32,38 @@ def SigLIP(weights: PathLike | None = None, dtype: str = "float32") -> keras.Mod
 
 def build_siglip(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
     x = images = keras.Input((IMAGE_SIZE, IMAGE_SIZE, 3), name="images")
-    for kind, prefix in image_layers(tensors):
-        x = make_layer(kind, tensors, prefix, dtype)(x)
+    for kind, prefix in _image_layers(tensors):
+        x = _apply(kind, tensors, prefix, dtype, x)
     return keras.Model(images, x, name="siglip")
 
 
+def siglip_stages(tensors: dict[str, np.ndarray]) -> Iterator[keras.Model]:
+    """A float32 model for each layer. It takes the tensors out as it goes, so that none is in memory twice."""
+    return _stages(tensors, _image_layers(tensors), (IMAGE_SIZE, IMAGE_SIZE, 3))
+
+
 def text_stages(tensors: dict[str, np.ndarray]) -> Iterator[keras.Model]:
-    """A float32 model for each layer."""
-    shape = tensors["embeddings.position_embedding.weight"].shape
-    for kind, prefix in _text_layers(tensors):
+    return _stages(tensors, _text_layers(tensors), tensors["embeddings.position_embedding.weight"].shape)
+
+
+def _stages(tensors: dict[str, np.ndarray], layers: list[tuple[type, Prefix]], shape: Shape) -> Iterator[keras.Model]:
+    for kind, prefix in layers:
+        own = {name: tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}
         inputs = keras.Input(shape)
-        yield keras.Model(inputs, make_layer(kind, take_tensors(tensors, prefix), prefix, "float32")(inputs))
-
-
-def take_tensors(tensors: dict[str, np.ndarray], prefix: Prefix) -> dict[str, np.ndarray]:
-    """Takes a layer's tensors out, so that none is in memory twice."""
-    return {name: tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}
+        stage = keras.Model(inputs, _apply(kind, own, prefix, "float32", inputs))
+        shape = stage.output.shape[1:]
+        yield stage
 
 
 def build_text_encoder(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
     """The text tower between its embeddings and its head."""
     x = tokens = keras.Input(tensors["embeddings.position_embedding.weight"].shape)
     for kind, prefix in _text_layers(tensors):
-        x = make_layer(kind, tensors, prefix, dtype)(x)
+        x = _apply(kind, tensors, prefix, dtype, x)
     return keras.Model(tokens, x)
 
 
-def image_layers(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:
+def _image_layers(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:
     if len(tensors["embeddings.position_embedding.weight"]) != (IMAGE_SIZE // PATCH_SIZE) ** 2:
         raise AbivirnetError(f"These SigLIP weights are for another image or patch size. Use those of {REPOSITORY}.")
     return [(PatchEmbedding, "embeddings."), *_blocks(tensors), (AttentionPooling, ("head.", "post_layernorm."))]
@@ -73,8 +78,8 @@ def _blocks(tensors: Mapping[str, np.ndarray]) -> list[tuple[type, Prefix]]:
     return [(TransformerBlock, f"encoder.layers.{depth}.") for depth in range(count)]
 
 
-def make_layer(kind: type, tensors: Mapping[str, np.ndarray], prefix: Prefix, dtype: str) -> Any:
-    """One that holds the tensors under `prefix`."""
+def _apply(kind: type, tensors: Mapping[str, np.ndarray], prefix: Prefix, dtype: str, x: Tensor) -> Any:
+    """Makes a layer that holds the tensors under `prefix`, and calls it on `x`."""
     strip = prefix if isinstance(prefix, str) else ""
     # PyTorch stores a dense kernel as (outputs, inputs).
     own = {
@@ -85,7 +90,7 @@ def make_layer(kind: type, tensors: Mapping[str, np.ndarray], prefix: Prefix, dt
     layer = kind({name: value.shape for name, value in own.items()}, dtype=dtype)
     for name, value in own.items():
         layer.tensors[name].assign(value)
-    return layer
+    return layer(x)
 
 
 class _PublishedLayer(keras.layers.Layer):
@@ -106,14 +111,14 @@ class _PublishedLayer(keras.layers.Layer):
         return ops.matmul(x, self.tensors[f"{name}.weight"]) + self.tensors[f"{name}.bias"]
 
     def normalize(self, x: Tensor, name: str) -> Tensor:
-        return layer_norm(x, self.tensors[f"{name}.weight"].value, self.tensors[f"{name}.bias"].value)
+        return _layer_norm(x, self.tensors[f"{name}.weight"].value, self.tensors[f"{name}.bias"].value)
 
     def perceptron(self, x: Tensor, name: str) -> Tensor:
         return self.dense(_gelu(self.dense(x, f"{name}.fc1")), f"{name}.fc2")
 
 
 @fused
-def layer_norm(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+def _layer_norm(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
     wide, gain, bias = (ops.cast(part, "float32") for part in (x, gain, bias))
     centred = wide - ops.mean(wide, axis=-1, keepdims=True)
     unit = centred * ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-6)
@@ -125,21 +130,14 @@ def _gelu(x: Tensor) -> Tensor:
     return ops.cast(ops.gelu(ops.cast(x, "float32"), approximate=True), x.dtype)
 
 
-def _by_image(x: Tensor, tokens: int | None, *widths: int) -> Tensor:
-    """A graph for any number of tokens takes one image."""
-    return ops.reshape(x, (-1, tokens, *widths) if tokens else (1, -1, *widths))
-
-
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, log_sizes: Tensor) -> Tensor:
+def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """Multi-head attention over `(images, tokens, width)`. Returns a row for each query."""
     width = queries.shape[-1]
 
     def heads(x: Tensor) -> Tensor:
-        return ops.transpose(_by_image(x, x.shape[1], width // HEAD_SIZE, HEAD_SIZE), (0, 2, 1, 3))
+        return ops.transpose(ops.reshape(x, (-1, x.shape[1], width // HEAD_SIZE, HEAD_SIZE)), (0, 2, 1, 3))
 
     energies = ops.matmul(heads(queries * HEAD_SIZE**-0.5), ops.swapaxes(heads(keys), 2, 3))
-    if log_sizes is not None:
-        energies += ops.reshape(log_sizes, (1, 1, 1, -1))
     mixed = ops.matmul(ops.softmax(energies), heads(values))
     return ops.reshape(ops.transpose(mixed, (0, 2, 1, 3)), (-1, width))
 
@@ -160,22 +158,20 @@ class PatchEmbedding(_PublishedLayer):
 
 @keras.saving.register_keras_serializable(package="abivirnet")
 class TransformerBlock(_PublishedLayer):
-    def call(self, x: Tensor, log_sizes: Tensor = None) -> Tensor:
+    def call(self, x: Tensor) -> Tensor:
         _, tokens, width = x.shape
         x = ops.reshape(x, (-1, width))
         normalized = self.normalize(x, "layer_norm1")
-        queries, keys, values = (
-            _by_image(self.dense(normalized, f"self_attn.{part}_proj"), tokens, width) for part in "qkv"
-        )
-        x = self.dense(_attend(queries, keys, values, log_sizes), "self_attn.out_proj") + x
-        return _by_image(self.perceptron(self.normalize(x, "layer_norm2"), "mlp") + x, tokens, width)
+        parts = (ops.reshape(self.dense(normalized, f"self_attn.{part}_proj"), (-1, tokens, width)) for part in "qkv")
+        x = self.dense(_attend(*parts), "self_attn.out_proj") + x
+        return ops.reshape(self.perceptron(self.normalize(x, "layer_norm2"), "mlp") + x, (-1, tokens, width))
 
-    def compute_output_shape(self, x_shape: Shape) -> Shape:
-        return x_shape
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return input_shape
 
 
 class _Pooling(_PublishedLayer):
-    def compute_output_spec(self, x: Tensor, log_sizes: Tensor = None) -> keras.KerasTensor:
+    def compute_output_spec(self, x: Tensor) -> keras.KerasTensor:
         return keras.KerasTensor((x.shape[0], x.shape[-1]), "float32")
 
 
@@ -186,14 +182,14 @@ class LastToken(_Pooling):
 
 @keras.saving.register_keras_serializable(package="abivirnet")
 class AttentionPooling(_Pooling):
-    def call(self, x: Tensor, log_sizes: Tensor = None) -> Tensor:
+    def call(self, x: Tensor) -> Tensor:
         x = self.normalize(x, "post_layernorm")
         probes = self.tensors["head.probe"] + ops.zeros_like(x[:, :1])
         kernels = ops.split(self.tensors["head.attention.in_proj_weight"], 3, axis=1)
         biases = ops.split(self.tensors["head.attention.in_proj_bias"], 3)
-        queries, keys, values = (
+        parts = (
             project(part, kernel) + bias for part, kernel, bias in zip((probes, x, x), kernels, biases, strict=True)
         )
-        pooled = self.dense(_attend(queries, keys, values, log_sizes), "head.attention.out_proj")
+        pooled = self.dense(_attend(*parts), "head.attention.out_proj")
         pooled = pooled + self.perceptron(self.normalize(pooled, "head.layernorm"), "head.mlp")
         return ops.cast(pooled, "float32")
