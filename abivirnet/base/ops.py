@@ -15,7 +15,7 @@ Shape = tuple[int | None, ...]
 def project(inputs: Tensor, kernel: Tensor) -> Tensor:
     """`inputs @ kernel` as one matrix product. A broadcast product would build a kernel gradient per batch row."""
     if is_converting():  # LiteRT's product takes any rank, and a reshape to a computed shape would split its graph
-        return ops.matmul(inputs, kernel)
+        return inputs @ ops.convert_to_tensor(kernel)  # `ops.matmul` reshapes too
     flat = ops.matmul(ops.reshape(inputs, (-1, kernel.shape[0])), ops.cast(kernel, inputs.dtype))
     return ops.reshape(flat, (*ops.shape(inputs)[:-1], kernel.shape[1]))
 

@@ -67,7 +67,9 @@ def captioner_arguments(without: str = "") -> list[Argument]:
         argument("--prompt", metavar="TEXT", help="what a model from the Hub is asked (default: for a short sentence)"),
         WEIGHTS,
         precision_argument("auto", "int8", "float32", "bfloat16"),
-        argument("--all-frames", action="store_true", help="have the bundled model look at all 8 frames, which is slower"),
+        argument(
+            "--all-frames", action="store_true", help="have the bundled model look at all 8 frames, which is slower"
+        ),
         argument("--backbone", type=Path, action="append", metavar="FILE", help="defines a backbone of your own"),
         ENCODER,
         *flags_of(SearchOptions, without, default="the model's"),
