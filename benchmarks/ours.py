@@ -97,14 +97,14 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
 
     def batches(skip: int) -> list[np.ndarray]:
         return [
-            batch["weights"] for batch in itertools.islice(dataset.batches("train", shape, plan.seed, skip=skip), steps)
+            batch["weights"] for batch in itertools.islice(dataset.batches("train", shape, plan.SEED, skip=skip), steps)
         ]
 
     def fit_from(skip: int) -> None:
         objective.fit(training_batches(dataset, plan, shape, skip), steps_per_epoch=steps, shuffle=False, verbose=0)
 
     started = time.perf_counter()
-    count = sum(1 for _ in dataset.batches("train", shape, plan.seed))
+    count = sum(1 for _ in dataset.batches("train", shape, plan.SEED))
     seconds_per_batch = (time.perf_counter() - started) / count
     fit_from(0)
     starts = itertools.cycle(range(steps, count - steps, steps))

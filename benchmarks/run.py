@@ -144,6 +144,7 @@ def main() -> None:
             sides = [ROWS[key].ours for key in keys] + [peer for peer in peers if can_run(peer, machine["gpu"])]
             workers = measure(sides, shared, scratch, arguments.rounds)
             results |= {key: summarise(ROWS[key], workers, machine["matmul_gflops"]) for key in keys}
+            print(json.dumps({key: results[key] for key in keys}), file=sys.stderr)  # in case a later row fails
     print(json.dumps(results) if arguments.json else table(results))
 
 
