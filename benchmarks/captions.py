@@ -1,4 +1,7 @@
-"""Scores our captions and a peer's side by side, on MSVD, Kinetics and held-out pictures. See docs/model-card.md."""
+"""Scores our captions and a peer's side by side, on MSVD, Kinetics and held-out pictures. See docs/model-card.md.
+
+Ours use all their frames. `frames.py` measures what choosing among them changes.
+"""
 
 import argparse
 import csv
@@ -91,14 +94,14 @@ def compare(
     references = {clip: everyones[clip] for clip in videos["msvd"]}
     every_video = videos["msvd"] | videos["kinetics"] | videos["pictures"]
 
-    rated = rated_captions(every_video, model, output / "ours.jsonl")
+    rated = rated_captions(every_video, model, output / "ours.jsonl", all_frames=True)
     systems = {"ours": _texts(rated)}
     if peer:
         systems["peer"] = _texts(rated_captions(every_video, peer, output / "peer.jsonl"))
     if peer and review:
         chosen = [*references][:20] + [*videos["kinetics"]][::7] + [*videos["pictures"]][::4][:51]
         reviewed = {clip: every_video[clip] for clip in chosen}
-        detailed = _texts(rated_captions(reviewed, model, output / "detailed.jsonl", style="detailed"))
+        detailed = _texts(rated_captions(reviewed, model, output / "detailed.jsonl", style="detailed", all_frames=True))
         write_review(reviewed, systems, output / "review")
         write_review(reviewed, systems | {"ours": detailed}, output / "review-detailed")
 
