@@ -10,7 +10,6 @@ import numpy as np
 from rows import (
     ATTENTION,
     CAFFEMODEL,
-    CLIPS,
     DECODER,
     EMBEDDING,
     ENCODER,
@@ -172,12 +171,12 @@ def decode_long(shared: Path, scratch: Path) -> Sample:
 
 
 def decode_short(shared: Path, scratch: Path) -> Sample:
-    clips = sorted((shared / CLIPS).iterdir())
+    clips = all_clips(shared)
     return timed(lambda: [len(read_frames(clip, FRAMES)) for clip in clips], len(clips), repeats=3)
 
 
 def descriptors(shared: Path, scratch: Path) -> Sample:
     """From the file, for the first 240 frames of the first clip that has that many."""
-    clips = (Clip(path) for path in sorted((shared / CLIPS).iterdir()))
+    clips = (Clip(path) for path in all_clips(shared))
     clip = next(clip for clip in clips if len(map_first_frames(clip, 240, len)) == 240)
     return timed(lambda: read_descriptors(clip), 240)

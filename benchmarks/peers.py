@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from rows import CAFFEMODEL, CLIPS, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
+from rows import CAFFEMODEL, FRAMES, MSVD_CAPTIONS, PROTOTXT, Sample
 from workloads import all_clips, long_video, pictures, timed
 
 
@@ -103,7 +103,7 @@ def decode_short(shared: Path, scratch: Path) -> Sample:
         capture.release()
         return frames
 
-    clips = sorted((shared / CLIPS).iterdir())
+    clips = all_clips(shared)
     return timed(lambda: [len(read(clip)) for clip in clips], len(clips), repeats=3)
 
 

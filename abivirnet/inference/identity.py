@@ -35,7 +35,7 @@ def captioner_identity(model: Models, options: Mapping[str, Any], *others: objec
     search = search_with(description.search, {name: options[name] for name in options if name not in _NOT_SEARCH})
     check_style(description.words, search.style)
     precision = options.get("precision", "auto")
-    is_by_need = description.frame_sampling == "by_need" and not options.get("all_frames")
+    is_by_need = description.is_by_need(options.get("all_frames", False))
     weights = options.get("weights", {})
     check_backbone_names(description, weights)
     fingerprints = [

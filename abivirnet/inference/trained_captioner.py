@@ -43,7 +43,7 @@ class TrainedCaptioner:
         report_idle_options(description.search, self._options)
         check_backbone_names(description, weights)
         self.num_frames = description.num_frames
-        self.by_need = description.frame_sampling == "by_need" and not all_frames
+        self.by_need = description.is_by_need(all_frames)
         self._stream_names = [stream.name for stream in description.streams]
         weights = {**self._searcher.weights_copies, **weights}
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]

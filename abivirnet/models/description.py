@@ -37,6 +37,9 @@ class Description(BaseModel):
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words, self.lowercase, self.tokenizer)
 
+    def is_by_need(self, all_frames: bool) -> bool:
+        return self.frame_sampling == "by_need" and not all_frames
+
 
 def read_description(folder: Path) -> Description:
     path = folder / DESCRIPTION_FILE

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from abivirnet.video.sampling import middles
+
 _FIRST = 3  # with two, captions of MSR-VTT's validation clips lose five points of precision
 _OTHER_SCENE = 0.2  # the Hellinger distance between two frames' colours, from 0 to 1
 _SAME_PICTURE = 6  # of 255: the most that any part of a sketch differs
@@ -20,8 +22,7 @@ def sketch(frame: np.ndarray) -> np.ndarray:
 def needed_frames(sketches: Sequence[np.ndarray]) -> list[int]:
     """The middle frame of each third, then whichever is least like those taken, until every frame is like one."""
     chosen: list[int] = []
-    for third in range(_FIRST):
-        index = len(sketches) * (2 * third + 1) // (2 * _FIRST)
+    for index in middles(len(sketches), _FIRST):
         if all(np.abs(sketches[index].astype(int) - sketches[other]).max() > _SAME_PICTURE for other in chosen):
             chosen.append(index)
     roots = np.sqrt(list(map(_colour_shares, sketches)))

@@ -12,6 +12,11 @@ def evenly_spaced(total: int, count: int) -> list[int]:
     return [index * (total - 1) // (count - 1) for index in range(count)]
 
 
+def middles(total: int, count: int) -> list[int]:
+    """The index in the middle of each of `count` equal parts of `total` items."""
+    return [total * (2 * part + 1) // (2 * count) for part in range(count)]
+
+
 def evenly_timed(times: np.ndarray, count: int) -> list[int]:
     """The indices of the frames on screen at `count` evenly spaced moments, given the frames' sorted integer times."""
     gaps = np.diff(times)

@@ -14,6 +14,7 @@ from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import open_video, stored_size, timed_frames
 from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all
+from abivirnet.video.sampling import middles
 from abivirnet.video.sizes import is_large
 
 Advance = Callable[[float, float | None], object]  # is told the seconds done, and the length if the file states it
@@ -80,7 +81,7 @@ class Scan:
         inside = [frame for seconds, frame in self._kept if start <= seconds < end and not is_blank(frame)]
         if start <= self._forgotten or len(inside) < count or len({frame.shape for frame in inside}) > 1:
             return None
-        return np.stack([inside[len(inside) * (2 * part + 1) // (2 * count)] for part in range(count)])
+        return np.stack([inside[index] for index in middles(len(inside), count)])
 
     def _keep(self, seconds: float, frame: av.VideoFrame, display: Display) -> None:
         if self._keeps_frames and (not self._kept or seconds >= self._kept[-1][0] + _KEPT_GAP):
