@@ -107,8 +107,11 @@ class _PublishedLayer(keras.layers.Layer):
         return super().get_config() | {"shapes": {name: tuple(value.shape) for name, value in self.tensors.items()}}
 
     def dense(self, x: Tensor, name: str) -> Tensor:
-        """On `(rows, width)`. With no reshape between them, oneDNN fuses the product, the bias and what follows."""
-        return ops.matmul(x, self.tensors[f"{name}.weight"]) + self.tensors[f"{name}.bias"]
+        """On `(rows, width)`. With nothing between them, oneDNN fuses the product, the bias and what follows."""
+        product = ops.matmul(x, self.tensors[f"{name}.weight"])
+        bias = self.tensors[f"{name}.bias"].value
+        # In float32, its fused kernel is a third slower than its plain one.
+        return _added_apart(product, bias) if self.compute_dtype == "float32" else product + bias
 
     def normalize(self, x: Tensor, name: str) -> Tensor:
         return _layer_norm(x, self.tensors[f"{name}.weight"].value, self.tensors[f"{name}.bias"].value)
@@ -123,6 +126,11 @@ def _layer_norm(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
     centred = wide - ops.mean(wide, axis=-1, keepdims=True)
     unit = centred * ops.rsqrt(ops.mean(centred * centred, axis=-1, keepdims=True) + 1e-6)
     return ops.cast(unit * gain + bias, x.dtype)
+
+
+@fused
+def _added_apart(x: Tensor, bias: Tensor) -> Tensor:
+    return x + bias
 
 
 @fused
