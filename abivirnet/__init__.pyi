@@ -11,10 +11,12 @@ from . import (
 from .base.messages import AbivirnetError as AbivirnetError
 from .commands.caption import caption as caption, caption_all as caption_all, explain as explain
 from .commands.compare import compare as compare
+from .commands.correct import correct as correct
 from .commands.describe import describe as describe
 from .commands.evaluate import evaluate as evaluate
 from .commands.export import export as export
 from .commands.extract import extract as extract, load_dataset as load_dataset
+from .commands.find import find as find
 from .commands.label import label as label
 from .commands.pretrain_motion import pretrain_motion as pretrain_motion
 from .commands.run import run as run

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache
 from pathlib import Path
@@ -27,7 +28,10 @@ class Finished(NamedTuple):
 def run(*arguments: object, folder: Path) -> Finished:
     """A package in `folder` is used in place of the installed one."""
     started = time.perf_counter()
-    with subprocess.Popen([*ABIVIRNET, *map(str, arguments)], stdout=subprocess.PIPE, text=True, cwd=folder) as process:
+    command = [*ABIVIRNET, *map(str, arguments)]
+    # In a library that it had filled before, `describe` would have nothing to do.
+    environment = os.environ | {"ABIVIRNET_LIBRARY": tempfile.mkdtemp(dir=folder)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder, env=environment) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from captions import names_action, rated_captions, with_interval
+from finding import hidden, kinetics_videos
 from workloads import join
 
 import abivirnet
@@ -52,11 +53,16 @@ def scores(clips: Clips, saved: Path, all_frames: bool) -> np.ndarray:
     return np.array(rows)
 
 
-def actions_named(data: Path, cache: Path, all_frames: bool) -> np.ndarray:
-    """By `describe`, whose cache `benchmarks.page` can then use."""
-    described = abivirnet.describe(data / "kinetics", cache=cache, all_frames=all_frames)
-    said = {Path(video): " ".join(cue.text for cue in cues) for video, cues in described.items()}
-    return np.array([names_action(video.parent.name, text) for video, text in said.items()], float)
+def actions_named(data: Path, output: Path, all_frames: bool) -> np.ndarray:
+    """By `describe`, into the library that finding.py searches."""
+    library = output / ("kinetics, all frames" if all_frames else "kinetics") / "library"
+    described = abivirnet.describe(
+        hidden(kinetics_videos(data), library.parent), library=library, all_frames=all_frames
+    )
+    said = [" ".join(cue.text for cue in cues) for cues in described.values()]
+    return np.array(
+        [names_action(video.parent.name, text) for video, text in zip(kinetics_videos(data), said, strict=True)], float
+    )
 
 
 def report(name: str, by_need: np.ndarray, in_full: np.ndarray) -> None:
@@ -67,7 +73,7 @@ def report(name: str, by_need: np.ndarray, in_full: np.ndarray) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds msvd/, msrvtt/ and kinetics/, as docs/model-card.md says")
-    parser.add_argument("--output", type=Path, default=Path("runs/frames-benchmark"), help="keeps the captions")
+    parser.add_argument("--output", type=Path, default=Path("runs/benchmarks"), help="keeps the captions")
     arguments = parser.parse_args()
     data, output = arguments.data, arguments.output
     output.mkdir(parents=True, exist_ok=True)
@@ -77,7 +83,7 @@ def main() -> None:
         in_full = scores(clips, output / f"{name}, all frames.jsonl", all_frames=True)
         for column, measure in enumerate(("precision", "recall")):
             report(f"{name}, {measure}", by_need[:, column], in_full[:, column])
-    report("Kinetics, named", *(actions_named(data, output / "cache", all_frames) for all_frames in (False, True)))
+    report("Kinetics, named", *(actions_named(data, output, all_frames) for all_frames in (False, True)))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import re
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +24,12 @@ CLIENTS = 8
 
 
 @contextmanager
-def started() -> Iterator[tuple[psutil.Popen, str]]:
-    server = psutil.Popen([*ABIVIRNET, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True)
+def started(scratch: Path) -> Iterator[tuple[psutil.Popen, str]]:
+    server = psutil.Popen(
+        [*ABIVIRNET, "serve", "--port", "0", "--library", tempfile.mkdtemp(dir=scratch)],
+        stderr=subprocess.PIPE,
+        text=True,
+    )
     try:
         yield server, next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
     finally:
@@ -39,7 +44,7 @@ def caption(shared: Path, scratch: Path, state: str) -> Sample:
 
     def sample() -> dict[str, float]:
         waits = []
-        with started() as (server, address), ExitStack() as stack:
+        with started(scratch) as (server, address), ExitStack() as stack:
             requests.post(f"{address}/caption", files={"video": clips[0]}, timeout=120)
             if state == "busy":
                 long = requests.post(f"{address}/describe?progress=true", files={"video": film}, stream=True)
@@ -63,7 +68,7 @@ def serve(shared: Path, scratch: Path) -> Sample:
 
     @cache
     def sample() -> dict[str, object]:
-        with started() as (server, address):
+        with started(scratch) as (server, address):
 
             def ask(number: int) -> float:
                 upload = uploads[number % len(uploads)]

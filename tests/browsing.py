@@ -1,4 +1,4 @@
-"""Drives Chromium as a user would."""
+"""Drives Chromium or Firefox as a user would."""
 
 import os
 import shutil
@@ -12,12 +12,32 @@ AXE = Path(__file__).parent.parent / "node_modules/axe-core/axe.min.js"
 MARKUP = "</script><!--<img src=x onerror=\"document.title='ran'\"> --> &amp; '{{7*7}}' {\\an8}"
 NAME = '<b>#1 %41 & "é"?.webm'
 
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
 _CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _DRIVER = shutil.which("chromedriver")
+_FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
+_GECKODRIVER = shutil.which("geckodriver")
 
 
-def can_browse():
-    return bool(_CHROMIUM and _DRIVER)
+def start_browser(kind, downloads):
+    """With a new profile."""
+    if not ((_CHROMIUM and _DRIVER) if kind == "chromium" else (_FIREFOX and _GECKODRIVER)):
+        pytest.skip(f"{kind} and its driver are not installed: see CONTRIBUTING.md")
+    return start_chromium() if kind == "chromium" else _start_firefox(downloads)
+
+
+def _start_firefox(downloads):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = _FIREFOX
+    options.add_argument("-headless")
+    options.enable_bidi = True  # its window cannot be as narrow as a phone, but its viewport can
+    options.unhandled_prompt_behavior = "ignore"
+    preferences = {"browser.download.folderList": 2, "browser.download.dir": str(downloads), "media.volume_scale": "0"}
+    preferences |= {"browser.download.alwaysOpenPanel": False, "media.autoplay.default": 0}
+    for name, value in preferences.items():
+        options.set_preference(name, value)
+    return webdriver.Firefox(options, webdriver.FirefoxService(_GECKODRIVER))
 
 
 def start_chromium():
@@ -37,10 +57,15 @@ class Browser:
         self.driver = driver
         self.run = driver.execute_script
         self._downloads = downloads
-        driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
+        if driver.name == "chrome":
+            driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
         self.resize(1280, 900)
 
     def resize(self, width, height, scheme="light"):
+        if self.driver.name == "firefox":
+            viewport = {"width": width, "height": height}
+            self.driver.browsing_context.set_viewport(context=self.driver.current_window_handle, viewport=viewport)
+            return
         screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         preference = {"name": "prefers-color-scheme", "value": scheme}
@@ -58,9 +83,8 @@ class Browser:
         self._wait_for_player()
 
     def _wait_for_player(self):
-        """It may start after the page has loaded. It shows the cues or, on the server's page, hides a button."""
-        script = "return !document.querySelector('.player[hidden] #copy-link:not([hidden])')"
-        self.wait_for(lambda: self.run(script))
+        """It may start after the page has loaded."""
+        self.wait_for(lambda: self.run("return !document.body.ariaBusy"))
 
     def all(self, selector):
         return self.driver.find_elements("css selector", selector)
@@ -70,10 +94,43 @@ class Browser:
 
     def type(self, selector, text):
         """In place of what the field holds."""
-        self.all(selector)[0].send_keys(webdriver.Keys.CONTROL, "a", webdriver.Keys.NULL, webdriver.Keys.DELETE, text)
+        field = self.all(selector)[0]
+        field.send_keys(webdriver.Keys.CONTROL, "a")
+        field.send_keys(webdriver.Keys.DELETE, text)
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def edit(self, place, **fields):
+        """Returns once the editor has closed, or has complained."""
+        self.click(".edit", place)
+        for name, text in fields.items():
+            self.type(f"[name={name}]", text)
+        self.submit()
+
+    def submit(self, button="main"):
+        self.all(".editor .main" if button == "main" else f"[name={button}]")[0].send_keys(webdriver.Keys.ENTER)
+        self.wait_for(lambda: not self.all(".editor") or self.texts(".editor .notice"))
+
+    def search(self, query):
+        self.run("document.getElementById('found').textContent = 'Searching...'")
+        self.type("#search", query)
+        self.wait_for(lambda: self.texts("#found") != ["Searching..."])
+        return self.texts(".text")
+
+    @property
+    def notices(self):
+        return self.texts("#notices span")
+
+    def answer(self, notice, label):
+        """Presses a button of the notice that has this text, once it is there."""
+        button = f"//*[@id='notices']/p[contains(span, '{notice}')]/button[.='{label}']"
+        self.wait_for(lambda: self.driver.find_elements("xpath", button))
+        self.driver.find_element("xpath", button).click()
+
+    def choose(self, selector, *files):
+        self.run("document.getElementById('downloads').open = true")
+        self.all(selector)[0].send_keys("\n".join(str(Path(file).absolute()) for file in files))
 
     def texts(self, selector):
         """Of the elements that are shown."""

@@ -1,6 +1,8 @@
 import gc
 import json
 import os
+from contextlib import ExitStack
+from functools import cache
 from subprocess import CompletedProcess
 
 import pytest
@@ -8,7 +10,9 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from abivirnet.base.runtime import start_keras
-from tests.browsing import Browser, can_browse, start_chromium
+from abivirnet.library.finding import Finder
+from tests.browsing import Browser, start_browser
+from tests.libraries import ColourLooks
 from tests.support import ROOT, run_python
 
 gc.set_threshold(100_000)  # at Python's 700, collecting takes a tenth of the time that TensorFlow spends tracing
@@ -35,7 +39,8 @@ def int8_cache(shared_folder):
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
-    """Runs, caches and downloaded weights land in the test's own folder."""
+    """Runs, caches, the default library and downloaded weights land in the test's own folder."""
+    monkeypatch.setenv("ABIVIRNET_LIBRARY", str(tmp_path / ".default.library"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ABIVIRNET_WEIGHTS", str(tmp_path / "weights"))
 
@@ -54,16 +59,28 @@ def demo_run(shared_folder):
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    if not can_browse():
-        pytest.skip("Chromium and its driver are not installed")
-    with start_chromium() as session:
-        yield session
+def browsers(tmp_path_factory):
+    """Gives a driver of that kind and its folder of downloads. Each is started once."""
+    with ExitStack() as stack:
+
+        @cache
+        def started(kind):
+            downloads = tmp_path_factory.mktemp("downloads")
+            return stack.enter_context(start_browser(kind, downloads)), downloads
+
+        yield started
 
 
 @pytest.fixture
-def browser(chromium, tmp_path):
-    """At 1280x900, with nothing stored. It downloads into the test's `downloads` folder."""
-    yield Browser(chromium, tmp_path / "downloads")
-    chromium.execute_script("try { localStorage.clear() } catch {}")
-    chromium.get("about:blank")
+def browser(browsers, request):
+    """Chromium, unless the test is marked `in_both_browsers`. It is at 1280x900, with nothing stored."""
+    driver, downloads = browsers(getattr(request, "param", "chromium"))
+    yield Browser(driver, downloads)
+    driver.execute_script("try { localStorage.clear() } catch {}")
+    driver.get("about:blank")
+
+
+@pytest.fixture
+def colour_looks(monkeypatch):
+    monkeypatch.setattr("abivirnet.library.finding.Looks", ColourLooks)
+    monkeypatch.setattr("abivirnet.commands.find._finder", Finder)  # which would keep it for later tests

@@ -107,7 +107,8 @@ def test_train(training, capsys):
 
 def test_describe(videos, demo_run, capsys):
     model = str(demo_run[0] / "runs/demo")
-    check_every_write(["describe", "videos", "--model", model, "--cache", "out", "-o", "out/subs/"], capsys, least=6)
+    assert main(["describe", "videos", "--model", model]) == 0  # tests/library/ fills the library's disk
+    check_every_write(["describe", "videos", "--model", model, "-o", "out/subs/"], capsys, least=4)
 
 
 def test_export(demo_run, capsys):

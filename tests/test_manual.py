@@ -1,7 +1,7 @@
 """Runs each page's code blocks in order, in a folder like a reader's after the demo.
 
 A block that follows `<!-- not run: reason -->` is only checked: its Python is compiled, and its flags and settings are
-parsed. The demo's model stands in for the bundled one, so that nothing is downloaded.
+parsed. The demo's model stands in for the bundled one, and colours for SigLIP, so that nothing is downloaded.
 """
 
 import ast
@@ -97,7 +97,7 @@ def readers_files(demo_run, tmp_path_factory):
 
 
 @pytest.fixture
-def as_a_reader(readers_files, monkeypatch):
+def as_a_reader(readers_files, colour_looks, monkeypatch):
     shutil.copytree(readers_files, ".", symlinks=True, dirs_exist_ok=True)
     monkeypatch.setenv("PATH", "")  # no Java, which is slow to start
     monkeypatch.setattr(trained_models, "BUNDLED_FOLDER", readers_files / "runs/demo/model")

@@ -17,7 +17,8 @@ from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.base.files import write_text
 from abivirnet.data.captions import read_captions
 from abivirnet.data.features.text_embeddings import embed_texts
-from abivirnet.inference.keywords import WORDS_FILE, WordTable, clip_embedding
+from abivirnet.report.embeddings import clip_embedding
+from abivirnet.report.keywords import WORDS_FILE, WordTable
 from abivirnet.report.pages import VENDOR_FOLDER
 
 # These were chosen by searching MSR-VTT's train and validation clips, and Flickr's pictures, for what they show.

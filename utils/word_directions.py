@@ -8,8 +8,8 @@ from word_company import unit
 from abivirnet.data import Vocabulary
 from abivirnet.data.features.text_only import ImaginedFeatures
 from abivirnet.data.vocabulary import SPECIAL_TOKENS
-from abivirnet.inference.keywords import clip_embedding
 from abivirnet.metrics.content_words import FUNCTION_WORDS
+from abivirnet.report.embeddings import clip_embedding
 
 _RIDGE = 1.0  # in mean variances
 _EXAMPLES_FOR_HALF_TRUST = 5

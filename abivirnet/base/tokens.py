@@ -46,6 +46,11 @@ def tokenize(text: str, lowercase: bool = True, tokenizer: Tokenizer = "wordpunc
     return [token for place, part in parts for token in ([part] if place % 2 else wordpunct_tokenize(part))]
 
 
+def with_characters_apart(text: str) -> str:
+    """With a space on each side of each character of those scripts."""
+    return text if text.isascii() else str(_compiled(_CHARACTER).sub(r" \1 ", text))
+
+
 def close_up(text: str) -> str:
     """Removes the spaces that joining `characters` has left."""
     return str(_compiled(_NEEDLESS_SPACE).sub("", text))

@@ -78,6 +78,7 @@ def captioner_arguments(without: str = "") -> list[Argument]:
 
 WEIGHTS = argument("--weights", type=named_path, action="append", metavar="NAME=PATH", help="a backbone's weights")
 ENCODER = argument("--encoder", type=Path, action="append", metavar="FILE", help="defines an encoder of your own")
+LIBRARY = argument("--library", metavar="DIR", help="default: ABIVIRNET_LIBRARY, or else one in your data folder")
 MIN_CONFIDENCE = argument(
     "--min-confidence", type=float, metavar="N", help="mark captions under it, from 0 to 1, as doubtful"
 )

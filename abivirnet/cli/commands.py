@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from abivirnet.cli.arguments import (
     ENCODER,
     JSON,
+    LIBRARY,
     MIN_CONFIDENCE,
     OVERWRITE,
     SCHEDULER,
@@ -65,7 +66,7 @@ COMMANDS = {
         ],
     ),
     "describe": Command(
-        "describe whole videos shot by shot, as subtitles or a page",
+        "describe whole videos shot by shot, into a library, subtitles or a page",
         "describe:run_describe",
         iter,
         [
@@ -73,7 +74,8 @@ COMMANDS = {
             argument("-o", "--output", metavar="FILE", help="a file in any format, or a folder for a file a video"),
             argument("--format", choices=DESCRIPTION_FORMATS, help="for standard output, or for a folder"),
             argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at"),
-            argument("--cache", metavar="DIR", help="remembers a collection's finished videos (default: cache)"),
+            LIBRARY,
+            argument("--cache", metavar="DIR", help="a CACHE_PATH, to share the hashes of videos with training"),
             argument(
                 "--no-playable-copies",
                 dest="playable_copies",
@@ -86,11 +88,36 @@ COMMANDS = {
             *captioner_arguments(without="n_best"),
         ],
     ),
+    "find": Command(
+        "find the moments in a library that fit a sentence, a picture or a clip",
+        "find:find_lines",
+        iter,
+        [
+            argument("query", nargs="+", metavar="QUERY", help="a sentence, or the file of a picture or a clip"),
+            LIBRARY,
+            argument("--top", type=int, metavar="N", help="the most hits to give (default: 10)"),
+            argument("--format", choices=("text", "jsonl"), help="default: text, with tabs between the columns"),
+            argument("-o", "--output", metavar="DIR", help="also cut each hit into a clip in this folder"),
+            WEIGHTS,
+            OVERWRITE,
+        ],
+    ),
+    "correct": Command(
+        "bring the corrections that a page saved into a library",
+        "correct:correct",
+        lambda count: [f"{count} new correction(s)"],
+        [
+            argument("corrections", metavar="FILE", help='what "Save corrections" on a page wrote'),
+            LIBRARY,
+            argument("--overwrite", action="store_true", help="take the file's, where the two have each their own"),
+        ],
+    ),
     "serve": Command(
-        "caption and describe uploads over HTTP",
+        "show a library in a page, and caption and describe uploads over HTTP",
         "serve:serve",
         iter,
         [
+            LIBRARY,
             argument("--host", help="default: 127.0.0.1, which only this machine can reach"),
             argument("--allow-host", action="append", metavar="NAME", help="another host name to answer to"),
             argument("--port", type=int, metavar="N", help="default: 8000"),

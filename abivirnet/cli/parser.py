@@ -40,7 +40,7 @@ def _parse(parser: ArgumentParser, argv: Sequence[str] | None) -> dict[str, Any]
     # A file's name may start with a dash, as many of MSVD's do.
     words = [f"./{word}" if word.startswith("-") and "." in word and Path(word).exists() else word for word in words]
     arguments, rest = parser.parse_known_args(words)
-    listed = next((name for name in ("settings", "videos", "runs", "datasets") if name in arguments), None)
+    listed = next((name for name in ("settings", "videos", "runs", "datasets", "query") if name in arguments), None)
     if rest and (listed is None or any(word.startswith("-") for word in rest)):
         hint = ". Write a setting as KEY=VALUE" if listed == "settings" else ""
         parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")

@@ -40,6 +40,8 @@ class Corpus:
 
 def read_annotations(sources: Sources) -> tuple[Annotations, dict[str, str]]:
     """The captions, and the aliases of their ids."""
+    if sources.annotations:
+        return sources.annotations, {}
     data = sources.data
     if not data.CAPTIONS:
         raise AbivirnetError("CAPTIONS is not set. Name the caption file, or the folder with a .txt for each video.")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from abivirnet.base.messages import AbivirnetError
 
+LIBRARY_FILE = "library.sqlite"
+
 # In their own letter case, since a user's folder may well be called `recycler`.
 _LITTER = frozenset(
     {"@eaDir", "@tmp", "@sharesnap", "#recycle", "#snapshot"}  # Synology
@@ -25,6 +27,10 @@ class Listing:
     unreadable: dict[Path, str] = field(default_factory=dict)  # folders, with the cause
     broken_links: list[Path] = field(default_factory=list)
     repeated: list[Path] = field(default_factory=list)  # links that lead back up, or to a folder that is listed
+
+
+def is_library(folder: Path) -> bool:
+    return os.path.isfile(folder / LIBRARY_FILE)  # noqa: PTH113 (never raises)
 
 
 def walk(folder: Path) -> Listing:

@@ -57,7 +57,9 @@ class DataOptions(OptionGroup):
 
     DATA_ROOT_PATH: UserPath = option(Path(), "The folder that data, feature and weight paths are relative to")
     VIDEOS: UserPath | None = option(None, "A folder of videos")
-    CAPTIONS: Paths | None = option(None, "A caption file or folder, or a list of them")
+    CAPTIONS: Paths | None = option(
+        None, "A caption file or folder, a list of them, or a [library](library.md#fine-tuning)"
+    )
     CAPTION_FORMAT: LayoutName | None = option(None, "The captions' [layout](data.md#captions). None detects it")
     CAPTION_COLUMNS: ColumnNames = option(
         {}, 'Your own [columns or keys](data.md#columns), as in `{"id": "asset", "caption": "blurb"}`'

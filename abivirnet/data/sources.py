@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from abivirnet.base.messages import AbivirnetError
+from abivirnet.data.captions import Annotations
 from abivirnet.data.clip_ids import VideoIndex, by_their_ends, without_common_suffix
 from abivirnet.data.features.precomputed import index_precomputed
 from abivirnet.data.options import DataOptions, FeatureOptions
@@ -22,6 +23,7 @@ class Sources:
         precomputed: Stream name to clip id to its file.
         extracted: The streams that a backbone makes from the videos.
         spans: Clip id to its video and times, for clips that are parts of a video. The captions give these.
+        annotations: The captions, where they do not come from files.
     """
 
     def __init__(self, data: DataOptions, features: FeatureOptions, store: Path) -> None:
@@ -33,12 +35,19 @@ class Sources:
         }
         self.extracted = [name for name in features.FEATURE_NAMES if name not in self.precomputed]
         self.spans: dict[str, tuple[str, Span]] = {}
+        self.annotations: Annotations | None = None
         self._videos: Mapping[str, Path] = {}
         try:
             self._videos = VideoIndex(data.DATA_ROOT_PATH / data.VIDEOS) if data.VIDEOS else {}
         except AbivirnetError:
             if self.extracted:  # otherwise the videos only illustrate the report
                 raise
+
+    def take(self, annotations: Annotations, videos: Mapping[str, Path]) -> None:
+        """In place of CAPTIONS and VIDEOS."""
+        self.annotations = annotations
+        self.spans = annotations.spans
+        self._videos = videos
 
     def has_file_like(self, clip: str) -> bool:
         """Whether a video or some features have this name, in whichever folder."""
@@ -97,6 +106,6 @@ class Sources:
     def clips(self, besides: Collection[str] = ()) -> list[str]:
         """One id for each file, apart from the files that the clips in `besides` use."""
         if not (self.extracted and isinstance(self._videos, VideoIndex)):
-            return [clip for clip in next(iter(self.precomputed.values())) if clip not in besides]
+            return [clip for clip in next(iter(self.precomputed.values()), {}) if clip not in besides]
         taken = {self._videos[video] for video in map(self.video_id, besides) if video in self._videos}
         return [clip for clip, path in self._videos.by_path().items() if path not in taken]

@@ -38,7 +38,7 @@ class ClipCaption:
     words: list[str]
     attention: np.ndarray | None
     thumbnails: Sequence[Thumbnail]
-    embeddings: np.ndarray | None = None  # SigLIP's, of the frames, where the model has that stream
+    embeddings: np.ndarray | None = None  # the published SigLIP's, of the frames, where the model has that stream
     is_blank: bool = False
     motion: float | None = None  # how much the clip moves, where that was measured
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
+from abivirnet.backbones.siglip.weights import PUBLISHED_FINGERPRINT
 from abivirnet.base.files import PathLike
 from abivirnet.base.messages import AbivirnetError
 from abivirnet.data.features.extraction import Embedded, Job, embed_videos
@@ -44,9 +45,9 @@ class TrainedCaptioner:
         check_backbone_names(description, weights)
         self.num_frames = description.num_frames
         self.by_need = description.is_by_need(all_frames)
-        self._stream_names = [stream.name for stream in description.streams]
         weights = {**self._searcher.weights_copies, **weights}
         self._backbones = [load_backbone(stream, weights.get(stream.name), precision) for stream in description.streams]
+        self._fingerprints = [backbone.fingerprint for backbone in self._backbones]
 
     def caption_clips(
         self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
@@ -69,6 +70,6 @@ class TrainedCaptioner:
                 else:
                     clip, found = next(searched)
                     confidences = self._searcher.confidences(clip, found, self._options.style)
-                    siglip = dict(zip(self._stream_names, one.features, strict=True)).get("siglip")
+                    siglip = dict(zip(self._fingerprints, one.features, strict=True)).get(PUBLISHED_FINGERPRINT)
                     caption = ClipCaption.of(found, confidences, self._searcher.vocabulary, one.thumbnails, siglip)
                     yield caption.with_movement(one.movement, tells_camera)

@@ -8,13 +8,14 @@ from functools import partial
 from itertools import chain, islice, tee
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.inference.clip_caption import ClipCaption
-from abivirnet.inference.keywords import find_keywords, join_keywords
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.report.cues import Cue, as_sentence
+from abivirnet.report.embeddings import clip_embedding, packed, unpacked
 from abivirnet.report.pages import data_url
 from abivirnet.video.clip import Clip
 from abivirnet.video.scan import Advance, Scan
@@ -110,8 +111,8 @@ def _are_one_clip(pieces: list[Piece], scan: Scan) -> bool:
 def _cue(piece: Piece, found: ClipCaption) -> Cue:
     picture = data_url(found.thumbnails[len(found.thumbnails) // 2].picture)
     caption, confidence = found.rated[0]
-    keywords = () if found.embeddings is None else find_keywords(found.embeddings)
-    return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture, keywords=keywords)
+    embedding = b"" if found.embeddings is None else packed(clip_embedding(found.embeddings))
+    return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture, embedding=embedding)
 
 
 def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:
@@ -125,9 +126,17 @@ def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:
             if before == now or (shot == last_shot and is_part):
                 merged.pop()
                 surer = max(last, cue, key=lambda one: one.confidence)
-                cue = replace(surer, start=last.start, end=cue.end, keywords=join_keywords(last.keywords, cue.keywords))
+                cue = replace(surer, start=last.start, end=cue.end, embedding=_mean_embedding(last, cue))
         merged.append((shot, cue))
     return [cue for _, cue in merged]
+
+
+def _mean_embedding(*cues: Cue) -> bytes:
+    """Weighted by time."""
+    if not all(cue.embedding for cue in cues):
+        return b""
+    total = np.array([cue.end - cue.start for cue in cues]) @ unpacked([cue.embedding for cue in cues])
+    return packed(total / np.linalg.norm(total))
 
 
 def _content(sentence: str) -> list[str]:

@@ -27,6 +27,7 @@ class AttentionScale:
             [Bar(share, share * frames, share * frames / top, share * frames >= _STANDS_OUT) for share in shares]
             for shares in attention.tolist()
         ]
+        self.has_peak = any(bar.stands_out for bars in self.bars for bar in bars)
 
 
 def frame_labels(times: Sequence[float], frames: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""The page that plays, searches and corrects the descriptions of videos."""
+"""The single-file page that plays, searches and corrects the descriptions of videos."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -13,8 +13,10 @@ from abivirnet.base.files import digest
 from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.data.clip_ids import COPIES_FOLDER
 from abivirnet.data.features.identity import frames_key
-from abivirnet.report.cues import Described
+from abivirnet.report.cues import Cue, Described, length_of
+from abivirnet.report.keywords import find_keywords
 from abivirnet.report.pages import as_valid_text, render
+from abivirnet.video.container import stated_seconds
 from abivirnet.video.playable import why_unplayable, write_playable_copy
 
 
@@ -27,14 +29,26 @@ def collection_lines(described: Described, folder: Path, options: PageOptions) -
     """The page finds the videos by their paths from its own `folder`."""
     if not (descriptions := dict(described)):
         return
-    paths = [_absolute(Path(video)) for video in descriptions]
-    title, names = page_names(paths)
+    paths = list(map(Path, descriptions))
+    title, names = page_names(list(map(_absolute, paths)))
     pairs = progress(zip(paths, names, descriptions.values(), strict=True), "Preparing the page", "video", len(paths))
     videos = [
-        {"name": as_valid_text(name), "cues": list(map(asdict, cues))} | _source(path, _absolute(folder), options)
+        {"name": as_valid_text(name), "cues": [cue_entry(cue, with_keywords=True) for cue in cues]}
+        | _source(path, cues, _absolute(folder), options)
         for path, name, cues in pairs
     ]
-    yield render("player/collection.html", title=title, videos=videos)
+    yield render("exported/page.html", title=title, videos=videos)
+
+
+def cue_entry(cue: Cue, with_keywords: bool = False) -> dict[str, Any]:
+    """As the pages' scripts take it."""
+    entry = asdict(cue)
+    embedding = entry.pop("embedding")
+    return entry | {"keywords": find_keywords(embedding)} if with_keywords else entry
+
+
+def copy_name(key: str) -> str:
+    return f"{digest(key)[:16]}.mp4"
 
 
 def page_names(paths: Sequence[PurePath]) -> tuple[str, list[str]]:
@@ -51,19 +65,24 @@ def _absolute(path: Path) -> Path:
     return path.parent.resolve() / path.name if ".." in path.parts[:-1] else Path(os.path.normpath(path.absolute()))
 
 
-def _source(path: Path, folder: Path, options: PageOptions) -> dict[str, Any]:
+def _source(path: Path, cues: Sequence[Cue], folder: Path, options: PageOptions) -> dict[str, Any]:
     """How the page plays the video. A fault here is an error, but does not cost the page."""
-    source = {"key": "", "url": _relative_url(path, folder)}
+    source: dict[str, Any] = {
+        "key": "",
+        "url": _relative_url(_absolute(path), folder),
+        "seconds": length_of(cues, None),
+    }
     try:
         key = options.content_key(path)
         source["key"] = key[:16]
+        source["seconds"] = length_of(cues, stated_seconds(path))
         unplayable = why_unplayable(path)
     except (AbivirnetError, OSError):
         log.error(f"{path} can no longer be read, so the page may not play it. Check that it is still there.")
         return source
     if not (unplayable and options.playable_copies):
         return source | {"unplayable": unplayable}
-    copy = folder / COPIES_FOLDER / f"{digest(key)[:16]}.mp4"
+    copy = folder / COPIES_FOLDER / copy_name(key)
     try:
         if not copy.exists():
             log.info(f"Browsers may not play {path.name}, so a small copy goes in {COPIES_FOLDER}/.")

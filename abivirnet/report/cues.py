@@ -4,11 +4,31 @@ import html
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field
 
 # SRT has no escapes. An invisible word joiner breaks up what a player would take for a tag, an entity or a time line.
 _SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)|(?<=\d:\d\d:)")
 _AFTER_A_SENTENCE = re.compile(r"(?<=\w\w\. )\w")  # and not after "p.m." or "U.S."
+
+# These limits are checked where corrections come in.
+Seconds = Annotated[float, Field(ge=0, lt=1e9, allow_inf_nan=False)]
+Sentence = Annotated[str, Field(max_length=10_000, pattern=r"\S")]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What a person made of a cue. Its times and text count only while it is `checked`."""
+
+    start: Seconds
+    end: Seconds
+    text: Sentence
+    checked: bool
+    deleted: bool
+    # When it was saved, after the times of all the versions that its author had seen.
+    saved: Annotated[list[Annotated[str, Field(max_length=100)]], Field(min_length=1, max_length=10_000)]
 
 
 @dataclass(frozen=True)
@@ -21,7 +41,8 @@ class Cue:
     confidence: float
     thumbnail: str = field(default="", repr=False)  # a data URL
     doubtful: bool | None = None
-    keywords: tuple[str, ...] = field(default=(), repr=False)  # words that match its frames, best first
+    embedding: bytes = field(default=b"", repr=False)  # see embeddings.py
+    correction: Correction | None = field(default=None, repr=False)
 
     @property
     def marked_text(self) -> str:
@@ -29,6 +50,24 @@ class Cue:
 
 
 Described = Iterable[tuple[str, list[Cue]]]  # videos, each with its cues
+
+
+def corrected(cues: Iterable[Cue]) -> list[Cue]:
+    """In order, with people's times and words in place of the model's, and without the deleted."""
+    shown = []
+    for cue in cues:
+        fix = cue.correction
+        if fix and fix.checked:
+            doubtful = None if cue.doubtful is None else False
+            cue = replace(cue, start=fix.start, end=fix.end, text=fix.text, confidence=1.0, doubtful=doubtful)
+        if not (fix and fix.deleted):
+            shown.append(cue)
+    return sorted(shown, key=lambda cue: (cue.start, cue.end))
+
+
+def length_of(cues: Iterable[Cue], stated: float | None) -> float:
+    """A video's seconds, which its header may lack or understate."""
+    return round(max([stated or 0, *(cue.end for cue in cues)]), 3)
 
 
 def as_sentence(caption: str) -> str:
@@ -44,12 +83,12 @@ def as_sentence(caption: str) -> str:
 
 def vtt_lines(cues: Iterable[Cue]) -> Iterator[str]:
     yield from ("WEBVTT", "")
-    for cue in cues:
+    for cue in corrected(cues):
         yield from (_times(cue, "."), html.escape(_one_line(cue.marked_text), quote=False), "")
 
 
 def srt_lines(cues: Iterable[Cue]) -> Iterator[str]:
-    for number, cue in enumerate(cues, 1):
+    for number, cue in enumerate(corrected(cues), 1):
         yield from (str(number), _times(cue, ","), _SRT_MARKUP.sub("\u2060", _one_line(cue.marked_text)), "")
 
 
@@ -60,7 +99,7 @@ def json_lines(described: Described) -> Iterator[str]:
             | ({} if cue.doubtful is None else {"doubtful": cue.doubtful})
         )
         for video, cues in described
-        for cue in cues
+        for cue in corrected(cues)
     )
 
 

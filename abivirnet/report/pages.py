@@ -13,12 +13,13 @@ from PIL import Image
 from abivirnet.report.attention_scale import AttentionScale, frame_labels
 
 VENDOR_FOLDER = Path(__file__).with_name("vendor")
+JPEG_URL = "data:image/jpeg;base64,"
 
 
 def data_url(picture: np.ndarray) -> str:
     file = io.BytesIO()
     Image.fromarray(picture).save(file, "JPEG", quality=80)
-    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return JPEG_URL + base64.b64encode(file.getvalue()).decode()
 
 
 def render(template: str, **values: Any) -> str:
@@ -51,4 +52,5 @@ def _templates() -> jinja2.Environment:
         "frame_labels": frame_labels,
     }
     environment.globals["vendored"] = lambda name: (VENDOR_FOLDER / name).read_text("utf-8")
+    environment.globals["script"] = lambda name: (Path(__file__).with_name("templates") / name).read_text("utf-8")
     return environment

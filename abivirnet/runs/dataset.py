@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from abivirnet.backbones.siglip.text import TextTower
+from abivirnet.backbones.siglip.text import make_text_tower
 from abivirnet.base.messages import AbivirnetError, log, some_of
-from abivirnet.base.runtime import choose_runtime
 from abivirnet.base.tokens import tokenizer_for
 from abivirnet.data import Vocabulary
 from abivirnet.data.corpus import match_corpus
@@ -18,7 +17,6 @@ from abivirnet.data.features.text_embeddings import embed_texts
 from abivirnet.data.features.text_only import ImaginedFeatures, bags_of_words, pack_captions
 from abivirnet.data.mixture import MixedDataset
 from abivirnet.inference.trained_models import check_streams
-from abivirnet.lite.child import falling_back
 from abivirnet.runs.extra_data import ExtraClips, match_source, read_source, rehearsed
 from abivirnet.runs.features import clip_features, find_sources
 from abivirnet.search.steering import style_token
@@ -138,15 +136,8 @@ def read_split_for(captioner: "Captioner", options: CorpusOptions, split: str) -
 
 
 def embed_with_siglip(options: CorpusOptions, texts: Sequence[str], label: str) -> np.ndarray:
-    return embed_texts(texts, _text_tower(options), options.CACHE_PATH / "features", label)
-
-
-def _text_tower(options: CorpusOptions) -> TextTower:
-    if options.PRECISION == "int8":
-        with falling_back():
-            return TextTower(options.weights_of("siglip"), "int8")
-    runtime = choose_runtime(options.PRECISION, options.JIT_COMPILE)
-    return TextTower(options.weights_of("siglip"), runtime.inference_dtype, runtime.jit)
+    tower = make_text_tower(options.weights_of("siglip"), options.PRECISION, options.JIT_COMPILE)
+    return embed_texts(texts, tower, options.CACHE_PATH / "features", label)
 
 
 def _with_imagined(

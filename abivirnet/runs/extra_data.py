@@ -40,9 +40,10 @@ def match_source(name: str, options: CorpusOptions, main: Sources, corpus: Corpu
     sources = find_sources(own)
     annotations, _ = read_annotations(sources)
     captions = annotations.captions
-    if (source.VIDEOS or source.FEATURE_FILES) and not any(map(sources.has, captions)):
+    has_files = bool(source.VIDEOS or source.FEATURE_FILES or sources.annotations)
+    if has_files and not any(map(sources.has, captions)):
         raise AbivirnetError(f"EXTRA_DATA's {name}: {no_match(captions, sources)}")
-    if not (source.VIDEOS or source.FEATURE_FILES):
+    if not has_files:
         _warn_of_words_as_ids(name, captions)
     held_out = {clip for clip, split in corpus.split_of.items() if split != "train"}
     held_out_files = {file for clip in held_out for file in main.files_of(clip)}
@@ -56,7 +57,7 @@ def match_source(name: str, options: CorpusOptions, main: Sources, corpus: Corpu
     if len(kept) < len(captions):
         log.info(f"The captions of {name} put {len(captions) - len(kept):,} clip(s) in other splits than train.")
     left_out = {
-        "have no caption": sources.clips(besides=captions) if source.VIDEOS or source.FEATURE_FILES else [],
+        "have no caption": sources.clips(besides=captions) if has_files else [],
         "are in the validation or test split": list(filter(is_held_out, kept)),
         "have no video or features": [clip for clip in kept if not (source.TEXT_ONLY_CLIPS or sources.has(clip))],
     }

@@ -13,6 +13,7 @@ from abivirnet.data.features.precomputed import check_precomputed
 from abivirnet.data.features.streams import StoredFeatures, Stream
 from abivirnet.data.sources import Sources
 from abivirnet.inference.workers import spread
+from abivirnet.library.training import read_checked_cues
 from abivirnet.settings.declarations import CorpusOptions
 
 _CLIPS_A_TASK = 4  # so that a worker decodes one while it embeds another
@@ -23,7 +24,10 @@ def find_sources(options: CorpusOptions) -> Sources:
     if options.is_demo:
         videos, captions = draw_demo(options.CACHE_PATH.absolute() / "demo")
         options = options.model_copy(update={"VIDEOS": videos, "CAPTIONS": (captions,)})
-    return Sources(options, options, options.CACHE_PATH / "features")
+    sources = Sources(options, options, options.CACHE_PATH / "features")
+    if library := options.library_among(options.CAPTIONS):
+        sources.take(*read_checked_cues(library))
+    return sources
 
 
 def clip_features(

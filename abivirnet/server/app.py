@@ -1,10 +1,10 @@
 """The routes. A video comes only as an upload, and never as a path or a URL."""
 
 from collections.abc import AsyncIterator, Callable
-from dataclasses import asdict
+from pathlib import Path
 from tempfile import gettempdir
 from threading import Semaphore
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import FastAPI, File, HTTPException, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
@@ -15,10 +15,14 @@ from abivirnet import __version__
 from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.inference.video_captioner import VideoCaptioner
 from abivirnet.inference.whole_video import describe_video
+from abivirnet.library.database import Library
+from abivirnet.report.collection import cue_entry
 from abivirnet.report.pages import render
 from abivirnet.server.jobs import Answer, Job, Progress, Result, Work
+from abivirnet.server.library_page import library_page
 from abivirnet.server.limits import Limits, too_large
 from abivirnet.server.turns import Turns
+from abivirnet.server.upload_worker import UploadWorker
 from abivirnet.video.clip import Clip
 from abivirnet.video.playable import why_unplayable
 from abivirnet.video.scan import Advance
@@ -51,8 +55,25 @@ class Described(Answer):
     unplayable: str | None = None
 
 
-def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopping: Callable[[], bool]) -> FastAPI:
-    app = FastAPI(title="ABiViRNet", summary="Describes video in sentences.", version=__version__, redoc_url=None)
+class Shown(NamedTuple):
+    """The library that a server shows."""
+
+    library: Library
+    identity: str  # of the captioner
+    siglip_weights: Path | None = None
+
+
+def make_app(
+    captioner: VideoCaptioner,
+    max_bytes: int,
+    max_queue: int,
+    is_stopping: Callable[[], bool],
+    shown: Shown | None = None,
+) -> FastAPI:
+    # FastAPI's own pages of routes load their scripts from the internet.
+    app = FastAPI(
+        title="ABiViRNet", summary="Describes video in sentences.", version=__version__, docs_url=None, redoc_url=None
+    )
     app.add_middleware(Limits, max_bytes=max_bytes, max_queue=max_queue, is_stopping=is_stopping)
     turns = Turns()  # one video already keeps all the cores busy
     captions = Semaphore(max_queue + 1)
@@ -82,15 +103,15 @@ def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopp
 
     @app.post("/describe", responses=faults, response_model=Described, response_model_exclude_none=True)
     async def describe(request: Request, video: Upload, details: bool = False, progress: bool = False) -> Any:
-        """A sentence for each shot, with its times in seconds. `details` adds what the front page shows.
+        """A sentence for each shot, with its times in seconds. `details` adds a thumbnail and keywords.
 
         With `progress`, the answer is JSON Lines: any number with `seconds` and `length`, then the result or `detail`.
         """
-        left_out = {} if details else {"thumbnail": None, "keywords": None}
+        left_out = {} if details else {"thumbnail": None}
 
         def described(clip: Clip, advance: Advance) -> Described:
             cues = describe_video(captioner, clip.path, advance)
-            timed = [TimedCaption.model_validate(asdict(cue) | left_out) for cue in cues]
+            timed = [TimedCaption.model_validate(cue_entry(cue, with_keywords=details) | left_out) for cue in cues]
             return Described(cues=timed, unplayable=why_unplayable(clip.path) if details else None)
 
         job = start(video, descriptions, described)
@@ -105,29 +126,38 @@ def make_app(captioner: VideoCaptioner, max_bytes: int, max_queue: int, is_stopp
         """It answers once the model has loaded, however long the queue is."""
         return {"status": "ok", "version": __version__}
 
-    @app.get("/", include_in_schema=False)
-    async def front() -> HTMLResponse:
-        return HTMLResponse(render("player/upload.html", title="Describe a video", max_bytes=max_bytes))
+    @app.get("/docs", include_in_schema=False)
+    async def routes() -> HTMLResponse:
+        return HTMLResponse(render("served/routes.html", schema=app.openapi(), has_library=bool(shown)))
 
+    if shown:
+        worker = UploadWorker(shown.library, captioner, shown.identity, turns, is_stopping)
+        app.include_router(library_page(worker, shown.siglip_weights, max_bytes))
+    else:
+        app.get("/", include_in_schema=False)(routes)
+    _explain_faults(app)
+    return app
+
+
+def _explain_faults(app: FastAPI) -> None:
     @app.exception_handler(AbivirnetError)
     async def unreadable(request: Request, error: AbivirnetError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422)
 
     @app.exception_handler(OSError)
     async def not_stored(request: Request, error: OSError) -> JSONResponse:
-        log.error(f"An upload could not be stored in {gettempdir()}: {error.strerror}. Make room, or set TMPDIR.")
-        return JSONResponse({"detail": f"The server could not store the upload: {error.strerror}."}, 507)
+        log.error(f"Cannot write {error.filename or gettempdir()}: {error.strerror}. Make room there, or allow it.")
+        return JSONResponse({"detail": f"The server could not store it: {error.strerror}."}, 507)
 
     @app.exception_handler(400)  # a body that does not parse as a form
     @app.exception_handler(RequestValidationError)
     async def no_upload(request: Request, error: Exception) -> JSONResponse:
         if isinstance(error.__cause__, OSError):  # FastAPI blames the form for whatever stops it from reading one
             return await not_stored(request, error.__cause__)
-        if isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "query":
-            return JSONResponse({"detail": "`details` and `progress` are true or false."}, 422)
+        fault = error.errors()[0] if isinstance(error, RequestValidationError) else None
+        if fault and (fault["loc"][0] != "body" or request.method != "POST"):
+            return JSONResponse({"detail": f"`{fault['loc'][-1]}`: {fault['msg']}."}, 422)
         return JSONResponse({"detail": "Upload a file as the form's field `video`: curl -F video=@clip.mp4"}, 422)
-
-    return app
 
 
 async def _lines(first: Progress, others: AsyncIterator[Progress], job: Job[Described]) -> AsyncIterator[str]:

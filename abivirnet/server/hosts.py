@@ -30,9 +30,12 @@ class OwnHostsOnly:
         if not (name in ("localhost", self._listening) or name in self._names or _is_address(name)):
             return "This server is not known by that name. If the name is yours, start it with --allow-host NAME."
         origin = headers.get("origin")
-        if origin is None or origin.partition("://")[2].lower() == host.lower() or _name_in(origin) in self._names:
-            return None
-        return "A page of another site may not use this server."
+        if origin is None:  # as when a page embeds a video or a frame, but also when a link is followed
+            is_embedded = headers.get("sec-fetch-dest", "document") != "document"
+            is_foreign = is_embedded and headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        else:
+            is_foreign = origin.partition("://")[2].lower() != host.lower() and _name_in(origin) not in self._names
+        return "A page of another site may not use this server." if is_foreign else None
 
 
 def _name_in(address: str) -> str:

@@ -33,8 +33,10 @@ class Limits:
         self._in_hand = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] != "POST":
+        if scope["type"] != "http" or scope["method"] not in ("POST", "PUT"):
             return await self._app(scope, receive, send)
+        if scope["method"] == "PUT":  # a correction, which does not wait behind videos
+            return await self._app(scope, self._limited(receive), send)
         if refusal := self._refusal(scope):
             return await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
                 scope, receive, send

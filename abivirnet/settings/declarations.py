@@ -1,5 +1,6 @@
 """Gathers every group of options into one `Settings`, and checks them against each other."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -7,6 +8,7 @@ from pydantic import ValidationInfo, model_validator
 
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.base.options import OptionGroup
+from abivirnet.data.folders import is_library
 from abivirnet.data.options import DataOptions, FeatureOptions, MixtureOptions, VocabularyOptions
 from abivirnet.models.architecture import NetworkOptions
 from abivirnet.models.encoders.table import ENCODERS
@@ -28,6 +30,11 @@ class CorpusOptions(HardwareOptions, FeatureOptions, VocabularyOptions, MixtureO
     @property
     def is_demo(self) -> bool:
         return not (self.VIDEOS or self.CAPTIONS or self.FEATURE_FILES)
+
+    def library_among(self, captions: Sequence[Path] | None) -> Path | None:
+        """A library gives both captions and videos."""
+        paths = (self.DATA_ROOT_PATH / path for path in captions or ())
+        return next(filter(is_library, paths), None)
 
     def weights_of(self, name: str) -> Path | None:
         """A backbone's weights, where they are named: under DATA_ROOT_PATH, or else where a run here wrote them."""
@@ -54,10 +61,14 @@ class Settings(TuningOptions, SearchSettings, TrainingPlan, NetworkSettings, Cor
         backbones = ", ".join(BACKBONES)
         if len(set(self.FEATURE_NAMES)) < len(self.FEATURE_NAMES):
             raise ValueError(f"FEATURE_NAMES has a name twice: {list(self.FEATURE_NAMES)}. Give each once.")
+        for captions in (self.CAPTIONS, *(source.CAPTIONS for source in self.EXTRA_DATA.values())):
+            if captions and captions[1:] and self.library_among(captions):
+                raise ValueError("CAPTIONS names a library and something else. Give one of them in EXTRA_DATA.")
+        has_videos = self.VIDEOS or self.is_demo or self.library_among(self.CAPTIONS)
         for name in self.FEATURE_NAMES:
             if name not in BACKBONES and name not in self.FEATURE_FILES:
                 raise ValueError(f"FEATURE_NAMES has {name!r}. Use one of {backbones}, or a key of FEATURE_FILES.")
-            if name not in self.FEATURE_FILES and self.VIDEOS is None and not self.is_demo:
+            if name not in self.FEATURE_FILES and not has_videos:
                 raise ValueError(f"Nothing gives the {name} features. Set VIDEOS to a folder, or set FEATURE_FILES.")
         if unknown := self.BACKBONE_WEIGHTS.keys() - BACKBONES.keys():
             raise ValueError(f"BACKBONE_WEIGHTS has {min(unknown)!r}, which is none of {backbones}.")
@@ -76,7 +87,8 @@ class Settings(TuningOptions, SearchSettings, TrainingPlan, NetworkSettings, Cor
             if unused := source.FEATURE_FILES.keys() - set(self.FEATURE_NAMES):
                 raise ValueError(f"EXTRA_DATA's {name} has {min(unused)} features, which FEATURE_NAMES lacks.")
             lacking = [one for one in self.FEATURE_NAMES if one not in source.FEATURE_FILES]
-            if lacking and not (source.TEXT_ONLY_CLIPS or (source.VIDEOS and set(lacking) <= BACKBONES.keys())):
+            has_videos = source.VIDEOS or self.library_among(source.CAPTIONS)
+            if lacking and not (source.TEXT_ONLY_CLIPS or (has_videos and set(lacking) <= BACKBONES.keys())):
                 raise ValueError(
                     f"Nothing gives the {lacking[0]} features of EXTRA_DATA's {name}. "
                     "Give it VIDEOS, FEATURE_FILES or TEXT_ONLY_CLIPS."

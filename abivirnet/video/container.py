@@ -46,6 +46,13 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
         raise AbivirnetError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def stated_seconds(path: Path) -> float | None:
+    """Its length, if its header has one."""
+    with open_video(path) as stream:
+        microseconds = getattr(stream.container, "duration", None) or 0
+    return microseconds / 1e6 if microseconds > 0 else None
+
+
 def video_streams(container: av.container.Container) -> list[av.VideoStream]:
     """Those that can be decoded, less any cover picture."""
     decodable = (stream for stream in container.streams.video if stream.codec_context is not None)

@@ -1,29 +1,32 @@
-"""Which files browsers play, and a small copy of one that they do not."""
+"""Which files browsers play, and writing ones that they do: a small copy of a video, or an excerpt."""
 
 import heapq
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
 from av.video.reformatter import Colorspace
 
 from abivirnet.base.files import atomic_write
-from abivirnet.video.clip import Clip
+from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import open_video, timed_frames, video_streams
 from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all, no_frames
 from abivirnet.video.sound import SAMPLE_RATE, stereo_samples
 
-# What every current browser plays, in each kind of file.
-_MP4 = {"h264", "vp9", "av1", "aac", "mp3", "opus", "flac"}
-_WEBM = {"vp8", "vp9", "av1", "opus", "vorbis"}
+# What every current browser plays, in each kind of file. Safari plays AV1 only on recent hardware.
+_MP4 = {"h264", "vp9", "aac", "mp3", "opus", "flac"}
+_WEBM = {"vp8", "vp9", "opus", "vorbis"}
 _PIXEL_FORMATS = {"yuv420p", "yuvj420p"}
 
-_LINES = 480
-_LEAST_FRAME_SECONDS = 0.03
+_HELD_SECONDS = 0.03
+_LEAD_SECONDS = 5
+_ROUNDING = 0.001  # cues' times are in milliseconds
 _TICK = Fraction(1, 1000)
 _BT601 = 6  # in ITU-T H.273
 
@@ -46,22 +49,42 @@ def why_unplayable(path: Path) -> str | None:
         return None if stream is video_streams(stream.container)[0] else "a file with several pictures"
 
 
-def write_playable_copy(path: Path, copy: Path) -> None:
-    """H.264 and AAC in an MP4, of up to 480 lines, with each frame at the time that it has in the original."""
-    with (
-        atomic_write(copy) as scratch,
-        av.open(str(scratch.absolute()), "w", options={"movflags": "faststart"}) as output,
-    ):
-        packets = heapq.merge(_picture(path, output), _sound(path, output), key=lambda timed: timed[0])
-        for _, packet in packets:
+class _Quality(NamedTuple):
+    most_lines: int | None
+    least_frame_seconds: float
+    crf: int
+    sound_bit_rate: int
+
+
+_SMALL = _Quality(480, 0.03, 28, 96_000)
+_FULL = _Quality(None, 0.002, 18, 192_000)
+
+
+def write_playable_copy(path: Path, copy: Path, check: Callable[[], object] = lambda: None) -> None:
+    """Of up to 480 lines, with each frame at the time that it has in the original. `check` may raise to stop it."""
+    with atomic_write(copy) as scratch:
+        _write(Clip(path), scratch, _SMALL, check)
+
+
+def write_excerpt(path: Path, span: Span, excerpt: Path) -> None:
+    """At full size. It is encoded anew, since a copy of the packets could start only at a keyframe."""
+    _write(Clip(path, span), excerpt, _FULL, lambda: None)
+
+
+def _write(clip: Clip, target: Path, quality: _Quality, check: Callable[[], object]) -> None:
+    """H.264 and AAC in an MP4."""
+    with av.open(str(target.absolute()), "w", options={"movflags": "faststart"}) as output:
+        tracks = _picture(clip, output, quality), _sound(clip, output, quality)
+        for _, packet in heapq.merge(*tracks, key=lambda timed: timed[0]):
+            check()
             output.mux(packet)
 
 
-def _picture(path: Path, output: av.container.OutputContainer) -> Iterator[tuple[float, av.Packet]]:
-    frames = _small_frames(path)
+def _picture(clip: Clip, output: av.container.OutputContainer, quality: _Quality) -> Iterator[tuple[float, av.Packet]]:
+    frames = _frames(clip, quality)
     if (first := next(frames, None)) is None:
-        raise no_frames(Clip(path))
-    stream = output.add_stream("libx264", 30, {"preset": "veryfast", "crf": "28", "g": "60", "bf": "0"})
+        raise no_frames(clip)
+    stream = output.add_stream("libx264", 30, {"preset": "veryfast", "crf": str(quality.crf), "g": "60", "bf": "0"})
     stream.codec_context.width = first.width
     stream.codec_context.height = first.height
     stream.codec_context.time_base = _TICK
@@ -71,19 +94,39 @@ def _picture(path: Path, output: av.container.OutputContainer) -> Iterator[tuple
         yield from ((float((packet.dts or 0) * packet.time_base), packet) for packet in stream.encode(frame))
 
 
-def _small_frames(path: Path) -> Iterator[av.VideoFrame]:
-    with open_video(path) as stream:
-        display = Display(stream, most_lines=_LINES)
-        next_start = 0.0
-        shown = None
-        end = 0.0
-        for start, end, frame in timed_frames(stream, decode_all(stream, Clip(path))):  # noqa: B007
+def _frames(clip: Clip, quality: _Quality) -> Iterator[av.VideoFrame]:
+    gap = quality.least_frame_seconds
+    next_start = 0.0
+    shown = None
+    end = 0.0
+    with open_video(clip.path) as stream:
+        display = Display(stream, most_lines=quality.most_lines)
+        for start, end, frame in _in_span(stream, clip):  # noqa: B007
             if start >= next_start:
-                next_start = start + _LEAST_FRAME_SECONDS
+                next_start = start + gap
                 shown = display(frame)
                 yield _frame_at(start, shown)
-        if shown is not None and end - _LEAST_FRAME_SECONDS > next_start:  # a last frame that is held
-            yield _frame_at(end - _LEAST_FRAME_SECONDS, shown)
+    if shown is not None and end - _HELD_SECONDS > next_start + _HELD_SECONDS - gap:  # a last frame that is held
+        yield _frame_at(end - _HELD_SECONDS, shown)
+
+
+def _in_span(stream: av.VideoStream, clip: Clip) -> Iterator[tuple[float, float, av.VideoFrame]]:
+    """Timed from the span's start. In a video with few frames, the one on screen then may have begun long before."""
+    first, last = clip.span or (0, math.inf)
+    wider = clip._replace(span=(max(first - _LEAD_SECONDS, 0), last + 1)) if clip.span else clip
+    before = None
+    for start, end, frame in timed_frames(stream, decode_all(stream, wider)):
+        if start >= last - _ROUNDING:
+            break
+        if start < first - _ROUNDING:
+            before = frame
+            continue
+        if before and start > first + _HELD_SECONDS:
+            yield 0, start - first, before
+        before = None
+        yield max(start - first, 0), min(end, last) - first, frame
+    if before:
+        yield 0, last - first, before
 
 
 def _frame_at(seconds: float, picture: np.ndarray) -> av.VideoFrame:
@@ -95,12 +138,12 @@ def _frame_at(seconds: float, picture: np.ndarray) -> av.VideoFrame:
     return frame
 
 
-def _sound(path: Path, output: av.container.OutputContainer) -> Iterator[tuple[float, av.Packet]]:
-    pieces = stereo_samples(path)
+def _sound(clip: Clip, output: av.container.OutputContainer, quality: _Quality) -> Iterator[tuple[float, av.Packet]]:
+    pieces = stereo_samples(clip.path, clip.span)
     if (first := next(pieces, None)) is None:
         return
     stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
-    stream.codec_context.bit_rate = 96_000
+    stream.codec_context.bit_rate = quality.sound_bit_rate
     written = 0
     for samples in chain([first], pieces):
         frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")

@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from abivirnet.video.clip import Span
 from abivirnet.video.container import demux, open_video
 from abivirnet.video.mpeg import is_mpeg, keyframes_of
 
@@ -17,8 +18,22 @@ SAMPLE_RATE = 44_100
 _JITTER = 0.1  # seconds
 
 
-def stereo_samples(path: Path) -> Iterator[np.ndarray]:
-    """The first sound track in pieces of `(2, samples)`, from the start of the file, with silence in its gaps."""
+def stereo_samples(path: Path, span: Span | None = None) -> Iterator[np.ndarray]:
+    """The first sound track in pieces of `(2, samples)`, of the whole file or a span, with silence in its gaps."""
+    if span is None:
+        yield from _samples(path)
+        return
+    first, last = (round(seconds * SAMPLE_RATE) for seconds in span)
+    reached = 0
+    for piece in _samples(path):
+        if (inside := piece[:, max(first - reached, 0) : last - reached]).size:
+            yield np.ascontiguousarray(inside)
+        reached += piece.shape[1]
+        if reached >= last:
+            return
+
+
+def _samples(path: Path) -> Iterator[np.ndarray]:
     seconds = 0.0
     resamplers: dict[object, av.AudioResampler] = {}
     for possible_times, frame in _frames(path):

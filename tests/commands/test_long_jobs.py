@@ -6,7 +6,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -71,14 +70,3 @@ def test_it_ends_when_its_client_leaves(server, route, caplog):
     connection.close()
     assert server.ended.wait(30)
     assert post(server, "/caption").ok and "Traceback" not in caplog.text
-
-
-def test_the_page_shows_progress_and_cancels(server, browser):
-    browser.visit("http://{}:{}".format(*server.address))
-    Path("film.mp4").write_text("video")
-    browser.all("#upload")[0].send_keys(str(Path("film.mp4").absolute()))
-    browser.wait_for(lambda: browser.all("#done")[0].get_property("value") == 0.5)
-    assert browser.accessibility_faults() == []
-    browser.click("#stop")
-    browser.wait_for(lambda: browser.texts("#remarks p") == ["film.mp4: Cancelled."])
-    assert server.ended.wait(30) and not browser.all("#stop")[0].is_displayed()

@@ -150,10 +150,11 @@ def test_a_text_file_of_the_users_is_kept_and_namesakes_get_none(demo, capsys):
     assert Path("v/a.txt").read_text() == "my own words" and not Path("v/b.txt").exists()
 
 
-def test_describe_needs_no_cache_where_it_cannot_write(demo, monkeypatch, capsys):
+def test_describe_needs_no_library_where_it_cannot_write(demo, monkeypatch, capsys):
     def refuse(*arguments, **keywords):
         raise PermissionError(errno.EACCES, "Permission denied")
 
+    monkeypatch.setenv("ABIVIRNET_LIBRARY", "read-only.library")
     make_folder = Path.mkdir
     monkeypatch.setattr(Path, "mkdir", lambda path, **how: (make_folder if path.is_absolute() else refuse)(path, **how))
     assert demo("describe v") == 0

@@ -32,6 +32,7 @@ def server(demo_run, tmp_path_factory):
     command = [sys.executable, "-m", "abivirnet", "serve", "--model", model, "--port", "0"]
     command += ["--max-upload-mb", "0.1", "--max-queue", str(QUEUE), "--allow-host", "captions.test"]
     environment = os.environ | {"TMPDIR": str(uploads), "PYTHONPATH": str(ROOT)}
+    command += ["--library", tmp_path_factory.mktemp("library")]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
             found = next(filter(None, (re.search(r"http://(127\.0\.0\.1):(\d+)", line) for line in process.stderr)))
@@ -169,27 +170,42 @@ def test_a_full_disk_is_the_servers_fault(writer, monkeypatch):
     assert sent[0]["status"] == 507 and b"No space left" in sent[1]["body"]
 
 
+@pytest.mark.parametrize(("used_as", "status"), [("document", 200), ("iframe", 403), ("video", 403)])
+def test_another_site_may_link_to_it_but_not_embed_it(server, used_as, status):
+    headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": used_as}
+    assert ask(server, "/", "GET", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_shown"),
+    [("", True), ("--allow-host proxy.test", False), ("--allow-host p.test --library mine", True)],
+)
+def test_the_default_library_is_not_shown_to_other_machines(flags, is_shown, demo_run, monkeypatch):
+    routes = []
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, _: routes.extend(server.config.app.openapi()["paths"]))
+    assert main(["serve", "--port", "0", "--model", str(demo_run[0] / "runs/demo"), *flags.split()]) == 0
+    assert ("/find" in routes) == is_shown
+
+
 def test_the_routes_are_listed(server):
-    assert set(ask(server, "/openapi.json", "GET").json()["paths"]) == {"/caption", "/describe", "/health"}
+    assert set(ask(server, "/openapi.json", "GET").json()["paths"]) == {"/caption", "/describe", "/find", "/health"}
 
 
 def test_the_front_page_shows_the_cues_of_a_dropped_video_or_why_there_are_none(server, browser):
     (cues,) = abivirnet.describe(server.videos[0], model=server.model).values()
     browser.visit(server.url)
-    assert browser.accessibility_faults() == []
     drop = """const files = new DataTransfer();
         for (const [name, bytes] of arguments) files.items.add(new File([new Uint8Array(bytes)], name));
         document.body.dispatchEvent(new DragEvent('drop', {dataTransfer: files, bubbles: true}))"""
     browser.run(drop, [NAME, [1, 2, 3]], ["big.mp4", 100_001], ["clip.mp4", list(server.videos[0].read_bytes())])
     browser.wait_for(lambda: browser.texts(".text"))
     assert browser.texts(".text") == [cue.text for cue in cues] and browser.all(".cue img")
-    unreadable, large = browser.texts("#remarks p")
-    assert unreadable.startswith(f"{NAME}: The upload cannot be read") and "over the limit of 0.1 MB" in large
+    browser.wait_for(lambda: "Ready: clip.mp4" in browser.notices)
+    unreadable, large = (next(one for one in browser.notices if name in one) for name in (".webm", "big.mp4"))
+    assert "It cannot be read as video" in unreadable and "over the limit of 0.1 MB" in large
     browser.click(".cue")
     browser.wait_for(lambda: browser.player("currentTime") > 0.1)
     assert browser.accessibility_faults() == []
-    browser.all("#upload")[0].send_keys(str(server.videos[1]))
-    browser.wait_for(lambda: browser.texts("#playing") == [server.videos[1].name])
 
 
 def test_a_port_in_use_and_a_missing_extra_are_named(server, monkeypatch, capsys):

@@ -51,7 +51,7 @@ def test_a_run_gives_features_to_train_clips_with_captions_only(monkeypatch):
         def embed(self, texts):
             return topics[[animals.index(text.split()[1]) for text in texts]]
 
-    monkeypatch.setattr("abivirnet.runs.dataset.TextTower", Tower)
+    monkeypatch.setattr("abivirnet.backbones.siglip.text.TextTower", Tower)
     np.savez("real.npz", **{f"c{n}": topics[n % 3] + RANDOM.normal(0, 0.3, (2, 768)) for n in range(120)})
     splits = ["val"] * 3 + ["train"] * 123 + ["test"]
     rows = "".join(f"c{n},a {animals[n % 3]} runs,{split}\n" for n, split in enumerate(splits))

@@ -1,6 +1,7 @@
 import html
 import json
 
+import numpy as np
 import pysubs2
 import pytest
 import srt
@@ -9,6 +10,7 @@ from hypothesis import example, given, strategies as st
 
 from abivirnet.inference.whole_video import merge_cues
 from abivirnet.report.cues import Cue, as_sentence, json_lines, srt_lines, vtt_lines
+from abivirnet.report.embeddings import packed, unpacked
 
 PARTS = ["<script>", "</i>", "-->", "&", "&amp;", '"', "'", "\n\n", "\r", "{\\an8}", "\\N", "1", "NOTE", "猫", " "]
 
@@ -54,7 +56,7 @@ def test_only_touching_cues_that_say_the_same_are_merged():
         (3, Cue(7, 8, "A dog bites a man.", 0.9)),
     ]
     assert merge_cues(cues) == [Cue(0, 3, "The dog runs.", 0.4), *(cue for _, cue in cues[3:])]
-    seen = [
-        (0, Cue(n, n + 1, "A dog.", 0.5, keywords=words)) for n, words in enumerate([("a", "b", "c d"), ("e", "a")])
-    ]
-    assert merge_cues(seen)[0].keywords == ("a", "e", "b", "c d")
+    first, second = np.eye(768)[:2]
+    seen = [Cue(0, 3, "A dog.", 0.5, embedding=packed(first)), Cue(3, 7, "A dog.", 0.5, embedding=packed(second))]
+    (merged,) = merge_cues((0, cue) for cue in seen)
+    assert unpacked([merged.embedding])[0] == pytest.approx(0.6 * first + 0.8 * second, abs=1e-3)

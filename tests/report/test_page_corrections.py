@@ -19,23 +19,16 @@ from abivirnet.report.cues import Cue, srt_lines, vtt_lines
 from tests.browsing import MARKUP, NAME
 
 
-def edit(page, place, **fields):
-    page.click(".edit", place)
-    for name, text in fields.items():
-        page.type(f"[name={name}]", text)
-    page.press(Keys.ENTER)
-
-
 def records(path):
     return [tuple(json.loads(line).values()) for line in path.read_text("utf-8").splitlines()]
 
 
 def test_an_edit_survives_a_reload_is_searched_and_is_in_every_download_as_text(page):
-    edit(page, 1, text=f"A zebra {MARKUP}", start="2,5", end="1:00:00.25")
+    page.edit(1, text=f"A zebra {MARKUP}", start="2,5", end="0:00:59.25")
     page.open("pages/all.html")
     page.type("#search", "zebras")
-    assert page.texts(".about, .text") == ["a.webm · 0:02 to 1:00:00 · corrected", f"A zebra {MARKUP}"]
-    expected = [(0, 2, "A woman sings."), (2.5, 3600.25, f"A zebra {MARKUP}")]
+    assert page.texts(".about, .text") == ["a.webm · 0:02.5 to 0:59.25 · corrected", f"A zebra {MARKUP}"]
+    expected = [(0, 2, "A woman sings."), (2.5, 59.25, f"A zebra {MARKUP}")]
     web = webvtt.read(page.download("#download-vtt", "a.descriptions.vtt"))
     assert [(cue.start, html.unescape(cue.text)) for cue in web][1] == ("00:00:02.500", expected[1][2])
     rip = srt.parse(page.download("#download-srt", "a.descriptions.srt").read_text("utf-8"))
@@ -50,7 +43,7 @@ def test_an_edit_survives_a_reload_is_searched_and_is_in_every_download_as_text(
 
 def test_a_page_that_loads_at_once_still_finds_its_corrections(page):
     """With only the first of the scripts, it is often done before the browser has taken the page in."""
-    edit(page, 0, text="Mine.")
+    page.edit(0, text="Mine.")
     script = (files("abivirnet.report") / "templates/player/basics.js").read_text("utf-8")
     Path("quick.html").write_text(f"<script type=module>{script} document.title = localStorage.length</script>")
     for _ in range(40):
@@ -72,9 +65,9 @@ def test_the_pages_subtitles_are_those_of_the_command_for_any_text(browser, writ
 
 
 def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
-    edit(page, 0, text="A girl sings.")
+    page.edit(0, text="A girl sings.")
     page.click(".edit", 0)
-    page.click("[name=delete]")
+    page.submit("delete")
     page.reload()
     assert page.texts(".deleted .text, .deleted .edit") == ["A girl sings.", "Restore"]
     assert [cue.text for cue in webvtt.read(page.download("#download-vtt", "a.descriptions.vtt"))] == [
@@ -83,9 +76,9 @@ def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
     page.click(".edit", 0)
     assert page.player("textTracks[0].cues[0].text") == "A girl sings."
     page.click(".edit", 0)
-    page.click("[name=discard]")
+    page.submit("discard")
     page.reload()
-    assert page.texts(".text")[0] == "A woman sings." and page.run("return localStorage.length") == 0
+    assert page.texts(".text")[0] == "A woman sings."
 
 
 @pytest.mark.parametrize(
@@ -93,7 +86,7 @@ def test_a_cue_is_deleted_and_restored_with_its_edit_and_then_without(page):
     [({"text": " "}, "Type a description"), ({"start": "1:75"}, "Type the start"), ({"start": "2"}, "must come after")],
 )
 def test_a_wrong_edit_is_explained_and_not_kept(page, fields, message):
-    edit(page, 0, **fields)
+    page.edit(0, **fields)
     assert message in page.texts(".editor .notice")[0]
     page.press(Keys.ESCAPE)
     assert page.texts(".about")[0] == "a.webm · 0:00 to 0:02 · 60% confident"
@@ -102,15 +95,15 @@ def test_a_wrong_edit_is_explained_and_not_kept(page, fields, message):
 def test_the_least_confident_come_first_and_then_those_already_checked(page):
     page.click("option[value=doubt]")
     assert page.texts(".text") == ["A man is in a café. (?)", "A cat sleeps.", MARKUP, "A woman sings."]
-    edit(page, 0)
+    page.edit(0)
     page.reload()
     page.click("option[value=doubt]")
     assert page.texts(".text") == ["A cat sleeps.", MARKUP, "A woman sings.", "A man is in a café."]
 
 
 def test_corrections_outlast_another_models_page_and_a_move_but_stay_with_their_video(page, write_page, descriptions):
-    edit(page, 0, text="Mine.")
-    edit(page, 1, text="Also mine.")
+    page.edit(0, text="Mine.")
+    page.edit(1, text="Also mine.")
     first = replace(descriptions["videos/a.webm"][0], text="Another model's.")
     Path("videos").rename("moved")
     page.open(write_page({"moved/a.webm": [first, Cue(3, 9, "New.", 1)], "moved/b.webm": [first]}, "again.html"))
@@ -127,14 +120,35 @@ def test_corrections_that_version_1_stored_are_read(page):
     page.run("localStorage.setItem(...arguments)", f"abivirnet/corrections/v1/{key}/a.webm/0-2", stored)
     page.reload()
     assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", 0.5, 2, "Mine.")]
-    assert "damaged" in page.texts("#unreadable")[0]
+    assert "damaged" in page.notices[0]
 
 
-def test_deleting_one_models_sentence_does_not_hide_anothers(page, write_page):
+def test_a_deletion_outlasts_another_models_page(page, write_page):
     page.click(".edit", 0)
-    page.click("[name=delete]")
+    page.submit("delete")
     page.open(write_page({"videos/a.webm": [Cue(0, 2, "A better one.", 0.9)]}, "again.html"))
-    assert page.texts(".about, .text") == ["0:00 to 0:02 · 90% confident", "A better one."]
+    assert page.texts(".about, .text") == ["0:00 to 0:02 · deleted", "A better one."]
+
+
+def test_a_saved_file_brings_edits_deletions_and_times_to_another_browser(page):
+    page.edit(0, text=MARKUP, start=".5")
+    page.click(".edit", 2)
+    page.submit("delete")
+    shown = page.texts(".about, .text")
+    saved = page.download("#save-corrections", "corrections.json")
+    page.run("localStorage.clear()")
+    page.reload()
+    page.edit(0, text="Another's.")
+    page.choose("#load-corrections", saved)
+    page.answer("has two corrections", "Use the other")
+    page.wait_for(lambda: page.texts(".about, .text") == shown)
+    page.reload()
+    page.choose("#load-corrections", saved)
+    page.wait_for(lambda: page.notices == ["corrections.json: 0 corrections taken, 2 already here."])
+    assert page.texts(".about, .text") == shown
+    Path("other.json").write_text("[1, 2")
+    page.choose("#load-corrections", "other.json")
+    page.wait_for(lambda: "other.json is damaged" in page.notices[-1])
 
 
 def test_twins_in_two_folders_keep_their_own_corrections(browser, write_page):
@@ -142,8 +156,8 @@ def test_twins_in_two_folders_keep_their_own_corrections(browser, write_page):
     write_page({"x/a.webm": cues})
     shutil.copytree("x", "y")
     browser.open(write_page({"x/a.webm": cues, "y/a.webm": cues}))
-    edit(browser, 0, text="First.")
-    edit(browser, 1, text="Second.")
+    browser.edit(0, text="First.")
+    browser.edit(1, text="Second.")
     browser.reload()
     assert browser.texts(".text") == ["First.", "Second."]
 
@@ -164,7 +178,7 @@ def test_two_tabs_share_their_corrections(page):
     first = page.driver.current_window_handle
     page.driver.switch_to.new_window()
     page.open("pages/all.html")
-    edit(page, 0, text="Mine.")
+    page.edit(0, text="Mine.")
     page.driver.close()
     page.driver.switch_to.window(first)
     page.wait_for(lambda: page.texts(".text")[0] == "Mine.")
@@ -172,8 +186,8 @@ def test_two_tabs_share_their_corrections(page):
 
 def test_a_correction_that_cannot_be_stored_is_said_so_and_still_downloads(page):
     page.run("for (let size = 1 << 23; size; size >>= 1) try { localStorage[size] = 'x'.repeat(size) } catch {}")
-    edit(page, 0, text="Mine.")
-    assert "not keeping your corrections" in page.texts("#unsaved")[0]
+    page.edit(0, text="Mine.")
+    assert "not keeping your corrections" in page.notices[0]
     assert records(page.download("#download-checked", "captions.jsonl")) == [("a.webm", 0, 2, "Mine.")]
 
 
@@ -187,7 +201,7 @@ def test_describe_correct_and_fine_tune(browser, demo_run):
     browser.open("videos/index.html")
     corrected = ["a blob wanders"] * 5 + ["a spot rests"] * 5
     for place, text in enumerate(corrected):
-        edit(browser, place, text=text)
+        browser.edit(place, text=text)
     captions = browser.download("#download-checked", "captions.jsonl")
     changes = {"INIT_MODEL": model, "FEATURE_NAMES": ["pixels"], "MAX_UPDATES": 120, "EVAL_EACH": 120, "LR": 0.02}
     tuned = abivirnet.train(abivirnet.load_settings(PRESET="finetune", VIDEOS="videos", CAPTIONS=captions, **changes))

@@ -71,7 +71,7 @@ def test_a_link_opens_that_moment(page):
         assert page.player("currentTime") == pytest.approx(seconds, abs=0.01)
         assert page.texts("#playing, [aria-current] .text") == [f"deeper/{NAME}", "A cat sleeps."]
     page.open("pages/all.html", "#video=other.mp4")
-    page.wait_for(lambda: "other.mp4, which is not on this page" in "".join(page.texts("#lost")))
+    page.wait_for(lambda: "other.mp4, which is not on this page" in "".join(page.notices))
 
 
 @pytest.mark.parametrize("name", UNPLAYABLE)
@@ -190,7 +190,7 @@ def test_it_is_accessible_with_everything_open(page):
     page.reload()
     page.click("summary")
     page.click(".edit", 1)
-    page.click("[name=delete]")
+    page.submit("delete")
     page.click(".edit", 0)
     page.type("[name=end]", "soon\n")
     page.wait_for(lambda: len(page.texts(".notice")) == 2)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from abivirnet.data.captions import read_captions
-from abivirnet.inference.keywords import find_keywords
 from abivirnet.report.cues import Cue
+from abivirnet.report.embeddings import clip_embedding, packed
+from abivirnet.report.keywords import find_keywords
 from tests.support import SHARED, needs_shared
 
 TEXTS = [
@@ -40,14 +41,17 @@ SEARCHES = {
     "grass": [RUNNING, RIDING],
     "公园": [CHINESE],
     "holidays": [NAMED],
-    "DAY_20": [NAMED],
+    "HOLIDAY_2024": [NAMED],
+    "day": [],
+    "webm": [],
     "constructor (.*": [],
     "the": [*TEXTS, NAMED],
 }
 
 
-def test_stems_related_words_keywords_and_names_are_found_best_first(browser, write_page):
-    cues = [Cue(start, start + 1, text, 0.5, keywords=SEEN.get(text, ())) for start, text in enumerate(TEXTS)]
+def test_stems_related_words_keywords_and_names_are_found_best_first(browser, write_page, monkeypatch):
+    monkeypatch.setattr("abivirnet.report.collection.find_keywords", lambda embedding: SEEN.get(embedding.decode(), ()))
+    cues = [Cue(start, start + 1, text, 0.5, embedding=text.encode()) for start, text in enumerate(TEXTS)]
     browser.open(write_page({"v/1.webm": cues, "v/Holiday_2024.webm": [Cue(0, 1, NAMED, 0.5)]}))
     found = {}
     for query in SEARCHES:
@@ -56,6 +60,9 @@ def test_stems_related_words_keywords_and_names_are_found_best_first(browser, wr
     assert found == SEARCHES
     browser.type("#search", "segway")
     assert browser.texts("#found, .seen") == ["Found 1 of 8 descriptions", "Looks like: segway"]
+    browser.search("running")
+    browser.edit(0, text="Two foxes are running.")
+    assert (browser.search("dog"), browser.search("grass")[0]) == ([WALKING, PUPPY], "Two foxes are running.")
 
 
 def test_thousands_of_cues_come_a_page_at_a_time_and_all_are_searched(browser, write_page):
@@ -73,7 +80,7 @@ def test_thousands_of_cues_come_a_page_at_a_time_and_all_are_searched(browser, w
 def test_keywords_name_what_people_saw_far_more_often_than_in_other_clips():
     references = read_captions([SHARED / "msrvtt/test_videodatainfo.json"]).captions
     with np.load(SHARED / "msrvtt/siglip_test.npz") as features:
-        keywords = [set(find_keywords(features[clip])) for clip in references]
+        keywords = [set(find_keywords(packed(clip_embedding(features[clip])))) for clip in references]
     said = [set(" ".join(captions).split()) for captions in references.values()]
     own, others = (np.mean(list(map(len, map(set.intersection, keywords, one)))) for one in (said, said[::-1]))
     assert own > 2 and own > 5 * others

@@ -18,6 +18,7 @@ from abivirnet.backbones.pixels import Pixels
 from abivirnet.backbones.table import BACKBONES
 from abivirnet.cli import main
 from abivirnet.inference.workers import in_order, spread
+from tests.libraries import stored_cues
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +78,8 @@ def test_features_captions_and_descriptions_are_those_of_one_process(client, vid
     assert features[0] == features[1] and len(features[0]) == len(list(Path("videos").iterdir())) - 1 > 30
     model = "--model", str(demo_run[0] / "runs/demo"), "--precision", "float32"
     assert len(both("caption", "videos", *model).splitlines()) == len(features[0])
-    assert len(both("describe", "videos", *model, last="--cache {}").splitlines()) >= len(features[0])
+    assert len(both("describe", "videos", *model, last="--library {}.library").splitlines()) >= len(features[0])
+    assert stored_cues("there.library") == stored_cues("here.library") != {}
 
 
 def test_work_is_loaded_once_a_worker_and_bounded(client):

@@ -8,7 +8,7 @@ import pytest
 
 from abivirnet.data.clip_ids import list_clips
 from abivirnet.video import read_frames
-from abivirnet.video.playable import why_unplayable, write_playable_copy
+from abivirnet.video.playable import why_unplayable, write_excerpt, write_playable_copy
 from abivirnet.video.sound import stereo_samples
 from tests.support import frame_numbers, texture, write_video
 
@@ -39,6 +39,26 @@ def test_a_copy_plays_and_has_the_frames_and_the_sound_at_their_times(name, code
         with av.open("copy.mp4") as copy:
             samples = np.concatenate([frame.to_ndarray()[0] for frame in copy.decode(audio=0)])
         assert np.argmax(np.abs(samples) > 0.1) / 44_100 == pytest.approx(1, abs=0.06)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.avi", "mpeg4"), ("a.webm", "libvpx")])
+def test_an_excerpt_has_just_the_frames_and_the_sound_of_its_span(name, codec):
+    video = write_video(name, 200, codec, sound={"mp4": "aac", "avi": "mp2", "webm": "libopus"}[name[2:]])
+    for first, last in ((15, 40), (160, 200)):
+        write_excerpt(video, (first / 25, last / 25), Path(f"{first}.mp4"))
+        assert frame_numbers(read_frames(f"{first}.mp4", 99)) == list(range(first, last))
+    with av.open("15.mp4") as excerpt:
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in excerpt.decode(audio=0)])
+    assert [np.argmax(np.abs(samples) > 0.1) / 44_100, len(samples) / 44_100] == pytest.approx([0.4, 1], abs=0.06)
+
+
+def test_an_excerpt_between_two_slides_shows_the_first():
+    write_excerpt(write_video("slides.mp4", 3, times=[0, 4000, 8000]), (5, 7), Path("excerpt.mp4"))
+    assert set(frame_numbers(read_frames("excerpt.mp4", 9))) == {1}
+
+
+def test_av1_is_not_taken_to_play_everywhere():
+    assert why_unplayable(write_video("a.mp4", [texture(0)] * 2, "libsvtav1")) == "AV1 video"
 
 
 def test_the_sound_of_joined_streams_stays_with_their_pictures():

@@ -9,11 +9,18 @@ from typing import Any
 import numpy as np
 
 from abivirnet.backbones.base import fingerprint
-from abivirnet.backbones.siglip.weights import REPOSITORY, TOKENIZER_FILE, read_siglip_weights, siglip_file
-from abivirnet.base.files import PathLike
+from abivirnet.backbones.siglip.weights import (
+    REPOSITORY,
+    TOKENIZER_FILE,
+    WEIGHTS_FILE,
+    read_siglip_weights,
+    siglip_file,
+)
+from abivirnet.base.files import PathLike, file_key
 from abivirnet.base.messages import AbivirnetError
+from abivirnet.base.runtime import choose_runtime
 from abivirnet.lite.cache import cached
-from abivirnet.lite.child import convert_in_child
+from abivirnet.lite.child import convert_in_child, falling_back
 from abivirnet.lite.pipeline import Pipeline
 
 _TOKENS = 64  # it was trained on exactly this many, padded with the end token, and pools the last
@@ -25,11 +32,14 @@ class TextTower:
         self._weights = weights
         self.dtype = dtype
         self._jit = jit
-        self._tensors = read_siglip_weights(weights, "text_model")
-        self.fingerprint = fingerprint(self._tensors)
+        self._tensors = read_siglip_weights(weights, "text_model", blocks=dtype != "int8")
         if dtype == "int8":
             make = partial(convert_in_child, f"{__name__}:_convert", weights=weights)
-            self._network = Pipeline(cached("siglip_text", self.fingerprint, make).folder)
+            converted = cached("siglip_text", weights and file_key(siglip_file(WEIGHTS_FILE, weights)), make)
+            self.fingerprint = converted.facts["fingerprint"]
+            self._network = Pipeline(converted.folder)
+        else:
+            self.fingerprint = fingerprint(self._tensors)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Unit-length float16 embeddings. Only the first 62 pieces of a text count."""
@@ -71,6 +81,14 @@ class TextTower:
         return lambda tokens: ops.convert_to_numpy(compiled(tokens))
 
 
+def make_text_tower(weights: PathLike | None, precision: str, jit: bool | str | None = None) -> TextTower:
+    if precision == "int8":
+        with falling_back():
+            return TextTower(weights, "int8")
+    runtime = choose_runtime(precision, jit)
+    return TextTower(weights, runtime.inference_dtype, runtime.jit)
+
+
 def _convert(folder: Path, weights: str | None) -> dict[str, Any]:
     from abivirnet.backbones.siglip.network import text_stages
     from abivirnet.lite.convert import convert_stages
@@ -78,4 +96,4 @@ def _convert(folder: Path, weights: str | None) -> dict[str, Any]:
     tower = TextTower(weights)
     (example,) = tower._tokens(["a dog is running"])
     convert_stages(text_stages(tower._tensors), example, folder, "int8")
-    return {}
+    return {"fingerprint": tower.fingerprint}

@@ -11,6 +11,7 @@ from abivirnet.base.messages import AbivirnetError, log
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"  # pinned, so trained models always meet the same weights
+PUBLISHED_FINGERPRINT = "89850951e5b57d14"  # of its image tower
 WEIGHTS_FILE = "model.safetensors"
 TOKENIZER_FILE = "spiece.model"
 
@@ -36,12 +37,15 @@ def siglip_file(name: str, folder: PathLike | None) -> Path:
         ) from None
 
 
-def read_siglip_weights(weights: PathLike | None, tower: str = "vision_model") -> dict[str, np.ndarray]:
-    """One tower's tensors, under their published names less the tower's."""
+def read_siglip_weights(
+    weights: PathLike | None, tower: str = "vision_model", blocks: bool = True
+) -> dict[str, np.ndarray]:
+    """One tower's tensors, under their published names less the tower's. Its `blocks` are most of them."""
     path = siglip_file(WEIGHTS_FILE, weights)
     try:
         with safe_open(path, "numpy") as file:
             names = [name for name in file.keys() if name.startswith(f"{tower}.")]  # noqa: SIM118 (not a dict)
+            names = [name for name in names if blocks or ".encoder." not in name]
             tensors = {name.removeprefix(f"{tower}."): file.get_tensor(name) for name in names}
     except (OSError, SafetensorError, TypeError) as error:
         raise AbivirnetError(f"Cannot read {path} ({error}). Name a folder with {REPOSITORY}'s weights.") from None

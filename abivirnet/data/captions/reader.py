@@ -32,6 +32,15 @@ class Annotations:
     spans: dict[str, tuple[str, Span]] = field(default_factory=dict)  # clip id to its video, where it is a part of one
     image_ids: dict[str, int | str] = field(default_factory=dict)  # clip id to its id in COCO's layout
 
+    def add_span(self, video: str, span: Span, caption: str) -> None:
+        clip = _span_id(video, span)
+        self.spans[clip] = video, span
+        self.captions.setdefault(clip, []).append(" ".join(caption.split()))
+
+
+def _span_id(video: str, span: Span) -> str:
+    return f"{video}@{span[0]:.10g}-{span[1]:.10g}"
+
 
 def read_captions(
     paths: Iterable[PathLike],
@@ -64,7 +73,7 @@ def read_captions(
                 raise AbivirnetError(f"{path}, {row.place}: {fault}")
             if row.span:
                 video = clip
-                clip = f"{clip}@{row.span[0]:.10g}-{row.span[1]:.10g}"
+                clip = _span_id(video, row.span)
                 annotations.spans[clip] = video, row.span
             if row.image_id is not None:
                 annotations.image_ids[clip] = row.image_id

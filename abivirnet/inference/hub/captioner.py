@@ -16,7 +16,7 @@ from abivirnet.inference.hub.sentences import first_sentence, whole_sentences
 from abivirnet.inference.hub.source import HubModel
 from abivirnet.video.blanks import map_shown_frames
 from abivirnet.video.clip import Clip
-from abivirnet.video.container import open_video
+from abivirnet.video.container import stated_seconds
 from abivirnet.video.movement import Movement, measure_movement
 from abivirnet.video.pictures import is_picture_file
 from abivirnet.video.thumbnails import Thumbnail, thumbnail
@@ -86,9 +86,7 @@ def _seconds(clip: Clip) -> float | None:
         return clip.span[1] - clip.span[0]
     if clip.frames is not None or clip.path.is_dir() or is_picture_file(clip.path):
         return None
-    with open_video(clip.path) as stream:
-        microseconds = getattr(stream.container, "duration", None) or 0
-    return microseconds / 1e6 if microseconds > 0 else None
+    return stated_seconds(clip.path)
 
 
 def _not_huge(frame: np.ndarray) -> np.ndarray:

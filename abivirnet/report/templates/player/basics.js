@@ -21,3 +21,16 @@ function say(element, text) {
   element.textContent = text;
   element.hidden = !text;
 }
+
+/** @param {string[]} names */
+function someOf(names) {
+  const different = [...new Set(names)];
+  return different.slice(0, 3).join(", ") + (different.length > 3 ? ` and ${different.length - 3} more` : "");
+}
+
+// So that what takes the focus is scrolled clear of these, which stay in place.
+for (const part of ["screen", "notices"]) {
+  const element = document.getElementById(part);
+  const publish = () => document.documentElement.style.setProperty(`--${part}-height`, `${element.offsetHeight}px`);
+  if (element) new ResizeObserver(publish).observe(element);
+}

@@ -1,93 +1,74 @@
-// A cue, and the correction of it that the browser stores. docs/formats.md has that format.
-
-const STORAGE_PREFIX = "abivirnet/corrections/v1/";
+// A cue, and a person's correction of it. docs/formats.md has that format.
 
 /** @param {Video} video */
 const baseName = (video) => video.name.split("/").at(-1);
+/** @param {string} name */
+const withoutExtension = (name) => name.replace(/\.[^./]*$/, "");
 /** @param {Cue[]} cues */
 const inOrder = (cues) => cues.toSorted((one, other) => one.start - other.start || one.end - other.end);
 /** @param {Video} video */
 const shownCues = (video) => inOrder(video.cues.filter((cue) => !cue.deleted));
+/** @param {Spoken} one @param {Spoken} other */
+const hasSameTimes = (one, other) => one.start === other.start && one.end === other.end;
+/** @param {Spoken} one @param {Spoken} other */
+const saysTheSame = (one, other) => hasSameTimes(one, other) && one.text === other.text;
+/** @param {Cue[]} cues */
+const byDoubt = (cues) => cues.toSorted((one, other) => one.sureness - other.sureness);
+
+// It is later than all those that its author has `seen`.
+/** @param {Omit<Correction, "saved">} correction @param {Correction[]} seen @returns {Correction} */
+function nextVersion(correction, ...seen) {
+  const earlier = new Set(seen.flatMap((one) => one?.saved ?? []));
+  return { ...correction, saved: [...earlier, new Date().toISOString()] };
+}
 
 class Cue {
   /** @param {Video} video @param {Original} original */
   constructor(video, original) {
     this.video = video;
     this.original = original;
-    this.storageKey = `${video.storageFolder}${original.start}-${original.end}`;
-    this.take(null);
+    this.take(original.correction);
   }
 
   get isChanged() {
-    return /** @type {Field[]} */ (["start", "end", "text"]).some((part) => this[part] !== this.original[part]);
+    return !saysTheSame(this, this.original);
+  }
+
+  // Whether a person's words gave way to the model's, and can be brought back.
+  get isSetAside() {
+    return Boolean(this.correction) && !this.checked && !saysTheSame(this.correction, this.original);
   }
 
   get markedText() {
     return this.original.doubtful && !this.checked ? `${this.text} (?)` : this.text;
   }
 
+  get sureness() {
+    return this.checked || this.deleted ? 2 : this.original.confidence;
+  }
+
   /** @param {Correction | null} correction */
   take(correction) {
     const { start, end, text } = correction?.checked ? correction : this.original;
+    this.correction = correction;
     this.start = start;
-    this.end = end;
+    this.end = Math.min(end, this.video.seconds);
     this.text = text;
     this.checked = Boolean(correction?.checked);
-    // To delete one model's sentence says nothing of another's.
-    this.deleted = Boolean(correction?.deleted) && (this.checked || correction.text === text);
+    this.deleted = Boolean(correction?.deleted);
   }
 
-  /** @param {Spoken} typed */
-  save({ start, end, text }) {
-    Object.assign(this, { start, end, text, checked: true });
+  // `seen` is the correction that the cue had when the person began.
+  /** @param {Partial<Correction>} changes @param {Correction | null} seen */
+  changedBy(changes, seen) {
+    const { start, end, text } = this.original;
+    return this.entry(nextVersion({ start, end, text, checked: false, deleted: false, ...seen, ...changes }, seen));
   }
 
-  // Returns whether the browser has kept it.
-  store() {
-    /** @param {Spoken} cue */
-    const spoken = ({ start, end, text }) => ({ start, end, text });
-    const original = { ...spoken(this.original), confidence: this.original.confidence };
-    const correction = { ...spoken(this), checked: this.checked, deleted: this.deleted, original };
-    try {
-      if (this.checked || this.deleted) localStorage.setItem(this.storageKey, JSON.stringify(correction));
-      else localStorage.removeItem(this.storageKey);
-      return true;
-    } catch {
-      return false;
-    }
+  // As a corrections file holds it.
+  /** @param {Correction} correction @returns {CorrectedCue} */
+  entry(correction = this.correction) {
+    const { start, end, text, confidence } = this.original;
+    return { video: this.video.name, key: this.video.key, original: { start, end, text, confidence }, correction };
   }
-}
-
-// Corrections follow a video out of its folder, unless only the folder tells it from a twin on the page.
-/** @param {Video} video @param {Set<string>} taken */
-function chooseStorageFolder(video, taken) {
-  const [short, long] = [baseName(video), `./${video.name}`].map((name) => `${STORAGE_PREFIX}${video.key}/${name}/`);
-  video.storageFolder = taken.has(short) ? long : short;
-  taken.add(video.storageFolder);
-}
-
-// By the storage folder of their video.
-function storedCorrections() {
-  try {
-    const items = Object.entries(localStorage).filter(([key]) => key.startsWith(STORAGE_PREFIX));
-    return Map.groupBy(items, ([key]) => key.slice(0, key.lastIndexOf("/") + 1));
-  } catch {
-    return new Map(); // storage is turned off, which the first correction will report
-  }
-}
-
-// A saved cue that is gone, since another model has cut the video differently, stays as a cue of its own.
-/** @param {Video} video @param {Original[]} originals @param {Map<string, [string, string][]>} stored */
-function correctedCues(video, originals, stored) {
-  const cues = new Map(originals.map((original) => new Cue(video, original)).map((cue) => [cue.storageKey, cue]));
-  for (const [key, item] of stored.get(video.storageFolder) ?? []) {
-    try {
-      /** @type {Correction} */ const correction = JSON.parse(item);
-      if (!cues.has(key) && correction.checked) cues.set(key, new Cue(video, correction.original));
-      cues.get(key)?.take(correction);
-    } catch {
-      byId("unreadable").hidden = false;
-    }
-  }
-  return [...cues.values()];
 }

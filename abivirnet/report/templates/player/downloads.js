@@ -25,12 +25,10 @@ function download(name, lines) {
 
 /** @param {Video} video @param {keyof typeof SUBTITLES} format */
 function downloadSubtitles(video, format) {
-  download(`${baseName(video).replace(/\.[^.]*$/, "")}.descriptions.${format}`, SUBTITLES[format](shownCues(video)));
+  download(`${withoutExtension(baseName(video))}.descriptions.${format}`, SUBTITLES[format](shownCues(video)));
 }
 
-/** @param {Cue[]} cues */
-function downloadCaptions(cues) {
-  /** @param {Cue} cue */
-  const record = ({ video, start, end, text }) => JSON.stringify({ video: video.name, start, end, caption: text });
-  download("captions.jsonl", cues.map(record));
+/** @param {CaptionRow[]} rows */
+function downloadCaptions(rows) {
+  download("captions.jsonl", rows.map((row) => JSON.stringify(row)));
 }

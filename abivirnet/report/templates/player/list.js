@@ -1,7 +1,6 @@
-// Shows cues a page at a time, so that thousands cost no more than a hundred.
+// The rows of one page of cues.
 
 const CUES_A_PAGE = 100;
-const KEYWORDS_SHOWN = 3;
 
 /** @param {Video} video @param {number | string} time */
 const linkTo = (video, time) => `#${new URLSearchParams({ video: video.name, t: String(time) })}`;
@@ -14,41 +13,49 @@ function stateOf(cue) {
 }
 
 class CueList {
-  /** @type {Cue[]} */ cues = [];
-  namesVideos = false;
-  /** @type {Set<string>} */ #stems;
-  #page = 0;
+  /** @type {Listing} */ #listing;
   /** @type {Map<Cue, HTMLElement>} */ #rows = new Map();
   /** @type {Map<Cue, Editor>} */
   #editors = new Map(); // they outlast their rows, so that a search loses nothing that was typed
   /** @type {Cue} */ #current;
 
-  /** @param {Record<"onPlay" | "onEdit" | "onCorrect", CueHandler>} handlers */
-  constructor({ onPlay, onEdit, onCorrect }) {
+  /** @param {{ onPlay: CueHandler, onEdit: CueHandler, onClose: CueHandler, save: Saver }} handlers */
+  constructor({ onPlay, onEdit, onClose, save }) {
     this.onPlay = onPlay;
     this.onEdit = onEdit;
-    this.onCorrect = onCorrect;
-    byId("earlier").addEventListener("click", () => this.#turn(-1));
-    byId("later").addEventListener("click", () => this.#turn(1));
+    this.onClose = onClose;
+    this.save = save;
+  }
+
+  get cues() {
+    return [...this.#rows.keys()];
+  }
+
+  get isEditing() {
+    return [...this.#editors.values()].some((editor) => editor.isConnected);
   }
 
   get hasUnsavedText() {
     return [...this.#editors.values()].some(hasUnsavedText);
   }
 
-  // `stems` are those that a search looked for.
-  /** @param {Cue[]} cues @param {Set<string>} stems */
-  show(cues, stems = new Set()) {
-    this.cues = cues;
-    this.#stems = stems;
-    this.#draw(0);
+  /** @param {Listing} listing */
+  show(listing) {
+    this.#keepingFocus(() => {
+      this.#listing = listing;
+      this.#rows.clear();
+      byId("cues").replaceChildren(...listing.cues.map((cue) => this.#row(cue)));
+    });
   }
 
-  // Returns its row.
   /** @param {Cue} cue */
-  turnTo(cue) {
-    if (!this.#rows.has(cue)) this.#draw(Math.floor(this.cues.indexOf(cue) / CUES_A_PAGE));
-    return this.#rows.get(cue);
+  redraw(cue) {
+    this.#keepingFocus(() => this.#rows.get(cue)?.replaceWith(this.#row(cue)));
+  }
+
+  /** @param {Cue} cue */
+  scrollTo(cue) {
+    this.#rows.get(cue)?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {Cue} cue */
@@ -58,90 +65,97 @@ class CueList {
     this.#rows.get(cue)?.querySelector(".cue").setAttribute("aria-current", "true");
   }
 
-  /** @param {Cue} cue */
-  redraw(cue) {
-    this.#rows.get(cue)?.replaceWith(this.#row(cue));
+  /** @param {() => void} draw */
+  #keepingFocus(draw) {
+    const focused = /** @type {HTMLElement} */ (document.activeElement);
+    const owner = this.cues.find((cue) => this.#rows.get(cue).contains(focused));
+    draw();
     this.mark(this.#current);
-  }
-
-  /** @param {number} pages */
-  #turn(pages) {
-    this.#draw(this.#page + pages);
-    byId("found").focus();
-  }
-
-  /** @param {number} page */
-  #draw(page) {
-    const pages = Math.ceil(this.cues.length / CUES_A_PAGE);
-    this.#page = page;
-    this.#rows.clear();
-    const shown = this.cues.slice(page * CUES_A_PAGE, (page + 1) * CUES_A_PAGE);
-    byId("cues").replaceChildren(...shown.map((cue) => this.#row(cue)));
-    byId("pages").hidden = pages < 2;
-    byId("page").textContent = `Page ${page + 1} of ${pages}`;
-    byId("earlier").disabled = page === 0;
-    byId("later").disabled = page >= pages - 1;
-    this.mark(this.#current);
+    if (!this.#rows.has(owner)) return;
+    const part = focused.matches(".cue") ? ".cue" : ".edit";
+    const heir = focused.isConnected ? focused : this.#rows.get(owner).querySelector(part);
+    /** @type {HTMLElement} */ (heir).focus({ preventScroll: true });
   }
 
   /** @param {Cue} cue */
   #row(cue) {
     const row = copyOf("cue");
-    const [link, picture, button] = [row.querySelector("a"), row.querySelector("img"), row.querySelector("button")];
     const about = [`${clock(cue.start)} to ${clock(cue.end)}`, stateOf(cue)];
-    if (this.namesVideos) about.unshift(cue.video.name);
-    const seen = this.#matchedKeywords(cue);
+    if (this.#listing.videos > 1) about.unshift(cue.video.name);
     row.classList.toggle("deleted", cue.deleted);
     row.querySelector(".about").textContent = about.join(" · ");
     row.querySelector(".text").textContent = cue.markedText;
-    row.querySelector(".seen").textContent = seen.length ? `Looks like: ${seen.join(", ")}` : "";
-    if (cue.original.thumbnail) picture.src = cue.original.thumbnail;
-    else picture.remove();
+    row.querySelector(".seen").textContent = this.#listing.why?.(cue) ?? "";
+    if (cue.original.thumbnail) row.querySelector("img").src = cue.original.thumbnail;
+    else row.querySelector("img").remove();
+    const link = row.querySelector("a");
     link.href = linkTo(cue.video, cue.start);
     link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       this.onPlay(cue);
     });
-    button.textContent = cue.deleted ? "Restore" : "Edit";
-    button.setAttribute("aria-label", `${button.textContent}: ${cue.text}`);
-    button.addEventListener("click", () => {
-      if (cue.deleted) this.#finish(cue, () => (cue.deleted = false));
-      else this.#edit(cue);
-    });
-    button.hidden = this.#editors.has(cue);
+    this.#addButtons(row, cue);
     row.append(this.#editors.get(cue) ?? "");
     this.#rows.set(cue, row);
     return row;
   }
 
-  // Those that the search looked for, and that the text does not say.
-  /** @param {Cue} cue */
-  #matchedKeywords(cue) {
-    if (!this.#stems.size) return [];
-    const said = wordsOf(cue.text).map(stemOf);
-    /** @param {string} stem */
-    const isNews = (stem) => this.#stems.has(stem) && !stem.split(" ").some((part) => said.includes(part));
-    return (cue.original.keywords ?? []).filter((keyword) => isNews(stemOf(keyword))).slice(0, KEYWORDS_SHOWN);
+  /** @param {HTMLElement} row @param {Cue} cue */
+  #addButtons(row, cue) {
+    const [edit, undo] = row.querySelectorAll("button");
+    const seen = cue.correction;
+    edit.textContent = cue.deleted ? "Restore" : "Edit";
+    edit.setAttribute("aria-label", `${edit.textContent}: ${cue.text}`);
+    edit.hidden = this.#editors.has(cue);
+    edit.addEventListener("click", () => (cue.deleted ? this.#change(cue, { deleted: false }, seen) : this.#edit(cue)));
+    if (!cue.isSetAside || cue.deleted || edit.hidden) return undo.remove();
+    undo.textContent = `Bring back: ${seen.text}`;
+    undo.addEventListener("click", () => this.#change(cue, { checked: true }, seen));
   }
+
+  #change = reporting(
+    /** @type {(...given: Parameters<Saver>) => Promise<void>} */
+    async (cue, changes, seen) => {
+      const isSaved = await this.save(cue, changes, seen);
+      this.#close(cue);
+      if (!isSaved) throw new Error(`Not saved: meanwhile, someone else ${whatWasDone(cue.correction)}`);
+    },
+  );
 
   /** @param {Cue} cue */
   #edit(cue) {
-    this.#editors.set(cue, editorOf(cue, (change) => this.#finish(cue, change)));
+    this.#editors.set(cue, editorOf(cue, this.save, () => this.#close(cue)));
     this.redraw(cue);
     this.onEdit(cue);
     this.#editors.get(cue).scrollIntoView({ block: "nearest" });
     this.#editors.get(cue).elements.text.focus();
   }
 
-  /** @param {Cue} cue @param {() => void} [change] */
-  #finish(cue, change) {
+  /** @param {Cue} cue */
+  #close(cue) {
     this.#editors.delete(cue);
-    if (change) {
-      change();
-      this.onCorrect(cue);
-    }
     this.redraw(cue);
-    /** @type {HTMLElement} */ (this.#rows.get(cue).querySelector(".edit")).focus();
+    this.onClose(cue);
   }
+}
+
+/** @param {Listing} listing @param {number} page @param {number} pages */
+function showCounts({ found, total, videos }, page, pages) {
+  const all = counted(total, "description");
+  const isSearch = found !== null;
+  const ofVideos = videos > 1 ? ` of ${counted(videos, "video")}` : "";
+  const hits = found ? `Found ${found.toLocaleString("en")} of ${all}` : `Nothing fits, among ${all}`;
+  document.querySelector("main").hidden = !videos;
+  byId("found").textContent = isSearch ? hits : all + ofVideos;
+  byId("order").options[0].text = isSearch ? "Best match first" : "In order";
+  byId("pages").hidden = pages < 2;
+  byId("page").textContent = `Page ${page + 1} of ${pages}`;
+  byId("earlier").disabled = page === 0;
+  byId("later").disabled = page >= pages - 1;
+}
+
+/** @param {number} count */
+function countChecked(count) {
+  Object.assign(byId("download-checked"), { textContent: `Only those you saved (${count})`, disabled: !count });
 }

@@ -1,157 +1,216 @@
-// Joins the viewer, the list, the search and the downloads.
+// Joins the viewer, the list and the downloads to a collection, which is either inside the page or on a server.
 
-/** @type {Video[]} */
-const videos = [];
-const viewer = new Viewer(announce);
-const list = new CueList({ onPlay: play, onEdit: showWhileEditing, onCorrect: store });
-const storageFolders = new Set();
-/** @type {CueSearch} */
-let search = null; // made when it is first needed
-/** @type {Cue} */
-let announced;
+class Page {
+  #collection;
+  viewer = new Viewer((cue) => this.#announce(cue));
+  #list = new CueList({
+    onPlay: (cue) => this.#show(cue, true),
+    onEdit: (cue) => this.#showWhileEditing(cue),
+    onClose: reporting((cue) => this.#afterEditing(cue)),
+    save: (cue, changes, seen) => this.#save(cue, changes, seen),
+  });
+  /** @type {Cue} */ #announced;
+  #page = 0;
+  #requests = 0;
+  #isOutdated = false;
 
-const allCues = () => videos.flatMap((video) => inOrder(video.cues));
-/** @param {Video} video */
-const firstMoment = (video) => shownCues(video)[0]?.start ?? 0;
-const checkedCues = () => videos.flatMap(shownCues).filter((cue) => cue.checked);
-const searcher = () => (search ??= new CueSearch(allCues(), JSON.parse(byId("related-words").textContent)));
-
-/** @param {Entry[]} entries */
-function addVideos(entries) {
-  const stored = storedCorrections();
-  for (const entry of entries) {
-    const video = /** @type {Video} */ (/** @type {Source} */ (entry)); // the next two lines make it one
-    chooseStorageFolder(video, storageFolders);
-    video.cues = correctedCues(video, entry.cues, stored);
-    videos.push(video);
+  /** @param {Collection} collection */
+  constructor(collection) {
+    this.#collection = collection;
+    this.#listenToSearch();
+    this.#listenToFiles();
+    onClick("copy-link", () => this.#copyLink());
+    addEventListener("hashchange", reporting(() => this.#openLink()));
+    addEventListener("beforeunload", (event) => {
+      if (collection.hasUnsavedWork || this.#list.hasUnsavedText) event.preventDefault();
+    });
   }
-  const blank = videos.filter((video) => !video.cues.length).map((video) => video.name);
-  say(byId("blank"), blank.length ? `The picture is blank throughout in: ${blank.join(", ")}` : "");
-  document.querySelector("main").hidden = false;
-  list.namesVideos = videos.length > 1;
-  search = null;
-  showCues();
-  countChecked();
-}
 
-function showCues() {
-  const all = allCues();
-  const query = byId("search").value;
-  const found = query.trim() ? searcher().find(query) : null;
-  const cues = found?.cues ?? all;
+  async start() {
+    await this.#showCues(0);
+    await this.#openLink();
+    document.body.removeAttribute("aria-busy");
+  }
+
+  // After a change that the user did not make here. It disturbs no editor, search or playback.
+  async refresh() {
+    this.#isOutdated = this.#list.isEditing;
+    if (this.#isOutdated) return;
+    await this.#showCues(this.#page, () => this.#list.isEditing);
+    const { video } = this.viewer;
+    if (video && (await this.#collection.load(video))) return this.viewer.updateSubtitles();
+    await this.#openFirst();
+  }
+
+  /** @param {CorrectedCue[]} entries */
+  take(entries) {
+    return takeCorrections(this.#collection, entries, () => this.refresh());
+  }
+
+  // Puts that moment on the screen, and its cue in view.
+  /** @param {string} name @param {number} [time] */
+  async reveal(name, time) {
+    const video = await this.#collection.videoNamed(name);
+    if (!video) return notify("lost", `The link is to ${name}, which is not on this page.`);
+    dismiss("lost");
+    this.viewer.open(video, time ?? shownCues(video)[0]?.start ?? 0, false);
+    const cue = this.viewer.cueAt(this.viewer.time);
+    this.#announce(cue);
+    if (!cue) return;
+    if (!this.#list.cues.includes(cue)) {
+      byId("search").value = "";
+      byId("order").value = "time";
+      await this.#showCues(this.#pageOf(cue));
+    }
+    this.#list.scrollTo(cue);
+  }
+
+  #listenToSearch() {
+    const search = reporting(() => this.#showCues(0));
+    let timer = 0;
+    byId("search").addEventListener("input", () => {
+      clearTimeout(timer);
+      if (this.#collection.typingPause) timer = setTimeout(search, this.#collection.typingPause);
+      else search();
+    });
+    byId("search").form.addEventListener("submit", async (event) => {
+      event.preventDefault();
+      clearTimeout(timer);
+      await search();
+      if (this.#list.cues.length) this.#show(this.#list.cues[0], true);
+    });
+    byId("order").addEventListener("change", search);
+    onClick("earlier", () => this.#turn(-1));
+    onClick("later", () => this.#turn(1));
+  }
+
+  #listenToFiles() {
+    onClick("download-vtt", () => this.#downloadSubtitles("vtt"));
+    onClick("download-srt", () => this.#downloadSubtitles("srt"));
+    onClick("download-all", async () => downloadCaptions(await this.#collection.captions(false)));
+    onClick("download-checked", async () => downloadCaptions(await this.#collection.captions(true)));
+    onClick("save-corrections", async () => downloadCorrections(await this.#collection.corrections()));
+    onFiles("load-corrections", reporting(([file]) => this.#loadCorrections(file)));
+  }
+
+  /** @param {keyof typeof SUBTITLES} format */
+  async #downloadSubtitles(format) {
+    const { video } = this.viewer;
+    await this.#collection.load(video);
+    downloadSubtitles(video, format);
+  }
+
+  /** @param {File} file */
+  async #loadCorrections(file) {
+    const { saved = [], shortened = [], known = [], "no video": lost } = await this.take(await readCorrections(file));
+    const taken = `${counted(saved.length + shortened.length, "correction")} taken, ${known.length} already here.`;
+    notify("loaded", `${file.name}: ${taken}${lost ? ` Left out, since they are not here: ${namesOf(lost)}` : ""}`);
+  }
+
+  /** @param {number} page @param {() => boolean} wouldDisturb @returns {Promise<void>} */
+  async #showCues(page, wouldDisturb = () => false) {
+    const request = ++this.#requests;
+    const query = byId("search").value.trim();
+    if (query && this.#collection.typingPause) byId("found").textContent = "Searching...";
+    const listing = await this.#collection.list(query, byId("order").value, page);
+    if (request !== this.#requests) return;
+    const pages = Math.max(Math.ceil((listing.found ?? listing.total) / CUES_A_PAGE), 1);
+    if (page >= pages) return this.#showCues(pages - 1);
+    this.#page = page;
+    this.#isOutdated = wouldDisturb();
+    if (!this.#isOutdated) this.#list.show(listing);
+    showCounts(listing, page, pages);
+    countChecked(this.#collection.checked);
+  }
+
+  /** @param {number} pages */
+  async #turn(pages) {
+    await this.#showCues(this.#page + pages);
+    byId("found").focus();
+  }
+
   /** @param {Cue} cue */
-  const sureness = (cue) => (cue.checked || cue.deleted ? 2 : cue.original.confidence);
-  if (byId("order").value === "doubt") cues.sort((one, other) => sureness(one) - sureness(other));
-  list.show(cues, found?.stems);
-  byId("order").options[0].text = found ? "Best match first" : "In order";
-  const total = counted(all.length, "description");
-  const ofVideos = videos.length > 1 ? ` of ${counted(videos.length, "video")}` : "";
-  byId("found").textContent = found ? `Found ${cues.length.toLocaleString("en")} of ${total}` : total + ofVideos;
-}
-
-function countChecked() {
-  const count = checkedCues().length;
-  Object.assign(byId("download-checked"), { textContent: `Only those you saved (${count})`, disabled: !count });
-}
-
-/** @param {Cue} cue */
-function announce(cue) {
-  if (cue === announced) return;
-  announced = cue;
-  list.mark(cue);
-  byId("now").textContent = cue?.markedText ?? "";
-}
-
-/** @param {Cue} cue */
-function play(cue) {
-  say(byId("lost"), "");
-  viewer.open(cue.video, cue.start, true);
-  announce(cue);
-  if (!byId("copy-link").hidden) history.replaceState(null, "", linkTo(cue.video, cue.start));
-}
-
-/** @param {Cue} cue */
-function showWhileEditing(cue) {
-  if (cue === announced) return;
-  viewer.open(cue.video, cue.start, false);
-  announce(cue);
-}
-
-/** @param {Cue} cue */
-function store(cue) {
-  if (!cue.store()) byId("unsaved").hidden = false;
-  afterCorrection(cue);
-}
-
-/** @param {Cue} cue */
-function afterCorrection(cue) {
-  search?.update(cue);
-  if (cue.video === viewer.video) viewer.updateSubtitles();
-  countChecked();
-}
-
-// Puts that moment on the screen, and its cue in view.
-/** @param {Video} video @param {number} time */
-function reveal(video, time) {
-  viewer.open(video, time, false);
-  const cue = viewer.cueAt(time);
-  announce(cue);
-  if (!cue) return;
-  if (!list.cues.includes(cue)) {
-    byId("search").value = "";
-    showCues();
+  #pageOf(cue) {
+    return Math.floor((cue.video.cues_before + inOrder(cue.video.cues).indexOf(cue)) / CUES_A_PAGE);
   }
-  list.turnTo(cue).scrollIntoView({ block: "nearest" });
-}
 
-function openLink() {
-  const link = new URLSearchParams(location.hash.slice(1));
-  const linked = videos.find((video) => video.name === link.get("video"));
-  const isLost = link.has("video") && !linked;
-  say(byId("lost"), isLost ? `The link is to ${link.get("video")}, which is not on this page.` : "");
-  if (linked) return reveal(linked, parseTime(link.get("t") ?? "") || 0);
-  const first = videos.find((video) => !video.unplayable) ?? videos[0];
-  if (!viewer.video) viewer.open(first, firstMoment(first), false);
-}
-
-async function copyLink() {
-  history.replaceState(null, "", linkTo(viewer.video, viewer.time.toFixed(3)));
-  const button = byId("copy-link");
-  try {
-    await navigator.clipboard.writeText(location.href);
-    button.textContent = "Copied";
-  } catch {
-    button.textContent = "Copy it from the address bar";
+  /** @param {Cue} cue */
+  #announce(cue) {
+    if (cue === this.#announced) return;
+    this.#announced = cue;
+    this.#list.mark(cue);
+    byId("now").textContent = cue?.markedText ?? "";
   }
-  setTimeout(() => (button.textContent = "Copy link"), 4000);
-}
 
-byId("search").addEventListener("focus", () => setTimeout(searcher));
-byId("search").addEventListener("input", showCues);
-byId("search").form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (list.cues.length) play(list.cues[0]);
-});
-byId("order").addEventListener("change", showCues);
-byId("copy-link").addEventListener("click", copyLink);
-byId("download-vtt").addEventListener("click", () => downloadSubtitles(viewer.video, "vtt"));
-byId("download-srt").addEventListener("click", () => downloadSubtitles(viewer.video, "srt"));
-byId("download-all").addEventListener("click", () => downloadCaptions(videos.flatMap(shownCues)));
-byId("download-checked").addEventListener("click", () => downloadCaptions(checkedCues()));
-
-// A correction made in another tab.
-addEventListener("storage", ({ key, newValue }) => {
-  for (const cue of allCues().filter((one) => one.storageKey === key)) {
-    cue.take(JSON.parse(newValue));
-    afterCorrection(cue);
-    list.redraw(cue);
+  /** @param {Cue} cue @param {boolean} play */
+  #show(cue, play) {
+    dismiss("lost");
+    this.#open(cue.video, cue.start, play);
+    this.#announce(cue);
+    history.replaceState(null, "", linkTo(cue.video, cue.start));
+    if (play) document.querySelector("video").scrollIntoView({ block: "nearest" });
   }
-});
-addEventListener("beforeunload", (event) => {
-  if (!byId("unsaved").hidden || list.hasUnsavedText) event.preventDefault();
-});
-// So that what takes the focus is scrolled clear of the player.
-new ResizeObserver(([{ target }]) => {
-  const { offsetHeight } = /** @type {HTMLElement} */ (target);
-  document.documentElement.style.setProperty("--screen-height", `${offsetHeight}px`);
-}).observe(document.querySelector(".screen"));
+
+  // The address follows it too, so that a reload comes back to this video.
+  /** @param {Cue} cue */
+  #showWhileEditing(cue) {
+    if (cue === this.#announced) history.replaceState(null, "", linkTo(cue.video, cue.start));
+    else this.#show(cue, false);
+  }
+
+  #open = reporting(
+    /** @type {Viewer["open"]} */
+    async (video, time, play) => {
+      const isNew = video !== this.viewer.video;
+      this.viewer.open(video, time, play);
+      if (isNew && (await this.#collection.load(video))) this.viewer.updateSubtitles();
+    },
+  );
+
+  /** @type {Saver} */
+  async #save(cue, changes, seen) {
+    const [{ outcome, correction }] = await this.#collection.take([cue.changedBy(changes, seen)]);
+    if (outcome === "no video") throw new Error(`${cue.video.name} has been removed from the library.`);
+    cue.take(correction);
+    if (cue.video === this.viewer.video) this.viewer.updateSubtitles();
+    countChecked(this.#collection.checked);
+    return outcome !== "conflict";
+  }
+
+  // Only a list that is in order of time is sorted again. In any other, the row would jump away.
+  /** @param {Cue} cue */
+  async #afterEditing(cue) {
+    if (this.#isOutdated) return this.refresh();
+    if (byId("search").value.trim() || byId("order").value !== "time" || this.#list.isEditing) return;
+    const starts = this.#list.cues.filter((one) => one.video === cue.video).map((one) => one.start);
+    if (starts.every((start, place) => !place || starts[place - 1] <= start)) return;
+    await this.#collection.load(cue.video);
+    await this.#showCues(this.#pageOf(cue));
+    this.#list.scrollTo(cue);
+  }
+
+  async #openLink() {
+    const link = new URLSearchParams(location.hash.slice(1));
+    if (link.has("video")) await this.reveal(link.get("video"), parseTime(link.get("t") ?? "") || 0);
+    if (!this.viewer.video) await this.#openFirst();
+  }
+
+  async #openFirst() {
+    const cues = this.#list.cues;
+    const first = cues.find((cue) => !cue.video.unplayable && !cue.deleted) ?? cues[0];
+    if (first) await this.#open(first.video, first.start, false);
+    else this.viewer.close();
+  }
+
+  async #copyLink() {
+    history.replaceState(null, "", linkTo(this.viewer.video, this.viewer.time.toFixed(3)));
+    const button = byId("copy-link");
+    try {
+      await navigator.clipboard.writeText(location.href);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Copy it from the address bar";
+    }
+    setTimeout(() => (button.textContent = "Copy link"), 4000);
+  }
+}

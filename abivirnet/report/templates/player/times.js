@@ -13,12 +13,10 @@ function timeParts(seconds) {
 
 /** @param {number} seconds */
 function clock(seconds) {
-  const { hours, minutes, second } = timeParts(seconds);
-  return `${hours ? `${hours}:${twoDigits(minutes)}` : minutes}:${twoDigits(second)}`;
+  const { hours, minutes, second, fraction } = timeParts(seconds);
+  const whole = `${hours ? `${hours}:${twoDigits(minutes)}` : minutes}:${twoDigits(second)}`;
+  return whole + `.${fraction}`.replace(/\.?0*$/, "");
 }
-
-/** @param {number} seconds */
-const exactClock = (seconds) => clock(seconds) + `.${timeParts(seconds).fraction}`.replace(/\.?0*$/, "");
 
 /** @param {number} seconds @param {string} mark */
 function subtitleClock(seconds, mark) {
@@ -26,10 +24,10 @@ function subtitleClock(seconds, mark) {
   return [hours, minutes, second].map(twoDigits).join(":") + mark + fraction;
 }
 
-// `62.5`, `1:02.5` or `0:01:02,500`. Anything else is NaN.
+// `.5`, `62.5`, `1:02.5` or `0:01:02,500`. Anything else is NaN.
 /** @param {string} typed */
 function parseTime(typed) {
-  const text = typed.trim().replace(",", ".");
+  const text = typed.trim().replace(",", ".").replace(/^\.(?=\d)/, "0.");
   if (!/^(\d{1,7}|\d{1,4}(:[0-5]?\d){1,2})(\.\d*)?$/.test(text)) return NaN;
   const seconds = text.split(":").reduce((total, part) => 60 * total + Number(part), 0);
   return Math.round(seconds * 1000) / 1000;

@@ -21,7 +21,7 @@ class Viewer {
     this.#player.addEventListener("loadedmetadata", () => this.#arrive());
     this.#player.addEventListener("error", () => this.#explain());
     this.#player.addEventListener("play", () => {
-      if (!this.#wanted && this.#lacksRanges && !this.video.isTooLarge) this.open(this.video, this.time, true);
+      if (this.video && !this.#wanted && this.#lacksRanges && !this.video.isTooLarge) this.open(this.video, this.time, true);
     });
     this.#player.addEventListener("timeupdate", () => {
       if (!this.#wanted) onCue(this.cueAt(this.time));
@@ -44,9 +44,15 @@ class Viewer {
     else if (this.#player.readyState) this.#arrive();
   }
 
+  close() {
+    this.video = null;
+    this.#player.removeAttribute("src");
+    this.#player.load();
+  }
+
   updateSubtitles() {
     for (const subtitle of this.#subtitles) this.#track.removeCue(subtitle);
-    this.#cues = shownCues(this.video);
+    this.#cues = this.video ? shownCues(this.video) : [];
     this.#subtitles = this.#cues.map((cue) => new VTTCue(cue.start, cue.end, vttText(cue)));
     for (const subtitle of this.#subtitles) this.#track.addCue(subtitle);
   }
@@ -58,7 +64,7 @@ class Viewer {
     if (this.#isLoadedWhole) URL.revokeObjectURL(this.#player.src);
     this.#isLoadedWhole = false;
     this.video = video;
-    this.#say("");
+    this.#say(video.needs_copy ? "Making a copy that browsers can play..." : "");
     this.#setSource(video.url);
     this.#player.setAttribute("aria-label", video.name);
     byId("playing").textContent = byId("subtitled").textContent = video.name;
@@ -76,9 +82,9 @@ class Viewer {
 
   #arrive() {
     if (!this.#player.videoWidth) return this.#explain(); // only its sound would play
-    this.video.seconds = this.#player.duration;
     const { name, unplayable } = this.video;
-    if (unplayable) this.#say(`${name} is ${unplayable}, so this browser may play it without its sound.`);
+    const mayBeSilent = /(format|sound)$/.test(unplayable ?? "");
+    this.#say(mayBeSilent ? `${name} is ${unplayable}, so this browser may play it without its sound.` : "");
     if (!this.#wanted) return;
     const { time, play } = this.#wanted;
     if (this.#lacksRanges && (play || time >= 1) && !this.video.isTooLarge) return this.#loadWhole();
@@ -118,6 +124,7 @@ class Viewer {
   }
 
   #explain() {
+    if (!this.video) return;
     const { name, url, unplayable, has_failed_copy: hasFailedCopy } = this.video;
     this.#player.pause();
     if (hasFailedCopy) {
@@ -130,8 +137,8 @@ class Viewer {
         `${name} is ${unplayable}, which this browser does not play. For a page with a playable copy, run ` +
           "abivirnet describe on it with --output page.html, and without --no-playable-copies.",
       );
-    } else if (url.startsWith("blob:")) {
-      this.#say(`${name} cannot be played. Check that it plays elsewhere, or try another browser.`);
+    } else if (url.startsWith("library/")) {
+      this.#say(`${name} cannot be played. If it has moved, run abivirnet describe on the folder that it is in now.`);
     } else {
       this.#say(
         `${name} cannot be played. The page looks for it at ${url}, from its own folder. Move the page and its ` +

@@ -14,8 +14,10 @@ const WEIGHTS = {
   allWords: 1, // the power of the number of typed words that a cue has
   related: 0.4,
   sameForm: 0.3, // on top of the stem, which is one for "animal" and "animation"
-  partOfName: 0.2,
 };
+
+const KEYWORDS_SHOWN = 3;
+const VIDEO_EXTENSION = /\.(mp4|m4v|mov|mkv|avi|webm|mpe?g|m?ts|wmv)\s*$/i;
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 /** @param {string} text */
@@ -33,9 +35,34 @@ function stemOf(word) {
 
 /** @param {string} text */
 function wordsOf(text) {
-  const runs = folded(text).replace(/['\u2019]s\b/g, "").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const apart = folded(text).replace(/(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/gu, " ");
+  const runs = apart.replace(/['\u2019]s\b/g, "").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
   const words = runs.flatMap((run) => (isSpaced(run) ? run : [...segmenter.segment(run)].map((part) => part.segment)));
   return words.filter((word) => !STOP_WORDS.has(word));
+}
+
+// One letter or digit finds nothing beside other words, since most names have it. It only ranks what they find.
+/** @param {string} word */
+const isSlight = (word) => /^[a-z\d]$/.test(word);
+
+// Without those that a person has struck out of its text.
+/** @param {Cue} cue */
+function keywordsOf(cue) {
+  const keywords = cue.original.keywords ?? [];
+  if (cue.text === cue.original.text) return keywords;
+  const kept = wordsOf(cue.text).map(stemOf);
+  const struck = wordsOf(cue.original.text).map(stemOf).filter((stem) => !kept.includes(stem));
+  return keywords.filter((keyword) => !stemOf(keyword).split(" ").some((stem) => struck.includes(stem)));
+}
+
+// The keywords that the search looked for, and that the text does not say.
+/** @param {Cue} cue @param {Set<string>} looked */
+function looksLike(cue, looked) {
+  const said = wordsOf(cue.text).map(stemOf);
+  /** @param {string} stem */
+  const isNews = (stem) => looked.has(stem) && !stem.split(" ").some((part) => said.includes(part));
+  const seen = keywordsOf(cue).filter((keyword) => isNews(stemOf(keyword)));
+  return seen.length ? `Looks like: ${seen.slice(0, KEYWORDS_SHOWN).join(", ")}` : "";
 }
 
 /** @type {<Item>(lists: Map<string, Item[]>, key: string) => Item[]} */
@@ -55,8 +82,7 @@ class CueSearch {
   /** @type {Map<string, { cue: Cue, place: number }[]>} */
   #seen = new Map(); // a keyword's stem to the cues that have it, each with its place among their keywords
   /** @type {Map<string, string[]>} */ #phrases = new Map(); // a stem to the keywords' phrases that have it
-  /** @type {Map<Video, { text: string, stems: string[] }>} */
-  #names = new Map(); // a video to its folded name, and the stems in it
+  /** @type {Map<Video, string[]>} */ #names = new Map(); // a video to the stems in its name
   // It holds each word's stem, and the word as it is spelled after a "=".
   #texts = new MiniSearch({
     fields: ["text"],
@@ -75,30 +101,27 @@ class CueSearch {
     }
     for (const cue of cues) {
       const places = { word: 0, phrase: 0 };
-      for (const keyword of cue.original.keywords ?? []) {
+      for (const keyword of keywordsOf(cue)) {
         const place = places[keyword.includes(" ") ? "phrase" : "word"]++;
         listUnder(this.#seen, stemOf(keyword)).push({ cue, place });
       }
     }
     for (const video of new Set(cues.map((cue) => cue.video))) {
-      const apart = video.name.replace(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})/gu, " ");
-      this.#names.set(video, { text: folded(video.name), stems: wordsOf(apart).map(stemOf) });
+      const name = withoutExtension(video.name);
+      const apart = name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ");
+      this.#names.set(video, wordsOf(`${name} ${apart}`).map(stemOf));
     }
     for (const phrase of [...this.#seen.keys()].filter((stem) => stem.includes(" "))) {
       for (const stem of phrase.split(" ")) listUnder(this.#phrases, stem).push(phrase);
     }
   }
 
-  /** @param {Cue} cue */
-  update(cue) {
-    this.#texts.replace(cue);
-  }
-
   // The cues that have any of the words, best first, and the stems that were looked for. Null for no words.
   /** @param {string} query */
   find(query) {
-    const words = [...new Set(wordsOf(query))];
-    if (!words.length) return null;
+    const typed = [...new Set(wordsOf(query.replace(VIDEO_EXTENSION, "")))];
+    if (!typed.length) return null;
+    const words = typed.every(isSlight) ? typed : typed.filter((word) => !isSlight(word));
     /** @type {Scores} */ const scores = new Map();
     /** @type {Scores} */ const matches = new Map();
     const wanted = words.map((word) => this.#stemsFor(word));
@@ -110,6 +133,9 @@ class CueSearch {
       if (place) addScores(scores, this.#byPhrase(`${words[place - 1]} ${word}`));
     });
     for (const [cue, count] of matches) scores.set(cue, scores.get(cue) * count ** WEIGHTS.allWords);
+    for (const word of typed.filter(isSlight)) {
+      for (const [cue, score] of this.#byName(word)) if (scores.has(cue)) scores.set(cue, scores.get(cue) + score);
+    }
     const cues = [...scores.keys()].sort((one, other) => scores.get(other) - scores.get(one));
     const looked = wanted.flatMap(({ meant, related }) => [...meant, ...related, ...this.#phrasesWith(meant)]);
     return { cues, stems: new Set(looked) };
@@ -170,16 +196,10 @@ class CueSearch {
     return strengths;
   }
 
-  // Any part of a name counts, and a whole word of it for more.
   /** @param {string} word */
   #byName(word) {
-    /** @type {Scores} */ const strengths = new Map();
-    for (const cue of this.#cues) {
-      const name = this.#names.get(cue.video);
-      if (name.stems.includes(stemOf(word))) strengths.set(cue, 1);
-      else if (name.text.includes(word)) strengths.set(cue, WEIGHTS.partOfName);
-    }
-    return scaled(strengths, this.#rarity(strengths.size));
+    const named = this.#cues.filter((cue) => this.#names.get(cue.video).includes(stemOf(word)));
+    return new Map(named.map((cue) => [cue, this.#rarity(named.length)]));
   }
 
   // BM25's inverse document frequency.

@@ -1,0 +1,84 @@
+"""`abivirnet find`: the moments in a library that fit a sentence, or that look like a picture or a clip."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from abivirnet.base.files import PathLike
+from abivirnet.base.messages import AbivirnetError, log, on_one_line, some_of
+from abivirnet.data.clip_ids import MEDIA_EXTENSIONS
+from abivirnet.library.clips import cut_clips
+from abivirnet.library.database import Library
+from abivirnet.library.finding import Finder, Found, Hit
+from abivirnet.library.listing import count_videos_and_cues
+from abivirnet.video.in_memory import Video, as_clip
+
+
+def find(
+    query: Video,
+    library: PathLike | None = None,
+    top: int = 10,
+    output: PathLike | None = None,
+    weights: Mapping[str, PathLike] | None = None,
+    overwrite: bool = False,
+) -> list[Hit]:
+    """Up to `top` moments, best first, each with `video`, `start`, `end`, `caption` and `score`. None if nothing fits.
+
+    `query` is a sentence, or a picture or clip in any form that `caption` takes. A string counts as a file if it names
+    a picture or a video that exists. With `output`, each hit is also cut into a clip in that folder.
+    """
+    opened = Library.open(library)
+    if others := set(weights or ()) - {"siglip"}:
+        raise AbivirnetError(f"Searching does not use {min(others)}. Give --weights only siglip=PATH.")
+    siglip = (weights or {}).get("siglip")
+    finder = _finder(Library(opened.folder.absolute()), Path(siglip).absolute() if siglip else None)
+    if isinstance(query, str) and not (_is_media_name(query) and os.path.exists(query)):  # noqa: PTH110 (never raises)
+        found = finder.by_sentence(query, top)
+    else:
+        with as_clip(query) as clip:
+            found = finder.by_example(clip, top)
+    if not found:
+        _report_nothing(opened, query)
+    elif output is not None:
+        cut_clips(opened, [one.moment for one in found], Path(output), overwrite)
+    else:
+        _report_missing(found)
+    return [one.hit(_as_typed(one.moment.video.path)) for one in found]
+
+
+def find_lines(query: list[str], format: str = "text", **keywords: object) -> Iterator[str]:
+    for hit in find(" ".join(query), **keywords):  # type: ignore[arg-type]
+        if format == "jsonl":
+            yield json.dumps(hit._asdict())
+        else:
+            yield f"{on_one_line(hit.video)}\t{hit.start:g}\t{hit.end:g}\t{hit.caption}\t{hit.score:.3f}"
+
+
+@lru_cache(maxsize=1)  # so that a program's later queries find the model loaded
+def _finder(library: Library, weights: Path | None) -> Finder:
+    return Finder(library, weights)
+
+
+def _is_media_name(query: str) -> bool:
+    return Path(query).suffix.lower() in MEDIA_EXTENSIONS
+
+
+def _as_typed(path: Path) -> str:
+    here = Path.cwd().resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def _report_nothing(library: Library, query: Video) -> None:
+    with library.reading() as database:
+        videos, cues = count_videos_and_cues(database)
+    is_lost_file = isinstance(query, str) and _is_media_name(query) and not os.path.exists(query)  # noqa: PTH110
+    hint = " There is no file of that name, so it was searched for as words." if is_lost_file else ""
+    log.warning(f"Nothing fits, among the {cues:,} cue(s) of {videos:,} video(s) in {library.folder}.{hint}")
+
+
+def _report_missing(found: list[Found]) -> None:
+    paths = dict.fromkeys(str(one.moment.video.path) for one in found)
+    if missing := [path for path in paths if not os.path.exists(path)]:  # noqa: PTH110
+        log.warning(f"Not there any more: {some_of(missing)}. If they have moved, describe their new folder.")

@@ -1,0 +1,1 @@
+"""A collection on disk: videos, their cues and corrections, and finding moments in it."""

@@ -1,0 +1,32 @@
+"""A library as data to train on."""
+
+from pathlib import Path
+
+from abivirnet.base.messages import AbivirnetError, log, some_of
+from abivirnet.data.captions import Annotations
+from abivirnet.library.database import Library
+from abivirnet.library.listing import captioned_videos
+from abivirnet.library.videos import present_file
+
+_KEY_DIGITS = 16
+
+
+def read_checked_cues(folder: Path) -> tuple[Annotations, dict[str, Path]]:
+    """Only what people have saved, and each video's file. Ids follow content, so a move changes no split."""
+    annotations = Annotations()
+    files = {}
+    missing = []
+    with Library.open(folder).reading() as database:
+        for video, cues in sorted(captioned_videos(database, only_checked=True), key=lambda pair: pair[0].key):
+            name = video.key[:_KEY_DIGITS]
+            if cues and (path := present_file(database, video)):
+                files[name] = path
+                for cue in cues:
+                    annotations.add_span(name, (cue.start, cue.end), cue.text)
+            elif cues:
+                missing.append(video.name)
+    if missing:
+        log.warning(f"{len(missing):,} corrected video(s) have moved or changed, and are left out: {some_of(missing)}")
+    if not files:
+        raise AbivirnetError(f"{folder} has no saved description to train on. Correct some with `abivirnet serve`.")
+    return annotations, files
