@@ -14,7 +14,7 @@ from abivirnet.backbones.siglip.backbone import SigLIPFrames
 from abivirnet.backbones.siglip.text import TextTower
 from abivirnet.data.captions import read_captions
 from abivirnet.data.features.extraction import Job, embed_videos
-from abivirnet.report.embeddings import clip_embedding
+from abivirnet.report.embeddings import clip_embedding, unpacked
 from abivirnet.video.clip import Clip
 
 ABSENT = [
@@ -77,8 +77,10 @@ def kinetics(data: Path, folder: Path, all_frames: bool) -> None:
     right = {action: int((actions[numbers] == action).sum()) for action, numbers in hits.items()}
     listed = np.mean(list(map(len, hits.values())))
     print(f"Kinetics: {np.mean(list(right.values())):.2f} right in the first 10, of {listed:.1f} listed. {right}")
-    ranks = plain_ranks(list(hits), embedded(videos, folder.parent / "kinetics.npy"))
-    print(f"Plain SigLIP: {(actions[ranks[:, :10]] == np.array(list(hits))[:, None]).sum(axis=1).mean():.2f}")
+    described = abivirnet.describe(hidden(videos, folder), library=library, all_frames=all_frames)
+    embeddings = [clip_embedding(unpacked([cue.embedding for cue in cues])) for cues in described.values()]
+    first = actions[plain_ranks(list(hits), np.array(embeddings))[:, :10]]
+    print(f"Plain SigLIP on the same frames: {(first == np.array(list(hits))[:, None]).sum(axis=1).mean():.2f}")
     print(f"Nothing is listed for {sum(not found(query, library) for query in ABSENT)} of {len(ABSENT)} absent things.")
 
 

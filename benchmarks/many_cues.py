@@ -16,7 +16,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 class ManyCues:
-    """Each is a frame of MSR-VTT's train split with a caption of its clip, moved by the difference of two other clips."""
+    """Each is a train frame of MSR-VTT, moved by the difference of two clips, with its own clip's caption."""
 
     def __init__(self, data: Path) -> None:
         annotations = read_captions([data / "msrvtt/train_val_videodatainfo.json"])
