@@ -16,9 +16,11 @@ from abivirnet.library.cues import read_cues
 from abivirnet.library.database import Library
 from abivirnet.library.likeness import usual
 from abivirnet.library.videos import add_video, look_at, select_videos
+from abivirnet.report.collection import PageOptions, collection_lines
 from abivirnet.report.corrections_file import CorrectedCue, Original
 from abivirnet.report.cues import Correction, corrected
 from abivirnet.server.app import Shown, make_app
+from abivirnet.video.frames import map_frames
 from tests.support import numbered_frame, write_video
 
 COLOURS = ("red", "green", "blue")
@@ -52,8 +54,6 @@ class ColourLooks:
         return np.array([picture_of(COLOURS[frame.mean(axis=(0, 1)).argmax()]) for frame in frames])
 
     def of_clip(self, clip):
-        from abivirnet.video.frames import map_frames
-
         return self.of_pictures(map_frames(clip, 1, lambda frame: frame))[0]
 
 
@@ -102,11 +102,18 @@ def stored_cues(folder="family.library"):
         }
 
 
+def export(library):
+    with library.reading() as database:
+        described = [(str(video.path), read_cues(database, video.id)) for video in select_videos(database, "TRUE")]
+    Path("page.html").write_text("".join(collection_lines(described, Path(), PageOptions())), "utf-8")
+    return "page.html"
+
+
 class Served:
     """It keeps its port when it is started again."""
 
-    def __init__(self, library):
-        self.library = library
+    def __init__(self, library, is_private):
+        self._shown = Shown(library, "first", is_private=is_private)
         self._port = 0
         self._thread = None
 
@@ -114,7 +121,7 @@ class Served:
         listener = socket.create_server(("127.0.0.1", self._port))
         self._port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self._port}"
-        app = make_app(None, 10**6, 4, lambda: self._server.should_exit, Shown(self.library, "first"))
+        app = make_app(None, 10**6, 4, lambda: self._server.should_exit, self._shown)
         self._server = uvicorn.Server(uvicorn.Config(app, log_config=None))
         self._thread = threading.Thread(target=self._server.run, args=([listener],))
         self._thread.start()
@@ -131,8 +138,8 @@ class Served:
 
 
 @contextmanager
-def serving(library):
-    served = Served(library)
+def serving(library, is_private=False):
+    served = Served(library, is_private)
     served.start()
     try:
         yield served

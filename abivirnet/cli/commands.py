@@ -75,6 +75,7 @@ COMMANDS = {
             argument("--format", choices=DESCRIPTION_FORMATS, help="for standard output, or for a folder"),
             argument("--frames-per-second", type=float, metavar="N", help="how many frames to look at"),
             LIBRARY,
+            argument("--prune", action="store_true", help="remove the library's videos that are gone, for good"),
             argument("--cache", metavar="DIR", help="a CACHE_PATH, to share the hashes of videos with training"),
             argument(
                 "--no-playable-copies",

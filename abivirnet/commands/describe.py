@@ -23,6 +23,7 @@ from abivirnet.inference.whole_video import describe_videos
 from abivirnet.inference.workers import spread
 from abivirnet.library.database import Library
 from abivirnet.library.describing import Describer, describe_into, look_at_all
+from abivirnet.library.uploads import remove_gone_videos
 from abivirnet.library.videos import File
 from abivirnet.report.collection import PageOptions
 from abivirnet.report.cues import Cue, Described, corrected
@@ -34,6 +35,7 @@ class DescribeKeywords(CaptionerKeywords, total=False):
     format: str | None
     frames_per_second: float | None
     library: PathLike | None
+    prune: bool
     cache: PathLike | None
     scheduler: str | None
     min_confidence: float | None
@@ -50,8 +52,8 @@ def describe(
     """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
 
     The videos are added to the `library`, and its corrections apply. The other keywords are the command's flags too:
-    `format`, `frames_per_second`, `cache`, `scheduler`, `min_confidence`, `playable_copies`, `overwrite`, and those of
-    `VideoCaptioner`. A video that cannot be read is logged as an error and left out.
+    `format`, `frames_per_second`, `prune`, `cache`, `scheduler`, `min_confidence`, `playable_copies`, `overwrite`, and
+    those of `VideoCaptioner`. A video that cannot be read is logged as an error and left out.
     """
     found: dict[str, list[Cue]] = {}
     if output is None:
@@ -69,6 +71,7 @@ def run_describe(
     format: str | None = None,
     frames_per_second: float | None = None,
     library: PathLike | None = None,
+    prune: bool = False,
     cache: PathLike | None = None,
     scheduler: str | None = None,
     min_confidence: float | None = None,
@@ -91,13 +94,17 @@ def run_describe(
             files.update(
                 look_at_all(opened, names, folders, partial(content_key, cache=Path(cache)) if cache else frames_key)
             )
+            if prune:
+                log.info(f"Removed {remove_gone_videos(opened):,} video(s) that are gone, with their corrections.")
             for video, cues in describe_into(opened, list(found), files, describer, counts=is_collection):
                 cues = _marked(cues, min_confidence)
                 if kept is not None:
                     kept[video] = corrected(cues)
                 yield video, cues
 
-    page = PageOptions(playable_copies and output is not None, lambda video: files[video].key)
+    page = PageOptions(
+        playable_copies and output is not None, lambda video: files[video].key if video in files else frames_key(video)
+    )
     if output is None:
         chosen = description_format(format or ("jsonl" if is_collection else "vtt"), len(found))
         yield from chosen.lines(describe_all(), Path(), page)

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pathvalidate import sanitize_filename
-
 from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.base.outputs import replacing
 from abivirnet.library.database import Library
 from abivirnet.library.listing import Moment
+from abivirnet.library.uploads import safe_stem
 from abivirnet.library.videos import present_file
 from abivirnet.report.cues import corrected
 from abivirnet.video.playable import write_excerpt
-
-_LONGEST_STEM = 150  # bytes
 
 
 def cut_clips(library: Library, moments: Sequence[Moment], folder: Path, overwrite: bool) -> None:
@@ -21,7 +18,7 @@ def cut_clips(library: Library, moments: Sequence[Moment], folder: Path, overwri
     folder.mkdir(parents=True, exist_ok=True)
     for rank, moment in enumerate(progress(moments, "Cutting", "clip"), 1):
         (cue,) = corrected([moment.cue])
-        stem = sanitize_filename(Path(moment.video.name).stem, "_", max_len=_LONGEST_STEM)
+        stem = safe_stem(Path(moment.video.name).stem)
         clip = folder / f"{rank:02}_{stem}_{cue.start:g}-{cue.end:g}.mp4"
         with library.reading() as database:
             source = present_file(database, moment.video)

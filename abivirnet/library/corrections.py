@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from abivirnet.library.cues import find_cue, read_cues, write_correction
+from abivirnet.library.cues import find_cue, find_rival, read_cues, write_correction
 from abivirnet.library.database import Database
 from abivirnet.library.videos import Video, select_videos
 from abivirnet.migration.pages import uploaded_size
@@ -14,7 +14,7 @@ from abivirnet.report.cues import Correction, Cue
 Outcome = Literal["saved", "shortened", "known", "conflict", "no video", "past the end"]
 
 
-class Answer(NamedTuple):
+class Verdict(NamedTuple):
     outcome: Outcome
     correction: Correction | None = None  # that the cue now has
 
@@ -32,24 +32,25 @@ def corrected_videos(database: Database, condition: str = "TRUE") -> Iterator[Vi
     return select_videos(database, f"id IN (SELECT video FROM cues WHERE correction IS NOT NULL) AND {condition}")
 
 
-def apply_correction(database: Database, given: CorrectedCue, overwrite: bool = False) -> Answer:
+def apply_correction(database: Database, given: CorrectedCue, overwrite: bool = False) -> Verdict:
     if not (video := _video_of(database, given)):
-        return Answer("no video")
-    original = given.original
-    cue = find_cue(database, video.id, original.start, original.end)
-    stored = cue.correction if cue else None
+        return Verdict("no video")
+    cue = Cue(*given.original, correction=given.correction)
+    same = find_cue(database, video.id, cue.start, cue.end)
+    rival = None if same else find_rival(database, video.id, cue)
+    stored = held.correction if (held := same or rival) else None
     if stored and _has_seen(stored, given.correction, video.seconds):
-        return Answer("known", stored)
+        return Verdict("known", stored)
     correction = _within(given.correction, video.seconds)
     if correction.start >= correction.end:
-        return Answer("past the end", stored)
+        return Verdict("past the end", stored)
     if stored:
         is_later = stored.saved[-1] in correction.saved[:-1]
         if not (is_later or overwrite or _say_the_same(stored, correction)):
-            return Answer("conflict", stored)
+            return Verdict("conflict", stored)
         correction = replace(correction, saved=_joined(stored.saved, correction.saved))
-    write_correction(database, video.id, Cue(*original, correction=correction))
-    return Answer("saved" if correction.end == given.correction.end else "shortened", correction)
+    write_correction(database, video.id, replace(cue, correction=correction), rival)
+    return Verdict("saved" if correction.end == given.correction.end else "shortened", correction)
 
 
 def _has_seen(stored: Correction, given: Correction, seconds: float) -> bool:

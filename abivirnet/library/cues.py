@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from abivirnet.library.database import Database
@@ -42,25 +43,45 @@ def find_cue(database: Database, video: int, start: float, end: float) -> Cue | 
     return next(map(cue_of, database.execute(query, (video, start, end))), None)
 
 
+def find_rival(database: Database, video: int, cue: Cue) -> Cue | None:
+    """The corrected cue that is of mostly the same moment, though another model gave it other times."""
+    query = f"SELECT {COLUMNS} FROM cues WHERE video = ? AND correction IS NOT NULL"
+    ours = _as_shown(cue)
+    for other in map(cue_of, database.execute(query, (video,))):
+        theirs = _as_shown(other)
+        if other.is_corrected and 2 * _overlap(ours, theirs) > min(one.end - one.start for one in (ours, theirs)):
+            return other
+    return None
+
+
 def describe_anew(database: Database, video: int, described: Sequence[Cue]) -> None:
     """Corrected cues keep their times, and the model's new ones fill the rest."""
-    corrected = [cue for cue in read_cues(database, video) if cue.correction]
-    refreshed = [_with_sentence_of(described, cue) for cue in corrected]
-    _replace_all(database, video, [*refreshed, *_around(corrected, described)])
+    earlier = read_cues(database, video)
+    corrected = [_with_sentence_of(described, cue) for cue in earlier if cue.is_corrected]
+    fresh = list(_around(corrected, described))
+    for undone in (cue for cue in earlier if cue.correction and not cue.is_corrected):
+        if heir := _most_overlapping((cue for cue in fresh if not cue.correction), undone):
+            fresh[fresh.index(heir)] = replace(heir, correction=undone.correction)
+    _replace(database, video, earlier, [*corrected, *fresh])
 
 
-def write_correction(database: Database, video: int, cue: Cue) -> None:
+def write_correction(database: Database, video: int, cue: Cue, rival: Cue | None = None) -> None:
     """`cue` may be one that the video does not have, since another model has cut it differently."""
     query = "UPDATE cues SET correction = ? WHERE video = ? AND start = ? AND end = ? RETURNING id"
     if changed := database.execute(query, (_as_json(cue.correction), video, cue.start, cue.end)).get:
         index_cues(database, [changed])
         return
-    cues = read_cues(database, video)
-    if nearest := _most_overlapping(cues, cue):
+    query = f"SELECT {WITH_PICTURES} FROM cues JOIN pictures ON cue = id WHERE video = ? AND start < ? AND end > ?"
+    touched = list(map(cue_of, database.execute(query, (video, cue.end, cue.start))))
+    if nearest := _most_overlapping(touched, cue):
         cue = replace(cue, thumbnail=nearest.thumbnail, embedding=nearest.embedding)
-    corrected = [one for one in cues if one.correction]
-    others = [one for one in cues if not one.correction]
-    _replace_all(database, video, [cue, *corrected, *_around([cue], others)])
+    yielding = [one for one in touched if not one.correction]
+    _replace(database, video, [*yielding, rival] if rival else yielding, [cue, *_around([cue], yielding)])
+
+
+def _as_shown(cue: Cue) -> Cue:
+    fix = cue.correction
+    return replace(cue, start=fix.start, end=fix.end) if fix and fix.checked else cue
 
 
 def _with_sentence_of(described: Sequence[Cue], cue: Cue) -> Cue:
@@ -68,11 +89,12 @@ def _with_sentence_of(described: Sequence[Cue], cue: Cue) -> Cue:
     return replace(cue, text=new.text, confidence=new.confidence) if new else cue
 
 
-def _most_overlapping(cues: Iterable[Cue], cue: Cue) -> Cue | None:
-    def overlap(other: Cue) -> float:
-        return min(cue.end, other.end) - max(cue.start, other.start)
+def _overlap(one: Cue, other: Cue) -> float:
+    return min(one.end, other.end) - max(one.start, other.start)
 
-    return max((other for other in cues if overlap(other) > 0), key=overlap, default=None)
+
+def _most_overlapping(cues: Iterable[Cue], cue: Cue) -> Cue | None:
+    return max((other for other in cues if _overlap(cue, other) > 0), key=partial(_overlap, cue), default=None)
 
 
 def _around(kept: Sequence[Cue], cues: Iterable[Cue]) -> Iterator[Cue]:
@@ -90,8 +112,9 @@ def _around(kept: Sequence[Cue], cues: Iterable[Cue]) -> Iterator[Cue]:
             reached = max(reached, end)
 
 
-def _replace_all(database: Database, video: int, cues: Sequence[Cue]) -> None:
-    database.execute("DELETE FROM cues WHERE video = ?", (video,))
+def _replace(database: Database, video: int, old: Sequence[Cue], cues: Sequence[Cue]) -> None:
+    times = [(video, cue.start, cue.end) for cue in old]
+    database.executemany("DELETE FROM cues WHERE video = ? AND start = ? AND end = ?", times)
     added = []
     for cue in cues:
         values = video, cue.start, cue.end, cue.text, cue.confidence, _as_json(cue.correction)
@@ -99,7 +122,7 @@ def _replace_all(database: Database, video: int, cues: Sequence[Cue]) -> None:
         added.append(database.last_insert_rowid())
         thumbnail = base64.b64decode(cue.thumbnail.removeprefix(JPEG_URL))
         database.execute("INSERT INTO pictures VALUES (?, ?, ?)", (added[-1], cue.embedding or None, thumbnail or None))
-    database.execute("UPDATE videos SET cue_count = ? WHERE id = ?", (len(cues), video))
+    database.execute("UPDATE videos SET cue_count = cue_count + ? WHERE id = ?", (len(cues) - len(old), video))
     index_cues(database, added)
 
 

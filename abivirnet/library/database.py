@@ -102,6 +102,17 @@ class Library:
             database.execute("COMMIT")  # without which, closing undoes it all
 
 
+def stored_path(database: Database, path: Path) -> bytes:
+    """One inside the library is relative to it, so that the library may move."""
+    home = Path(database.filename).parent.resolve()
+    return bytes(path.relative_to(home) if path.is_relative_to(home) else path)
+
+
+def actual_path(database: Database, stored: bytes) -> Path:
+    path = Path(os.fsdecode(stored))
+    return path if path.is_absolute() else Path(database.filename).parent.resolve() / path
+
+
 def count_of_changes(database: Database) -> int:
     return database.execute("SELECT count FROM changes").get
 

@@ -11,7 +11,7 @@ from abivirnet.inference.whole_video import Incomplete
 from abivirnet.inference.workers import in_order
 from abivirnet.library.cues import read_cues
 from abivirnet.library.database import Library
-from abivirnet.library.videos import File, add_video, find_video, look_at, note_files
+from abivirnet.library.videos import File, add_video, find_video, look_at, note_files, stamp_of
 from abivirnet.report.cues import Cue, Described
 
 
@@ -49,8 +49,9 @@ def describe_into(
     def saved(video: Path, cues: list[Cue] | AbivirnetError) -> list[Cue] | AbivirnetError:
         if isinstance(cues, AbivirnetError):
             return cues
-        if video not in files or not video.is_file():
-            return AbivirnetError(f"{video} came or went while it was being described. Run this again.")
+        if not (video in files and video.is_file() and stamp_of(video) == files[video].stamp):
+            log.warning(f"{video} changed during this command, so it is not in the library yet. Describe it again.")
+            return cues
         return add_video(library, files[video], "" if isinstance(cues, Incomplete) else describer.identity, cues)
 
     with closing(in_order((index, saved(to_do[index], cues)) for index, cues in results)) as new:

@@ -141,7 +141,7 @@ def _with_words(candidate: _Candidate, texts: index.Words, words: list[str]) -> 
     score = candidate.score + (_SAID * len(said) + _WRITTEN * len(written) + _IN_NAME * len(named)) / len(words)
     if needed <= had and needed & (written | named):
         score += _ALL_WITH_A_PERSONS
-    evidence = candidate.evidence + _EVIDENCE_OF_WORDS * len(had) / len(words)
+    evidence = candidate.evidence + _EVIDENCE_OF_WORDS * len(said | written) / len(words)
     return _Candidate(score, evidence, candidate.cue, True, needed <= had)
 
 

@@ -36,7 +36,7 @@ def read_moments(database: Database, cues: Iterable[int]) -> Iterator[Moment]:
     tables = "cues JOIN videos ON video = videos.id JOIN pictures ON cue = cues.id"
     for cue in cues:
         row = database.execute(f"SELECT {VIDEO_COLUMNS}, {WITH_PICTURES} FROM {tables} WHERE cues.id = ?", (cue,)).get
-        yield Moment(Video.of(row), cue_of(row[len(Video._fields) :]))
+        yield Moment(Video.of(database, row), cue_of(row[len(Video._fields) :]))
 
 
 def count_cues_before(database: Database, video: Video) -> int:

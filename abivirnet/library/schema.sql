@@ -4,7 +4,7 @@ CREATE TABLE videos (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,  -- the hash of its content
     name TEXT NOT NULL,  -- the end of its path, which no other video that is there has
-    path BLOB NOT NULL,  -- where it is, or last was
+    path BLOB NOT NULL,  -- where it is, or last was. It is relative to the library, if inside it
     is_gone INTEGER NOT NULL DEFAULT 0,
     seconds REAL NOT NULL,
     unplayable TEXT,

@@ -10,8 +10,8 @@ from pathvalidate import sanitize_filename
 from abivirnet.base.files import atomic_write
 from abivirnet.base.scratch import delete_abandoned, scratch_path
 from abivirnet.data.clip_ids import COPIES_FOLDER
-from abivirnet.library.database import Database, Library
-from abivirnet.library.videos import Video, remove_video
+from abivirnet.library.database import Database, Library, stored_path
+from abivirnet.library.videos import Video, remove_video, select_videos
 from abivirnet.report.collection import copy_name
 from abivirnet.report.pages import as_valid_text
 from abivirnet.video.container import VIDEO_EXTENSIONS
@@ -73,7 +73,7 @@ def remove_upload(library: Library, upload: int) -> None:
     with library.writing() as database:
         if name := database.execute("DELETE FROM uploads WHERE id = ? RETURNING name", (upload,)).get:
             path = uploads_folder(library) / name
-            if not database.execute("SELECT 1 FROM files WHERE path = ?", (bytes(path),)).get:
+            if not database.execute("SELECT 1 FROM files WHERE path = ?", (stored_path(database, path),)).get:
                 path.unlink(missing_ok=True)
 
 
@@ -86,11 +86,25 @@ def remove_with_files(library: Library, video: Video) -> None:
         path.unlink(missing_ok=True)
 
 
+def remove_gone_videos(library: Library) -> int:
+    with library.writing() as database:
+        gone = list(select_videos(database, "is_gone"))
+        for video in gone:
+            remove_video(database, video)
+            playable_copy(library, video).unlink(missing_ok=True)
+    return len(gone)
+
+
+def safe_stem(name: str) -> str:
+    """For a file on any system."""
+    return sanitize_filename(name, "_", max_len=_LONGEST_STEM).lstrip(". ") or "video"
+
+
 def _free_path(database: Database, folder: Path, name: str) -> Path:
     """Its stem is its own in any letter case, since a caption file knows a video by that."""
     given = Path(as_valid_text(name).replace("\\", "/"))
     is_known = given.suffix.lower() in VIDEO_EXTENSIONS
-    stem = sanitize_filename(given.stem if is_known else given.name, "_", max_len=_LONGEST_STEM).lstrip(". ") or "video"
+    stem = safe_stem(given.stem if is_known else given.name)
     names = [*folder.iterdir(), *(Path(upload.name) for upload in list_uploads(database))]
     taken = {path.stem.casefold() for path in names}
     stems = (stem if number == 1 else f"{stem} ({number})" for number in count(1))

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from abivirnet.base.files import place_of
 from abivirnet.base.messages import log, some_of
+from abivirnet.data.features.identity import frames_key
 from abivirnet.library.cues import describe_anew, read_cues
-from abivirnet.library.database import Database, Library
+from abivirnet.library.database import Database, Library, actual_path, stored_path
 from abivirnet.library.index import index_cues
 from abivirnet.report.cues import Cue, length_of
 from abivirnet.report.pages import as_valid_text
@@ -29,10 +30,10 @@ class Video(NamedTuple):
     captioner: str
 
     @classmethod
-    def of(cls, row: Sequence[Any]) -> "Video":
+    def of(cls, database: Database, row: Sequence[Any]) -> "Video":
         """From a row that begins with `VIDEO_COLUMNS`."""
         video = cls(*row[: len(cls._fields)])
-        return video._replace(path=Path(os.fsdecode(video.path)))
+        return video._replace(path=actual_path(database, row[3]))
 
 
 class File(NamedTuple):
@@ -50,27 +51,32 @@ def find_video(database: Database, key: str) -> Video | None:
 
 def select_videos(database: Database, condition: str, *values: object) -> Iterator[Video]:
     rows = database.execute(f"SELECT {VIDEO_COLUMNS} FROM videos WHERE {condition} ORDER BY name", values)
-    return map(Video.of, rows.fetchall())
+    return (Video.of(database, row) for row in rows.fetchall())
 
 
 def present_file(database: Database, video: Video) -> Path | None:
-    """One of its files that is still there, at the size that it had."""
+    """One of its files that is still there, unchanged."""
     query = "SELECT path, stamp FROM files WHERE video = ? ORDER BY path != ?"
-    for path, stamp in database.execute(query, (video.id, bytes(video.path))):
+    for stored, stamp in database.execute(query, (video.id, stored_path(database, video.path))):
+        path = actual_path(database, stored)
         with suppress(OSError):
-            if stamp.startswith(f"{os.stat(path).st_size}-"):  # noqa: PTH116 (it is bytes)
-                return Path(os.fsdecode(path))
+            if stamp_of(path) == stamp or frames_key(path) == video.key:
+                return path
     return None
+
+
+def stamp_of(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}-{status.st_mtime_ns}"
 
 
 def look_at(library: Library, video: Path, name: PurePath, content_key: Callable[[Path], str]) -> File:
     """It is read only if it is new there, or has changed."""
     path = place_of(video)
-    status = path.stat()
-    stamp = f"{status.st_size}-{status.st_mtime_ns}"
+    stamp = stamp_of(path)
     with library.reading() as database:
         query = "SELECT key FROM files JOIN videos ON id = video WHERE files.path = ? AND stamp = ?"
-        key = database.execute(query, (bytes(path), stamp)).get
+        key = database.execute(query, (stored_path(database, path), stamp)).get
     return File(path, name, stamp, key or content_key(video))
 
 
@@ -83,7 +89,7 @@ def add_video(library: Library, file: File, captioner: str, cues: Sequence[Cue])
             """INSERT INTO videos (key, name, path, is_gone, seconds, unplayable, captioner)
             VALUES (:key, '', :path, 1, :seconds, :unplayable, :captioner)
             ON CONFLICT (key) DO UPDATE SET captioner = :captioner, seconds = max(seconds, :seconds) RETURNING id""",
-            {"key": file.key, "path": bytes(file.path), **facts},
+            {"key": file.key, "path": stored_path(database, file.path), **facts},
         ).get
         _place(database, file)
         describe_anew(database, video, cues)
@@ -98,9 +104,7 @@ def note_files(library: Library, files: Sequence[File], folders: Iterable[Path])
     if not (missing or moved):
         return
     with library.writing() as database:
-        left = {
-            video for path in [*missing, *(bytes(file.path) for file in moved)] for video in _unplace(database, path)
-        }
+        left = _unplace(database, [*missing, *(stored_path(database, file.path) for file in moved)])
         for file in moved:
             _place(database, file)
         _report_gone(database, left)
@@ -110,11 +114,11 @@ def remove_video(database: Database, video: Video) -> list[Path]:
     """With its cues and corrections. Returns its files, which it does not touch."""
     paths = list(database.execute("SELECT path FROM files WHERE video = ?", (video.id,)))
     database.execute("DELETE FROM videos WHERE id = ?", (video.id,))
-    return [Path(os.fsdecode(path)) for (path,) in paths]
+    return [actual_path(database, path) for (path,) in paths]
 
 
 def count_corrections(database: Database, video: int) -> int:
-    return database.execute("SELECT count(*) FROM cues WHERE video = ? AND correction IS NOT NULL", (video,)).get
+    return database.execute("SELECT count(*) FROM cues WHERE video = ? AND sureness > 1", (video,)).get
 
 
 def _files_under(database: Database, folder: Path) -> list[bytes]:
@@ -125,12 +129,15 @@ def _files_under(database: Database, folder: Path) -> list[bytes]:
 
 def _needs_noting(database: Database, file: File) -> bool:
     """A new video in a new place does not, until it has been described."""
-    noted = database.execute("SELECT stamp FROM files WHERE path = ?", (bytes(file.path),)).get
+    noted = database.execute("SELECT stamp FROM files WHERE path = ?", (stored_path(database, file.path),)).get
     return noted != file.stamp and bool(noted or find_video(database, file.key))
 
 
-def _unplace(database: Database, path: bytes) -> list[int]:
-    videos = [video for (video,) in database.execute("DELETE FROM files WHERE path = ? RETURNING video", (path,))]
+def _unplace(database: Database, paths: Iterable[bytes]) -> set[int]:
+    """Returns the videos that were there."""
+    videos = {
+        video for (video,) in database.executemany("DELETE FROM files WHERE path = ? RETURNING video", zip(paths))
+    }
     for video in videos:
         _choose_file(database, video)
     return videos
@@ -139,9 +146,10 @@ def _unplace(database: Database, path: bytes) -> list[int]:
 def _place(database: Database, file: File) -> None:
     if not (video := find_video(database, file.key)):
         return
-    if database.execute("SELECT video FROM files WHERE path = ?", (bytes(file.path),)).get != video.id:
-        _unplace(database, bytes(file.path))
-    values = bytes(file.path), video.id, as_valid_text(file.name.as_posix()), file.stamp
+    path = stored_path(database, file.path)
+    if database.execute("SELECT video FROM files WHERE path = ?", (path,)).get != video.id:
+        _unplace(database, [path])
+    values = path, video.id, as_valid_text(file.name.as_posix()), file.stamp
     database.execute("INSERT INTO files VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET stamp = ?4", values)
     _choose_file(database, video.id)
 
@@ -150,11 +158,16 @@ def _choose_file(database: Database, video: int) -> None:
     """It keeps the one that it has, while that is there. So a copy does not rename it, but a move does."""
     (current,) = select_videos(database, "id = ?", video)
     rows = database.execute("SELECT path, name FROM files WHERE video = ?", (video,))
-    names = {Path(os.fsdecode(path)): name for path, name in rows}
+    names = {actual_path(database, path): name for path, name in rows}
+    lost = [path for path in names if not os.path.exists(path)]  # noqa: PTH110 (never raises)
+    if len(lost) < len(names):  # so it has moved, and is not just on a drive that is unplugged
+        database.executemany("DELETE FROM files WHERE path = ?", [(stored_path(database, path),) for path in lost])
+        names = {path: name for path, name in names.items() if path not in lost}
     if names:
-        path = max(names, key=lambda path: (os.path.exists(path), path == current.path))  # noqa: PTH110 (never raises)
+        path = current.path if current.path in names else min(names)
         name = _free_name(database, video, path, names[path])
-        database.execute("UPDATE videos SET path = ?, name = ?, is_gone = 0 WHERE id = ?", (bytes(path), name, video))
+        values = stored_path(database, path), name, video
+        database.execute("UPDATE videos SET path = ?, name = ?, is_gone = 0 WHERE id = ?", values)
     else:
         database.execute("UPDATE videos SET is_gone = 1 WHERE id = ?", (video,))
     index_cues(database, [cue for (cue,) in database.execute("SELECT id FROM cues WHERE video = ?", (video,))])
@@ -176,5 +189,6 @@ def _report_gone(database: Database, videos: Iterable[int]) -> None:
         corrections = sum(count_corrections(database, video.id) for video in gone)
         log.warning(
             f"{len(gone):,} video(s) are gone or have changed: {some_of(video.name for video in gone)}. Their cues "
-            f"and {corrections:,} correction(s) are set aside, until the same video is described again."
+            f"and {corrections:,} correction(s) are set aside, until the same video is described again. "
+            "--prune removes them."
         )

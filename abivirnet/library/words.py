@@ -14,7 +14,7 @@ from abivirnet.video.container import VIDEO_EXTENSIONS
 
 _FILLERS = """
     a an the some this that is are was were be being of in on at to with and or for from by into as there it its his
-    her their who which someone something
+    her their who which someone something video videos footage
 """
 _STOP_WORDS = frozenset(_FILLERS.split())
 _BETWEEN_LETTER_AND_DIGIT = re.compile(r"(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
@@ -43,7 +43,7 @@ def query_words(query: str) -> list[str]:
 
 
 def needed_words(words: list[str]) -> list[str]:
-    """One letter or digit is not needed beside other words, and finds nothing without them: most names have it."""
+    """One letter or digit is not needed beside other words, since most names have it."""
     return [word for word in words if len(word) > 1 or not word.isascii()] or words
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -33,11 +33,23 @@ def collection_lines(described: Described, folder: Path, options: PageOptions) -
     title, names = page_names(list(map(_absolute, paths)))
     pairs = progress(zip(paths, names, descriptions.values(), strict=True), "Preparing the page", "video", len(paths))
     videos = [
-        {"name": as_valid_text(name), "cues": [cue_entry(cue, with_keywords=True) for cue in cues]}
-        | _source(path, cues, _absolute(folder), options)
+        {"name": as_valid_text(name)} | _shared(cues) | _source(path, cues, _absolute(folder), options)
         for path, name, cues in pairs
     ]
     yield render("exported/page.html", title=title, videos=videos)
+
+
+def _shared(cues: Sequence[Cue]) -> dict[str, Any]:
+    """The page is for others, so of what was deleted or undone it has only the versions, to know them as outdated."""
+    entries = []
+    withdrawn = []
+    for cue in cues:
+        if (fix := cue.correction) and (fix.deleted or not fix.checked):
+            withdrawn += fix.saved
+            cue = replace(cue, correction=None)
+        if not (fix and fix.deleted):
+            entries.append(cue_entry(cue, with_keywords=True))
+    return {"cues": entries, "withdrawn": withdrawn}
 
 
 def cue_entry(cue: Cue, with_keywords: bool = False) -> dict[str, Any]:

@@ -30,6 +30,11 @@ class Correction:
     # When it was saved, after the times of all the versions that its author had seen.
     saved: Annotated[list[Annotated[str, Field(max_length=100)]], Field(min_length=1, max_length=10_000)]
 
+    @property
+    def is_active(self) -> bool:
+        """One that is not was undone, and is kept only so that it can be brought back."""
+        return self.checked or self.deleted
+
 
 @dataclass(frozen=True)
 class Cue:
@@ -43,6 +48,10 @@ class Cue:
     doubtful: bool | None = None
     embedding: bytes = field(default=b"", repr=False)  # see embeddings.py
     correction: Correction | None = field(default=None, repr=False)
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.correction and self.correction.is_active)
 
     @property
     def marked_text(self) -> str:

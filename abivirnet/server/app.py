@@ -6,7 +6,7 @@ from tempfile import gettempdir
 from threading import Semaphore
 from typing import Annotated, Any, NamedTuple
 
-from fastapi import FastAPI, File, HTTPException, Request, UploadFile
+from fastapi import Depends, FastAPI, File, HTTPException, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 from pydantic import BaseModel
@@ -18,6 +18,7 @@ from abivirnet.inference.whole_video import describe_video
 from abivirnet.library.database import Library
 from abivirnet.report.collection import cue_entry
 from abivirnet.report.pages import render
+from abivirnet.server.hosts import refuse_proxies
 from abivirnet.server.jobs import Answer, Job, Progress, Result, Work
 from abivirnet.server.library_page import library_page
 from abivirnet.server.limits import Limits, too_large
@@ -61,6 +62,7 @@ class Shown(NamedTuple):
     library: Library
     identity: str  # of the captioner
     siglip_weights: Path | None = None
+    is_private: bool = False
 
 
 def make_app(
@@ -132,7 +134,8 @@ def make_app(
 
     if shown:
         worker = UploadWorker(shown.library, captioner, shown.identity, turns, is_stopping)
-        app.include_router(library_page(worker, shown.siglip_weights, max_bytes))
+        guards = [Depends(refuse_proxies)] if shown.is_private else []
+        app.include_router(library_page(worker, shown.siglip_weights, max_bytes), dependencies=guards)
     else:
         app.get("/", include_in_schema=False)(routes)
     _explain_faults(app)

@@ -12,7 +12,7 @@ from abivirnet.video.in_memory import as_clip
 Top = Annotated[int, Query(ge=1, le=MOST_HITS)]
 
 
-class Hit(BaseModel):
+class HitRow(BaseModel):
     video: str
     start: float
     end: float
@@ -21,7 +21,7 @@ class Hit(BaseModel):
 
 
 class Hits(BaseModel):
-    hits: list[Hit]
+    hits: list[HitRow]
 
 
 def find_routes(finder: Finder, max_bytes: int) -> APIRouter:
@@ -44,4 +44,4 @@ def find_routes(finder: Finder, max_bytes: int) -> APIRouter:
 
 
 def _hits(found: list[Found]) -> Hits:
-    return Hits(hits=[Hit(**one.hit(one.moment.video.name)._asdict()) for one in found])
+    return Hits(hits=[HitRow(**one.hit(one.moment.video.name)._asdict()) for one in found])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -36,6 +37,17 @@ class OwnHostsOnly:
         else:
             is_foreign = origin.partition("://")[2].lower() != host.lower() and _name_in(origin) not in self._names
         return "A page of another site may not use this server." if is_foreign else None
+
+
+def refuse_proxies(request: Request) -> None:
+    """A proxy in front makes a server on loopback public, without its being told. nginx by default speaks HTTP/1.0."""
+    name = _name_in(request.headers.get("host", ""))
+    is_local = name == "localhost" or (_is_address(name) and ipaddress.ip_address(name).is_loopback)
+    is_forwarded = any(
+        header.startswith(("forwarded", "x-forwarded-", "x-real-ip", "via")) for header in request.headers
+    )
+    if is_forwarded or request.scope["http_version"] == "1.0" or not is_local:
+        raise HTTPException(403, "The default library is not shown through a proxy. Start the server with --library.")
 
 
 def _name_in(address: str) -> str:

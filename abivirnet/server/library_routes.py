@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Query, UploadFile
 from fastapi.responses import FileResponse
+from pydantic import Field
 
 from abivirnet.library import listing, uploads
 from abivirnet.library.corrections import all_corrections, apply_correction
@@ -22,6 +23,8 @@ from abivirnet.server.upload_worker import UploadWorker
 from abivirnet.video.playable import write_playable_copy
 
 _CUES_A_PAGE = 100  # as in list.js
+
+UploadId = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 def cue_routes(library: Library, finder: Finder) -> APIRouter:
@@ -134,17 +137,17 @@ def upload_routes(library: Library, worker: UploadWorker, max_bytes: int) -> API
         worker.wake.set()
 
     @routes.put("/uploads/{upload}/cancel")
-    def cancel(upload: int) -> None:
+    def cancel(upload: UploadId) -> None:
         uploads.change_state(library, upload, ("waiting",), "cancelled")
 
     @routes.put("/uploads/{upload}/retry")
-    def retry(upload: int) -> None:
+    def retry(upload: UploadId) -> None:
         uploads.change_state(library, upload, ("cancelled", "failed"), "waiting")
         worker.unsaved_faults.pop(upload, None)
         worker.wake.set()
 
     @routes.delete("/uploads/{upload}")
-    def forget(upload: int) -> None:
+    def forget(upload: UploadId) -> None:
         uploads.remove_upload(library, upload)
 
     return routes

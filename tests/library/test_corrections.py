@@ -10,9 +10,10 @@ from hypothesis import given, strategies as st
 
 import abivirnet
 from abivirnet.cli import main
+from abivirnet.library.corrections import all_corrections
 from abivirnet.report.corrections_file import as_corrections_file
 from abivirnet.report.cues import Cue
-from tests.libraries import correct, correction_of, fill, stored_cues, write_unique_video
+from tests.libraries import correct, correction_of, export, fill, stored_cues, write_unique_video
 
 DOG = Cue(0, 10, "A dog.", 0.5)
 CAT = Cue(10, 20, "A cat.", 0.5)
@@ -57,6 +58,28 @@ def test_one_replaces_another_only_if_its_author_had_seen_that(saved, text, outc
     correct(library, "a.webm", DOG, saved="12", text="Ours.")
     assert correct(library, "a.webm", DOG, saved=saved, text=text) == outcome
     assert stored_cues() == {"a.webm": [(0, 10, shown)]}
+
+
+def test_corrections_of_one_moment_conflict_though_their_cuts_differ():
+    library = fill({"a.webm": [DOG, CAT]})
+    correct(library, "a.webm", DOG, text="Ours.")
+    halves = [correction_of("a.webm", Cue(n, n + 4, "Half.", 0.5), saved=str(n), text=f"At {n}.") for n in (2, 6)]
+    command = write_file(*halves)
+    assert main(command) == 1 and stored_cues()["a.webm"] == [(0, 10, "Ours."), (10, 20, "A cat.")]
+    assert main([*command, "--overwrite"]) == 0
+    assert stored_cues()["a.webm"] == [(2, 6, "At 2."), (6, 10, "At 6."), (10, 20, "A cat.")]
+
+
+def test_what_was_undone_holds_no_new_model_back_and_neither_it_nor_the_deleted_is_exported():
+    library = fill({"a.webm": [DOG, CAT]})
+    correct(library, "a.webm", DOG, text="Secret.", checked=False)
+    correct(library, "a.webm", CAT, text="Secret.", checked=True, deleted=True)
+    fill({"a.webm": [Cue(0, 4, "One.", 0.5), Cue(4, 10, "Two.", 0.5), Cue(10, 20, "Secret.", 0.5)]})
+    assert stored_cues()["a.webm"] == [(0, 4, "One."), (4, 10, "Two.")]
+    with library.reading() as database:
+        assert [one.correction.text for one in all_corrections(database)] == ["Secret."] * 2
+    page = Path(export(library)).read_text("utf-8")
+    assert "Two." in page and "Secret." not in page
 
 
 def write_file(*corrections):

@@ -62,6 +62,7 @@ def found(query, **options):
         ("onerror", [QUOTED]),
         ("webm", []),
         ("day", []),
+        ("a video of a cafe", [CAFE]),
         ("blue", []),
         ("a dog on the moon", []),
     ],

@@ -14,14 +14,11 @@ from selenium.webdriver.support.wait import WebDriverWait
 import abivirnet
 from abivirnet.data.captions import read_captions
 from abivirnet.data.features.identity import frames_key
-from abivirnet.library.cues import read_cues
-from abivirnet.library.videos import select_videos
 from abivirnet.report.attention import Explanation, save_explanations
-from abivirnet.report.collection import PageOptions, collection_lines
 from abivirnet.report.cues import Cue
 from abivirnet.server import upload_worker
 from tests.browsing import MARKUP, NAME, Browser, in_both_browsers, start_browser
-from tests.libraries import correct, fill, serving, stored_cues, write_unique_video
+from tests.libraries import correct, export, fill, serving, stored_cues, write_unique_video
 from tests.support import write_video
 
 pytestmark = [in_both_browsers, pytest.mark.usefixtures("colour_looks")]
@@ -57,13 +54,6 @@ def server(model):
 def served(browser, server):
     browser.visit(server.url)
     return browser
-
-
-def export(library):
-    with library.reading() as database:
-        described = [(str(video.path), read_cues(database, video.id)) for video in select_videos(database, "TRUE")]
-    Path("page.html").write_text("".join(collection_lines(described, Path(), PageOptions())), "utf-8")
-    return "page.html"
 
 
 @pytest.fixture(params=["served", "exported"])
@@ -241,7 +231,7 @@ def test_corrections_go_from_an_exported_page_to_the_library_and_back(browser):
         browser.edit(0, text="The server's.")
     browser.open(export(library))
     assert stored_cues()["a2.webm"] == [(0.25, 2, "The server's."), (30, 40, "A bird flies.")]
-    assert browser.texts(".text")[0] == "The server's." and not browser.notices
+    assert browser.texts(".text")[:2] == ["The server's.", "A bird flies."] and not browser.notices
 
 
 def test_what_the_released_pages_left_in_the_browser_is_carried_over(served, server, model):

@@ -59,6 +59,24 @@ def test_only_what_is_new_or_changed_is_read_and_a_correction_follows_its_video(
     ]
 
 
+def test_what_is_gone_is_removed_only_when_asked(describe):
+    describe("videos")
+    Path("videos/a.mp4").rename("a.mp4")
+    describe("videos", "--prune")
+    assert describe("a.mp4") == ["a.mp4"]
+
+
+def test_a_file_that_is_replaced_during_the_command_is_not_kept_as_the_first(describe, monkeypatch):
+    shutil.copy("videos/b.mp4", "b.mp4")
+    read = whole_video.describe_video
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            whole_video, "describe_video", lambda *given: shutil.copy("videos/a.mp4", "videos/b.mp4") and read(*given)
+        )
+        describe("videos")
+    assert "b.mp4 changed during" in describe.printed.err and describe("b.mp4") == ["b.mp4"]
+
+
 def test_a_folder_whose_name_begins_alike_is_left_alone(describe):
     shutil.copytree("videos", "videos2")
     Path("videos/b.mp4").unlink()

@@ -12,7 +12,7 @@ type Outcome = "saved" | "shortened" | "known" | "conflict" | "no video" | "past
 type Answer = { outcome: Outcome; correction?: Correction };
 type CaptionRow = { video: string; start: number; end: number; caption: string };
 
-type Source = { name: string; key: string; url: string; seconds: number; unplayable?: string; cues_before?: number } &
+type Source = { name: string; key: string; url: string; seconds: number; unplayable?: string; cues_before?: number; withdrawn?: string[] } &
   Partial<Record<"has_failed_copy" | "needs_copy" | "is_upload", boolean>>;
 type Entry = Source & { cues: Original[] };
 type Video = Source & { cues: Cue[]; isTooLarge?: boolean };

@@ -11,6 +11,15 @@ function outcomeOf(stored, given) {
   return isSame || given.saved.includes(ours) ? "saved" : "conflict";
 }
 
+// The corrected cue that is of mostly the same moment.
+/** @param {Spoken} given @param {Video} video */
+function rivalOf(given, video) {
+  /** @param {Cue} cue */
+  const overlap = (cue) => Math.min(cue.end, given.end) - Math.max(cue.start, given.start);
+  const corrected = video.cues.filter((cue) => cue.checked || cue.deleted);
+  return corrected.find((cue) => 2 * overlap(cue) > Math.min(cue.end - cue.start, given.end - given.start));
+}
+
 /** @implements {Collection} */
 class ExportedCollection {
   typingPause = 0;
@@ -96,11 +105,15 @@ class ExportedCollection {
     if (!video) return { outcome: "no video" };
     if (entry.correction.start >= video.seconds) return { outcome: "past the end" };
     const given = { ...entry.correction, end: Math.min(entry.correction.end, video.seconds) };
+    if (video.withdrawn.includes(given.saved.at(-1))) return { outcome: "known" };
     let cue = video.cues.find((one) => hasSameTimes(one.original, entry.original));
-    const outcome = outcomeOf(cue?.correction, given);
-    if (outcome !== "saved") return { outcome, correction: cue.correction };
+    const rival = cue ? null : rivalOf(given.checked ? given : entry.original, video);
+    const stored = (cue ?? rival)?.correction;
+    const outcome = outcomeOf(stored, given);
+    if (outcome !== "saved") return { outcome, correction: stored };
+    video.cues = video.cues.filter((one) => one !== rival);
     if (!cue) video.cues.push((cue = new Cue(video, { ...entry.original, thumbnail: "", correction: null })));
-    const earlier = cue.correction?.saved.filter((time) => !given.saved.includes(time)) ?? [];
+    const earlier = stored?.saved.filter((time) => !given.saved.includes(time)) ?? [];
     cue.take({ ...given, saved: [...earlier, ...given.saved] });
     this.#search = null;
     if (!storeInBrowser(cue.entry(), this.#storageName(video))) {

@@ -10,9 +10,9 @@ let leftInBrowser = storedInBrowser();
 async function catchUp() {
   const status = await ask("status");
   if (status.changes !== library.changes) {
-    library.changes = status.changes;
-    await carryOver();
+    await reporting(carryOver)();
     await libraryPage.refresh();
+    library.changes = status.changes;
   }
   uploads.show(status.uploads);
 }
@@ -42,7 +42,7 @@ async function poll() {
 async function removeVideo() {
   const { video } = libraryPage.viewer;
   await library.load(video);
-  const corrections = counted(video.cues.filter((cue) => cue.correction).length, "correction");
+  const corrections = counted(video.cues.filter((cue) => cue.checked || cue.deleted).length, "correction");
   const file = video.is_upload ? "Its uploaded file is deleted too." : "Its file stays where it is.";
   if (!confirm(`Remove ${video.name} from the library, with ${corrections}? ${file} This cannot be undone.`)) return;
   await ask(`videos/${video.key}`, "DELETE");

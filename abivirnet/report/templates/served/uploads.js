@@ -29,7 +29,7 @@ class Uploads {
       try {
         if (cancelling.signal.aborted) return;
         await send(file, cancelling.signal, report);
-        await this.onChange();
+        await reporting(this.onChange)();
         dismiss(id);
       } catch (error) {
         if (!cancelling.signal.aborted) fail(/** @type {Error} */ (error).message);
