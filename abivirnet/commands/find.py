@@ -26,21 +26,21 @@ def find(
 ) -> list[Hit]:
     """Up to `top` moments, best first, each with `video`, `start`, `end`, `caption` and `score`. None if nothing fits.
 
-    `query` is a sentence, or a picture or clip in any form that `caption` takes. A string counts as a file if it names
-    a picture or a video that exists. With `output`, each hit is also cut into a clip in that folder.
+    `query` is a sentence, or a picture or clip in any form that `caption` takes. A string counts as a file if it ends
+    as a picture's or a video's name does. With `output`, each hit is also cut into a clip in that folder.
     """
     opened = Library.open(library)
     if others := set(weights or ()) - {"siglip"}:
         raise AbivirnetError(f"Searching does not use {min(others)}. Give --weights only siglip=PATH.")
     siglip = (weights or {}).get("siglip")
     finder = _finder(Library(opened.folder.absolute()), Path(siglip).absolute() if siglip else None)
-    if isinstance(query, str) and not (_is_media_name(query) and os.path.exists(query)):  # noqa: PTH110 (never raises)
+    if isinstance(query, str) and Path(query).suffix.lower() not in MEDIA_EXTENSIONS:
         found = finder.by_sentence(query, top)
     else:
         with as_clip(query) as clip:
             found = finder.by_example(clip, top)
     if not found:
-        _report_nothing(opened, query)
+        _report_nothing(opened)
     elif output is not None:
         cut_clips(opened, [one.moment for one in found], Path(output), overwrite)
     else:
@@ -61,21 +61,15 @@ def _finder(library: Library, weights: Path | None) -> Finder:
     return Finder(library, weights)
 
 
-def _is_media_name(query: str) -> bool:
-    return Path(query).suffix.lower() in MEDIA_EXTENSIONS
-
-
 def _as_typed(path: Path) -> str:
     here = Path.cwd().resolve()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-def _report_nothing(library: Library, query: Video) -> None:
+def _report_nothing(library: Library) -> None:
     with library.reading() as database:
         videos, cues = count_videos_and_cues(database)
-    is_lost_file = isinstance(query, str) and _is_media_name(query) and not os.path.exists(query)  # noqa: PTH110
-    hint = " There is no file of that name, so it was searched for as words." if is_lost_file else ""
-    log.warning(f"Nothing fits, among the {cues:,} cue(s) of {videos:,} video(s) in {library.folder}.{hint}")
+    log.warning(f"Nothing fits, among the {cues:,} cue(s) of {videos:,} video(s) in {library.folder}.")
 
 
 def _report_missing(found: list[Found]) -> None:

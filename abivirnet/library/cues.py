@@ -97,9 +97,16 @@ def _most_overlapping(cues: Iterable[Cue], cue: Cue) -> Cue | None:
     return max((other for other in cues if _overlap(cue, other) > 0), key=partial(_overlap, cue), default=None)
 
 
+def _occupied(cue: Cue) -> list[Cue]:
+    """One that was deleted, or moved right away, also keeps its first times. Those identify it."""
+    shown = _as_shown(cue)
+    is_deleted = cue.correction and cue.correction.deleted
+    return [shown, cue] if is_deleted or _overlap(shown, cue) <= 0 else [shown]
+
+
 def _around(kept: Sequence[Cue], cues: Iterable[Cue]) -> Iterator[Cue]:
     """What is left of the cues, outside the times of those that are kept."""
-    spans = sorted((cue.start, cue.end) for cue in kept)
+    spans = sorted((one.start, one.end) for cue in kept for one in _occupied(cue))
     for cue in cues:
         covering = [(start, end) for start, end in spans if start < cue.end and end > cue.start]
         if not covering:

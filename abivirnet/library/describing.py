@@ -44,6 +44,8 @@ def describe_into(
     results = describer.describe(to_do)
     if counts:
         log.info(f"{len(done):,} video(s) already described, {len(to_do):,} to do.")
+        if again := sum(bool(known.get(video)) for video in to_do):
+            log.info(f"{again:,} of those had another model, flags or release. Their corrections are kept.")
         results = iter(progress(results, "Videos", "video", len(to_do)))
 
     def saved(video: Path, cues: list[Cue] | AbivirnetError) -> list[Cue] | AbivirnetError:

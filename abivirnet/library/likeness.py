@@ -20,6 +20,8 @@ _WORD_DIRECTION_WEIGHT = 0.016
 # Plain cosines, which SigLIP was trained to make comparable between queries.
 _LEAST_FOR_A_SENTENCE = 0.04
 _LEAST_FOR_UNKNOWN_WORDS = 0.1  # gibberish fits plain pictures about as well as a true caption does
+_LEAD_OF_THE_BEST = 0.05  # over the mean picture, which fits a bare word better than it does a sentence
+_LEAD_OF_THE_OTHERS = 0.02
 _LEAST_SHARE_OF_THE_BEST = 0.3
 _LEAST_FOR_A_PICTURE = 0.3  # between centred ones
 
@@ -78,7 +80,11 @@ class Likeness:
 
     def least_evidence(self, best: float) -> float:
         """Once one cue clearly shows a sentence, others may follow on less."""
-        return self.least if self.sentence is None or best < self.least else _LEAST_SHARE_OF_THE_BEST * best
+        if self.sentence is None:
+            return self.least
+        baseline = float(self.sentence @ usual().picture)
+        clearly = max(self.least, baseline + _LEAD_OF_THE_BEST)
+        return clearly if best < clearly else max(_LEAST_SHARE_OF_THE_BEST * best, baseline + _LEAD_OF_THE_OTHERS)
 
 
 @cache

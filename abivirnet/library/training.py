@@ -12,13 +12,13 @@ _KEY_DIGITS = 16
 
 
 def read_checked_cues(folder: Path) -> tuple[Annotations, dict[str, Path]]:
-    """Only what people have saved, and each video's file. Ids follow content, so a move changes no split."""
+    """Only what people have saved, and each video's file. Ids begin with the content's hash, so no two clash."""
     annotations = Annotations()
     files = {}
     missing = []
     with Library.open(folder).reading() as database:
         for video, cues in sorted(captioned_videos(database, only_checked=True), key=lambda pair: pair[0].key):
-            name = video.key[:_KEY_DIGITS]
+            name = f"{video.key[:_KEY_DIGITS]}-{Path(video.name).stem}"
             if cues and (path := present_file(database, video)):
                 files[name] = path
                 for cue in cues:

@@ -20,6 +20,8 @@ from abivirnet.report.collection import cue_entry
 from abivirnet.report.corrections_file import as_corrections_file, checked_corrections
 from abivirnet.server.limits import too_large
 from abivirnet.server.upload_worker import UploadWorker
+from abivirnet.video.container import VIDEO_EXTENSIONS
+from abivirnet.video.pictures import PICTURE_EXTENSIONS
 from abivirnet.video.playable import write_playable_copy
 
 _CUES_A_PAGE = 100  # as in list.js
@@ -133,6 +135,8 @@ def upload_routes(library: Library, worker: UploadWorker, max_bytes: int) -> API
     def add(video: UploadFile) -> None:
         if (video.size or 0) > max_bytes:
             raise too_large(max_bytes)
+        if Path(video.filename or "").suffix.lower() in PICTURE_EXTENSIONS - VIDEO_EXTENSIONS:
+            raise HTTPException(422, "It is a picture, and a library holds videos.")
         uploads.add_upload(library, video.filename or "", video.file)
         worker.wake.set()
 

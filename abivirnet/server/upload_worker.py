@@ -82,7 +82,8 @@ class UploadWorker:
             known_file = known and present_file(database, known)
         if known and known_file:
             if known_file != path:
-                log.warning(f"The library already has it, as {known.name}.")
+                log.warning(f"{path} is already in the library, as {known.name}.")
+                path.unlink()
             return file.key
         checked = time.monotonic()
 

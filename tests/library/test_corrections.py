@@ -70,6 +70,12 @@ def test_corrections_of_one_moment_conflict_though_their_cuts_differ():
     assert stored_cues()["a.webm"] == [(2, 6, "At 2."), (6, 10, "At 6."), (10, 20, "A cat.")]
 
 
+def test_a_new_model_fills_what_a_shortened_cue_has_left():
+    correct(fill({"a.webm": [DOG, CAT]}), "a.webm", DOG, text="Mine.", start=6, end=12)
+    fill({"a.webm": [DOG, CAT]})
+    assert stored_cues()["a.webm"] == [(0, 6, "A dog."), (6, 12, "Mine."), (12, 20, "A cat.")]
+
+
 def test_what_was_undone_holds_no_new_model_back_and_neither_it_nor_the_deleted_is_exported():
     library = fill({"a.webm": [DOG, CAT]})
     correct(library, "a.webm", DOG, text="Secret.", checked=False)

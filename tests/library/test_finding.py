@@ -121,13 +121,14 @@ def test_a_picture_finds_cues_of_a_model_that_has_no_siglip(capsys):
 
 
 def test_nothing_is_listed_where_nothing_fits(library, capsys):
-    assert main(["find", "typo.jpg", "--library", "family.library", "-o", "clips"]) == 0
+    assert main(["find", "blue", "whale", "--library", "family.library", "-o", "clips"]) == 0
     printed = capsys.readouterr()
-    assert not printed.out and "Nothing fits" in printed.err and "no file of that name" in printed.err
+    assert not printed.out and "Nothing fits" in printed.err
 
 
 @pytest.mark.parametrize(
-    ("query", "top", "message"), [(" ", 1, "Type"), ("a" * 1001, 1, "1,000"), ("dog", 0, "from 1")]
+    ("query", "top", "message"),
+    [(" ", 1, "Type"), ("a" * 1001, 1, "1,000"), ("dog", 0, "from 1"), ("typo.jpg", 1, "typo.jpg")],
 )
 def test_a_wrong_query_is_refused(library, query, top, message):
     with pytest.raises(abivirnet.AbivirnetError, match=message):

@@ -203,7 +203,7 @@ def test_uploads_of_one_name_are_told_apart_and_an_avi_plays(served, server, mod
     for number in (0, 1, 0):
         video = write_video(f"{number}/clip.avi", 50 + number, "mpeg4")
         assert server.ask("/library/uploads", "POST", files={"video": ("../clip.avi", video.read_bytes())}).ok
-    served.answer("already has it, as clip.avi", "Show")
+    served.answer("already in the library, as clip.avi", "Show")
     captions = served.download("#download-all", "captions.jsonl")
     assert {video for video, _ in read_captions([captions]).spans.values()} > {"clip", "clip (2)"}
     assert sorted(path.name for path in Path("family.library/uploads").iterdir()) == ["clip (2).avi", "clip.avi"]
