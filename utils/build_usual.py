@@ -1,4 +1,4 @@
-"""Makes what `find` takes to be usual: the mean picture, and a thousand captions, as SigLIP's embeddings.
+"""Makes what `find` takes to be usual: the mean and spread of pictures' embeddings, and a thousand captions'.
 
 It takes the data folder of `build_bundled.py`. Libraries hold what follows from this file, so a new one needs a new
 format version, and a migration that indexes every cue again.
@@ -32,7 +32,11 @@ def build(data: Path) -> None:
         with np.load(data / f"pictures/{name}_siglip.npz") as features:
             embeddings += [clip_embedding(features[picture]) for picture in list(features)[:_MOST_PICTURES]]
     picture = np.mean(embeddings, axis=0).astype("float16")
-    np.savez_compressed(USUAL_FILE, picture=picture, sentences=TextTower(dtype="int8").embed(sentences))
+    centred = np.array(embeddings) - picture
+    covariance = np.cov(centred.T / np.linalg.norm(centred, axis=1)).astype("float16")
+    np.savez_compressed(
+        USUAL_FILE, picture=picture, covariance=covariance, sentences=TextTower(dtype="int8").embed(sentences)
+    )
 
 
 if __name__ == "__main__":

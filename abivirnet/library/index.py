@@ -1,7 +1,6 @@
 """Narrows a library down to the cues that are worth scoring: by their embeddings' signs, and by their words."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,12 +8,12 @@ import numpy as np
 
 from abivirnet.library.database import Database
 from abivirnet.library.likeness import Likeness, centred, commonness
+from abivirnet.library.signs import query_signs, signs_of
 from abivirnet.library.words import searchable, searchable_name
-from abivirnet.report.embeddings import WIDTH, unpacked
+from abivirnet.report.embeddings import unpacked
 
 _CANDIDATES = 10_000
 _CANDIDATES_BY_WORDS = 1000
-_BITS_A_COSINE = WIDTH / math.pi  # near a right angle
 _LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -49,15 +48,16 @@ def index_cues(database: Database, cues: Sequence[int]) -> None:
     query = f"SELECT cue, embedding FROM pictures WHERE cue IN {_LISTED} AND embedding IS NOT NULL"
     if embedded := dict(database.execute(query, (json.dumps(list(findable)),))):
         embeddings = unpacked(list(embedded.values()))
-        signs = zip(embedded, commonness(embeddings).tolist(), map(_signs, centred(embeddings)), strict=True)
+        signs = zip(embedded, commonness(embeddings).tolist(), map(signs_of, centred(embeddings)), strict=True)
         database.executemany("INSERT INTO signs VALUES (?, ?, ?)", signs)
 
 
 def nearest(database: Database, likeness: Likeness) -> list[int]:
-    """The number of signs that differ tells the angle, roughly."""
+    """The number of signs that differ tells the cosine, roughly."""
+    signs, cosine_a_sign = query_signs(likeness.direction)
     rows = database.execute(
         "SELECT cue FROM signs ORDER BY vec_distance_hamming(vec_bit(bits), vec_bit(?)) + ? * commonness LIMIT ?",
-        (_signs(likeness.direction), _BITS_A_COSINE * likeness.commonness_weight, _CANDIDATES),
+        (signs, likeness.commonness_weight / cosine_a_sign, _CANDIDATES),
     )
     return [cue for (cue,) in rows]
 
@@ -79,7 +79,3 @@ def read_embeddings(database: Database, cues: Sequence[int]) -> tuple[list[int],
     query = f"SELECT cue, embedding, commonness FROM signs JOIN pictures USING (cue) WHERE cue IN {_LISTED}"
     rows = list(database.execute(query, (json.dumps(cues),)))
     return [row[0] for row in rows], unpacked([row[1] for row in rows]), np.array([row[2] for row in rows], "float32")
-
-
-def _signs(vector: np.ndarray) -> bytes:
-    return np.packbits(vector > 0).tobytes()

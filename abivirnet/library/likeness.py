@@ -28,6 +28,7 @@ _LEAST_FOR_A_PICTURE = 0.3  # between centred ones
 
 class Usual(NamedTuple):
     picture: np.ndarray  # the mean embedding
+    covariance: np.ndarray  # of centred embeddings
     sentences: np.ndarray  # a thousand captions' embeddings
 
 
