@@ -32,7 +32,7 @@ _IN_NAME = 0.1
 _ALL_WITH_A_PERSONS = 0.2  # besides, where none is missing and some are in a correction or a name
 _EVIDENCE_OF_WORDS = 0.03
 
-_READ_FOR_WORDS = 2000  # the best by their pictures
+_READ_FOR_WORDS = MOST_HITS  # the best by their pictures
 _JUDGED = 10  # the best, which decide whether anything fits
 _EMBEDDED_AT_ONCE = 16
 

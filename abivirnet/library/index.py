@@ -12,7 +12,7 @@ from abivirnet.library.signs import query_signs, signs_of
 from abivirnet.library.words import searchable, searchable_name
 from abivirnet.report.embeddings import unpacked
 
-_CANDIDATES = 10_000
+_CANDIDATES = 6000
 _CANDIDATES_BY_WORDS = 1000
 _LISTED = "(SELECT value FROM json_each(?))"
 

@@ -23,10 +23,12 @@ _PUNCTUATION = re.compile(r"['\u2019]s\b|[\x00-/:-@\[-`{-\x7f\s]")
 _one_at_a_time = threading.Lock()
 
 
+@lru_cache(maxsize=4096)
 def searchable(text: str) -> str:
     return with_characters_apart(_BETWEEN_LETTER_AND_DIGIT.sub(" ", unicodedata.normalize("NFKC", text)))
 
 
+@lru_cache(maxsize=4096)
 def searchable_name(name: str) -> str:
     """`SummerHoliday.mp4` has the words summer, holiday and summerholiday."""
     bare = str(PurePosixPath(name).with_suffix(""))

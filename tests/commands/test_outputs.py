@@ -71,7 +71,7 @@ def test_an_edit_made_during_the_work_is_kept(demo, monkeypatch):
         return caption_clips(*arguments, **keywords)
 
     monkeypatch.setattr(VideoCaptioner, "caption_clips", while_the_user_edits)
-    assert demo("describe v/a.mp4 -o out.srt") == 1 and Path("out.srt").read_text() == "mine"
+    assert demo("describe v/a.mp4 -o out.srt --library new") == 1 and Path("out.srt").read_text() == "mine"
 
 
 PER_VIDEO = [

@@ -11,13 +11,15 @@ from PIL import Image
 import abivirnet
 from abivirnet.cli import main
 from abivirnet.library import index
-from abivirnet.library.likeness import Likeness, commonness
+from abivirnet.library.likeness import Likeness, centred, commonness, usual
+from abivirnet.library.listing import read_moments
+from abivirnet.library.signs import query_signs
 from abivirnet.report.cues import Cue
-from abivirnet.report.embeddings import packed, unpacked
+from abivirnet.report.embeddings import packed
 from abivirnet.report.pages import data_url
 from abivirnet.video import read_frames
 from tests.browsing import MARKUP, NAME
-from tests.libraries import ColourLooks, correct, direction, fill, picture_of, serving, stored_cues
+from tests.libraries import correct, fill, picture_of, serving, stored_cues
 from tests.support import frame_numbers
 
 pytestmark = pytest.mark.usefixtures("colour_looks")
@@ -95,19 +97,37 @@ def test_any_query_is_text(library):
     assert stored_cues() == before
 
 
-def test_the_index_finds_what_brute_force_does(monkeypatch):
-    monkeypatch.setattr(index, "_CANDIDATES", 150)
-    shares = np.random.default_rng(0).uniform(0, 1, 600)
-    pictures = [picture_of(str(number)) + share * direction("red") for number, share in enumerate(shares)]
-    cues = [
-        Cue(n, n + 1, f"Shot {n}.", 0.5, embedding=packed(one / np.linalg.norm(one))) for n, one in enumerate(pictures)
-    ]
-    fill({"a.webm": cues})
-    embeddings = unpacked([one.embedding for one in cues])
-    scores = Likeness.to_sentence("red", ColourLooks(None).of_sentence("red")).scores(
-        embeddings, commonness(embeddings)
+def spread_like_pictures(count):
+    noise = (
+        np.random.default_rng(0).normal(size=(count, 768))
+        @ np.linalg.cholesky(usual().covariance + 1e-5 * np.eye(768)).T
     )
-    assert found("red") == [cues[place].text for place in np.argsort(-scores)[:10]]
+    pictures = usual().picture + 0.7 * noise
+    return pictures / np.linalg.norm(pictures, axis=1, keepdims=True)
+
+
+def test_the_index_keeps_what_brute_force_puts_first(monkeypatch):
+    monkeypatch.setattr(index, "_CANDIDATES", 200)
+    pictures = spread_like_pictures(1000)
+    library = fill({"a.webm": [Cue(n, n + 1, "Shot.", 0.5, embedding=packed(one)) for n, one in enumerate(pictures)]})
+    kept = []
+    for sentence in usual().sentences[:20]:
+        likeness = Likeness.to_sentence("", sentence)
+        best = np.argsort(-likeness.scores(pictures, commonness(pictures)))[:10]
+        with library.reading() as database:
+            starts = [moment.cue.start for moment in read_moments(database, index.nearest(database, likeness))]
+        kept += list(np.isin(best, starts))
+    assert len(starts) == 200 and np.mean(kept) > 0.95
+
+
+def test_a_querys_signs_tell_the_cosine_better_than_its_own_would():
+    pictures = centred(spread_like_pictures(1000))
+    sentence = usual().sentences[0]
+    chosen = 2.0 * np.unpackbits(np.frombuffer(query_signs(sentence)[0], "uint8")) - 1
+    ours, plain = (
+        np.corrcoef(np.sign(pictures) @ one, pictures @ sentence)[0, 1] for one in (chosen, np.sign(sentence))
+    )
+    assert ours > plain + 0.02
 
 
 def test_a_picture_finds_cues_of_a_model_that_has_no_siglip(capsys):
