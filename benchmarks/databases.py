@@ -1,4 +1,4 @@
-"""Compares embedded databases on nearest-neighbour search alone, with sentences as the queries. It needs lancedb."""
+"""Compares embedded databases on nearest-neighbour search alone, with sentences as the queries."""
 
 import argparse
 import statistics
@@ -12,6 +12,7 @@ import lancedb
 import numpy as np
 import pyarrow
 import sqlite_vec
+from lancedb.index import IvfRq
 from many_cues import ManyCues
 
 from abivirnet.library.likeness import Likeness, centred
@@ -59,7 +60,7 @@ def lance(vectors: np.ndarray, folder: Path) -> Search:
     table = lancedb.connect(folder).create_table(
         "cues", pyarrow.table({"id": np.arange(len(vectors)), "vector": column})
     )
-    table.create_index(metric="dot", index_type="IVF_RQ", num_partitions=128)
+    table.create_index("vector", config=IvfRq(distance_type="dot", num_partitions=128))
 
     def search(query: np.ndarray) -> list[int]:
         request = table.search(query).distance_type("dot").nprobes(32).refine_factor(20).limit(10)
