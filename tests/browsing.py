@@ -113,8 +113,11 @@ class Browser:
         self.wait_for(lambda: not self.all(".editor") or self.texts(".editor .notice"))
 
     def search(self, query):
-        self.run("document.getElementById('found').textContent = 'Searching...'")
         self.type("#search", query)
+        self.run(
+            "document.getElementById('found').textContent = 'Searching...';"
+            "document.getElementById('search').dispatchEvent(new Event('input'))"
+        )
         self.wait_for(lambda: self.texts("#found") != ["Searching..."])
         return self.texts(".text")
 
