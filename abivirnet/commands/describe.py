@@ -129,7 +129,8 @@ def _find(paths: list[Path]) -> dict[Path, _Name]:
         if not path.is_dir():
             found[path] = _Name(PurePath(), PurePath(path.name))
         elif inside := list_files(path, VIDEO_EXTENSIONS):
-            found |= {video: _Name(PurePath(path.resolve().name), video.relative_to(path)) for video in inside}
+            folder = PurePath(path.resolve().name)
+            found |= {video: _Name(folder, video.relative_to(path)) for video in inside}
         else:
             log.error(f"{path} holds no video. Check the path. Skipped.")
     once = {place_of(video): video for video in reversed(found)}

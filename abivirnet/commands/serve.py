@@ -42,9 +42,12 @@ def serve(
         opened = _library(library, is_private=ip_address(listener.getsockname()[0]).is_loopback and not allow_host)
         options_given = given(options)
         captioner = VideoCaptioner(model, **options_given)
-        siglip_weights = options_given.get("weights", {}).get("siglip")
-        identity = captioner_identity(model, options_given, None)
-        shown = Shown(opened, identity, siglip_weights, is_private=not library) if opened else None
+        shown = None
+        if opened:
+            siglip_weights = options_given.get("weights", {}).get("siglip")
+            shown = Shown(
+                opened, captioner_identity(model, options_given, None), siglip_weights, is_private=not library
+            )
         app = make_app(captioner, round(max_upload_mb * 1e6), max_queue, lambda: server.should_exit, shown)
         app.add_middleware(OwnHostsOnly, listening=host, names=allow_host)
         server: uvicorn.Server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))

@@ -146,6 +146,6 @@ def _with_words(candidate: _Candidate, texts: index.Words, words: list[str]) -> 
 
 
 def _fitting(candidates: list[_Candidate], likeness: Likeness) -> list[_Candidate]:
-    least = likeness.least_evidence(best=max((one.evidence for one in candidates[:_JUDGED]), default=0))
-    is_shown = any(one.evidence >= least for one in candidates[:_JUDGED])
-    return [one for one in candidates if one.has_all_words or (is_shown and one.evidence >= least)]
+    best = max((one.evidence for one in candidates[:_JUDGED]), default=0)
+    least = likeness.least_evidence(best)
+    return [one for one in candidates if one.has_all_words or min(best, one.evidence) >= least]

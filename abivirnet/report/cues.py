@@ -30,11 +30,6 @@ class Correction:
     # When it was saved, after the times of all the versions that its author had seen.
     saved: Annotated[list[Annotated[str, Field(max_length=100)]], Field(min_length=1, max_length=10_000)]
 
-    @property
-    def is_active(self) -> bool:
-        """One that is not was undone, and is kept only so that it can be brought back."""
-        return self.checked or self.deleted
-
 
 @dataclass(frozen=True)
 class Cue:
@@ -51,7 +46,8 @@ class Cue:
 
     @property
     def is_corrected(self) -> bool:
-        return bool(self.correction and self.correction.is_active)
+        """Not if its correction was undone, and is kept only so that it can be brought back."""
+        return bool(self.correction and (self.correction.checked or self.correction.deleted))
 
     @property
     def marked_text(self) -> str:

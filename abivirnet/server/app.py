@@ -21,7 +21,7 @@ from abivirnet.report.pages import render
 from abivirnet.server.hosts import refuse_proxies
 from abivirnet.server.jobs import Answer, Job, Progress, Result, Work
 from abivirnet.server.library_page import library_page
-from abivirnet.server.limits import Limits, too_large
+from abivirnet.server.limits import Limits, check_size
 from abivirnet.server.turns import Turns
 from abivirnet.server.upload_worker import UploadWorker
 from abivirnet.video.clip import Clip
@@ -91,8 +91,7 @@ def make_app(
     faults: dict[int | str, Any] = {code: {"model": Fault, "description": why} for code, why in reasons.items()}
 
     def start(video: UploadFile, places: Semaphore, work: Work[Result]) -> Job[Result]:
-        if (video.size or 0) > max_bytes:
-            raise too_large(max_bytes)
+        check_size(video, max_bytes)
         return Job(video.file, work, places, turns, is_stopping)
 
     @app.post("/caption", responses=faults)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, File, Query, UploadFile
 from pydantic import BaseModel
 
 from abivirnet.library.finding import LONGEST_QUERY, MOST_HITS, Finder, Found
-from abivirnet.server.limits import too_large
+from abivirnet.server.limits import check_size
 from abivirnet.video.in_memory import as_clip
 
 Top = Annotated[int, Query(ge=1, le=MOST_HITS)]
@@ -35,8 +35,7 @@ def find_routes(finder: Finder, max_bytes: int) -> APIRouter:
     @routes.post("/find")
     def find_alike(video: Annotated[UploadFile, File(description="A picture or a clip")], top: Top = 10) -> Hits:
         """The moments that look like an uploaded picture or clip, which is not kept."""
-        if (video.size or 0) > max_bytes:
-            raise too_large(max_bytes)
+        check_size(video, max_bytes)
         with as_clip(video.file, "The upload") as clip:
             return _hits(finder.by_example(clip, top))
 

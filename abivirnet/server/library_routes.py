@@ -18,7 +18,7 @@ from abivirnet.library.finding import LONGEST_QUERY, Finder
 from abivirnet.library.videos import Video, find_video, present_file, select_videos
 from abivirnet.report.collection import cue_entry
 from abivirnet.report.corrections_file import as_corrections_file, checked_corrections
-from abivirnet.server.limits import too_large
+from abivirnet.server.limits import check_size
 from abivirnet.server.upload_worker import UploadWorker
 from abivirnet.video.container import VIDEO_EXTENSIONS
 from abivirnet.video.pictures import PICTURE_EXTENSIONS
@@ -133,8 +133,7 @@ def upload_routes(library: Library, worker: UploadWorker, max_bytes: int) -> API
 
     @routes.post("/uploads")
     def add(video: UploadFile) -> None:
-        if (video.size or 0) > max_bytes:
-            raise too_large(max_bytes)
+        check_size(video, max_bytes)
         if Path(video.filename or "").suffix.lower() in PICTURE_EXTENSIONS - VIDEO_EXTENSIONS:
             raise HTTPException(422, "It is a picture, and a library holds videos.")
         uploads.add_upload(library, video.filename or "", video.file)

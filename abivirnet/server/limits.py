@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from fastapi import HTTPException
+from fastapi import HTTPException, UploadFile
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,8 +16,14 @@ _SLOWEST_RATE = 50_000  # bytes a second, on average, after that pause
 _FORM_BYTES = 16_384  # allowed besides the video, for the form around it
 
 
-def too_large(max_bytes: int) -> HTTPException:
+def _too_large(max_bytes: int) -> HTTPException:
     return HTTPException(413, f"The upload is over the limit of {max_bytes / 1e6:g} MB. Send a smaller video.")
+
+
+def check_size(upload: UploadFile, max_bytes: int) -> None:
+    """Exactly, whereas `Limits` allows for the form around it."""
+    if (upload.size or 0) > max_bytes:
+        raise _too_large(max_bytes)
 
 
 def stopping() -> HTTPException:
@@ -49,7 +55,7 @@ class Limits:
 
     def _refusal(self, scope: Scope) -> HTTPException | None:
         if int(Headers(scope=scope).get("content-length", 0)) > self._max_bytes + _FORM_BYTES:
-            return too_large(self._max_bytes)
+            return _too_large(self._max_bytes)
         if self._in_hand > self._max_queue:  # one of them is not waiting, but being worked on
             detail = f"The queue is full, at {self._max_queue} video(s). Try again shortly."
             return HTTPException(503, detail, {"Retry-After": "1"})
@@ -75,7 +81,7 @@ class Limits:
             has_more = message.get("more_body", False)
             received += len(message.get("body", b""))
             if received > self._max_bytes + _FORM_BYTES:
-                raise too_large(self._max_bytes)
+                raise _too_large(self._max_bytes)
             return message
 
         return limited

@@ -47,9 +47,13 @@ def open_video(path: Path) -> Iterator[av.VideoStream]:
 
 
 def stated_seconds(path: Path) -> float | None:
-    """Its length, if its header has one."""
     with open_video(path) as stream:
-        microseconds = getattr(stream.container, "duration", None) or 0
+        return header_seconds(stream)
+
+
+def header_seconds(stream: av.VideoStream) -> float | None:
+    """The length of its file, if that states one."""
+    microseconds = getattr(stream.container, "duration", None) or 0
     return microseconds / 1e6 if microseconds > 0 else None
 
 

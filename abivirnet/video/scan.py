@@ -11,7 +11,7 @@ import numpy as np
 
 from abivirnet.video.blanks import is_blank
 from abivirnet.video.clip import Clip, Span
-from abivirnet.video.container import open_video, stored_size, timed_frames
+from abivirnet.video.container import header_seconds, open_video, stored_size, timed_frames
 from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all
 from abivirnet.video.sampling import middles
@@ -61,7 +61,7 @@ class Scan:
                 stream.codec_context.thread_type = "AUTO"
             small = Display(stream)
             larger = Display(stream, most_lines=_KEPT_LINES)
-            self._length = (getattr(stream.container, "duration", None) or 0) / 1e6 or None
+            self._length = header_seconds(stream)
             looked = -math.inf
             # Every frame is decoded. Skipping B-frames saves a fifth, but the wider gaps hide cuts in moving footage.
             for start, end, frame in timed_frames(stream, decode_all(stream, Clip(self.path), warn=True)):
