@@ -53,7 +53,7 @@ def find_lines(query: list[str], format: str = "text", **keywords: object) -> It
         if format == "jsonl":
             yield json.dumps(hit._asdict())
         else:
-            yield f"{on_one_line(hit.video)}\t{hit.start:g}\t{hit.end:g}\t{hit.caption}\t{hit.score:.3f}"
+            yield f"{on_one_line(hit.video)}\t{hit.start:g}\t{hit.end:g}\t{on_one_line(hit.caption)}\t{hit.score:.3f}"
 
 
 @lru_cache(maxsize=1)  # so that a program's later queries find the model loaded

@@ -140,6 +140,12 @@ def test_a_picture_finds_cues_of_a_model_that_has_no_siglip(capsys):
     assert found(red[None]) == found("red") == ["One."] and found(Path("blue.png").read_bytes()) == ["Two."]
 
 
+def test_a_correction_with_tabs_and_line_breaks_stays_in_its_column(library, capsys):
+    correct(library, "videos/clip2.webm", CAFE, text="One\ttwo\nthree.")
+    assert main(["find", "red", "--library", "family.library"]) == 0
+    assert capsys.readouterr().out.split("\t")[:4] == ["videos/clip2.webm", "10", "15", "One\\ttwo\\nthree."]
+
+
 def test_nothing_is_listed_where_nothing_fits(library, capsys):
     assert main(["find", "blue", "whale", "--library", "family.library", "-o", "clips"]) == 0
     printed = capsys.readouterr()
