@@ -18,6 +18,7 @@ from .commands.export import export as export
 from .commands.extract import extract as extract, load_dataset as load_dataset
 from .commands.find import find as find
 from .commands.label import label as label
+from .commands.narrate import narrate as narrate
 from .commands.pretrain_motion import pretrain_motion as pretrain_motion
 from .commands.run import run as run
 from .commands.score import score as score

@@ -19,7 +19,7 @@ from abivirnet.training.plan import MotionKeywords, MotionPlan
 from tests.support import ROOT, run_python
 
 ORDER = ["base", "layers", "video", "metrics", "search", "lite", "backbones", "migration", "data", "models"]
-ORDER += ["training", "report", "settings", "inference", "library", "server", "runs", "commands", "cli"]
+ORDER += ["training", "report", "settings", "inference", "library", "narration", "server", "runs", "commands", "cli"]
 PACKAGE = ROOT / "abivirnet"
 MODULES = [module.name for module in pkgutil.walk_packages(abivirnet.__path__, "abivirnet.")]
 

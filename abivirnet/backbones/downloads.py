@@ -56,6 +56,20 @@ def fetch(source: Published, check: Callable[[Path], object]) -> Path:
     return target
 
 
+def hub_file(repository: str, name: str, fix: str, revision: str | None = None) -> Path:
+    """From the Hugging Face cache, without asking the Hub, or else downloaded."""
+    import huggingface_hub
+
+    cached = huggingface_hub.try_to_load_from_cache(repository, name, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    log.info(f"Downloading {name} of {repository}. This happens once.")
+    try:
+        return Path(huggingface_hub.hf_hub_download(repository, name, revision=revision))
+    except Exception as error:  # the client raises its HTTP library's errors as well as its own
+        raise AbivirnetError(f"Could not download {name} of {repository} ({first_cause(error)}). {fix}") from None
+
+
 def first_cause(error: BaseException) -> str:
     """Clients wrap a refused connection, a bad certificate and a full disk in errors that all read alike."""
     while (earlier := error.__cause__ or error.__context__) and str(earlier):

@@ -19,7 +19,7 @@ from abivirnet.inference.clip_caption import check_min_confidence
 from abivirnet.inference.identity import captioner_identity
 from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
-from abivirnet.inference.whole_video import describe_videos
+from abivirnet.inference.whole_video import Describe, describe_video, describe_videos
 from abivirnet.inference.workers import spread
 from abivirnet.library.database import Library
 from abivirnet.library.describing import Describer, describe_into, look_at_all
@@ -34,6 +34,7 @@ from abivirnet.video.container import VIDEO_EXTENSIONS
 class DescribeKeywords(CaptionerKeywords, total=False):
     format: str | None
     frames_per_second: float | None
+    text: bool
     library: PathLike | None
     prune: bool
     cache: PathLike | None
@@ -52,8 +53,8 @@ def describe(
     """Each video's cues, with `start`, `end`, `text` and `confidence`. They are also written to `output`, if given.
 
     The videos are added to the `library`, and its corrections apply. The other keywords are the command's flags too:
-    `format`, `frames_per_second`, `prune`, `cache`, `scheduler`, `min_confidence`, `playable_copies`, `overwrite`, and
-    those of `VideoCaptioner`. A video that cannot be read is logged as an error and left out.
+    `format`, `frames_per_second`, `text`, `prune`, `cache`, `scheduler`, `min_confidence`, `playable_copies`,
+    `overwrite`, and those of `VideoCaptioner`. A video that cannot be read is logged as an error and left out.
     """
     found: dict[str, list[Cue]] = {}
     if output is None:
@@ -70,6 +71,7 @@ def run_describe(
     *,
     format: str | None = None,
     frames_per_second: float | None = None,
+    text: bool = False,
     library: PathLike | None = None,
     prune: bool = False,
     cache: PathLike | None = None,
@@ -88,7 +90,7 @@ def run_describe(
     files: dict[Path, File] = {}
 
     def describe_all() -> Described:
-        describer = _describer(model, frames_per_second, scheduler, given(options))
+        describer = _describer(model, frames_per_second, text, scheduler, given(options))
         with _library(library) as opened:
             names = {video: folder_name / inside for video, (folder_name, inside) in found.items()}
             files.update(
@@ -138,16 +140,26 @@ def _find(paths: list[Path]) -> dict[Path, _Name]:
 
 
 def _describer(
-    model: Models, frames_per_second: float | None, scheduler: str | None, options: dict[str, Any]
+    model: Models, frames_per_second: float | None, text: bool, scheduler: str | None, options: dict[str, Any]
 ) -> Describer:
     if frames_per_second is not None and not 0 < frames_per_second < math.inf:
         raise AbivirnetError(f"The frames per second cannot be {frames_per_second:g}. Give a number above 0.")
     if frames_per_second:
         options = {**options, "all_frames": True}
     load = captioner_loader(model, options)
-    describe_some = partial(describe_videos, frames_per_second=frames_per_second)
-    identity = captioner_identity(model, options, frames_per_second)
+    describe_some = partial(
+        describe_videos, describe=_with_text() if text else describe_video, frames_per_second=frames_per_second
+    )
+    identity = captioner_identity(model, options, frames_per_second, text)
     return Describer(identity, lambda videos: spread(load, describe_some, videos, scheduler))
+
+
+def _with_text() -> Describe:
+    from abivirnet.narration import check_extra
+    from abivirnet.narration.scenes import describe_with_text
+
+    check_extra("--text")
+    return describe_with_text
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def serve(
         if opened:
             siglip_weights = options_given.get("weights", {}).get("siglip")
             shown = Shown(
-                opened, captioner_identity(model, options_given, None), siglip_weights, is_private=not library
+                opened, captioner_identity(model, options_given, None, False), siglip_weights, is_private=not library
             )
         app = make_app(captioner, round(max_upload_mb * 1e6), max_queue, lambda: server.should_exit, shown)
         app.add_middleware(OwnHostsOnly, listening=host, names=allow_host)

@@ -1,5 +1,6 @@
 """What a model says of one clip, and all that is asked of a model."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
@@ -41,6 +42,7 @@ class ClipCaption:
     embeddings: np.ndarray | None = None  # the published SigLIP's, of the frames, where the model has that stream
     is_blank: bool = False
     motion: float | None = None  # how much the clip moves, where that was measured
+    detailed: str = ""  # the caption in that style, where it was asked for
 
     @classmethod
     def of(
@@ -90,9 +92,14 @@ class ClipCaptioner(Protocol):
     by_need: bool  # whether it looks at fewer where they suffice
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
+        self,
+        clips: Iterable[tuple[Clip, int]],
+        explained: bool = False,
+        measured: bool = False,
+        detailed_above: float = math.inf,
     ) -> Iterator[ClipCaption | AbivirnetError]:
         """Captions each clip from up to that many frames.
 
-        `explained` also keeps small pictures and any attention, and `measured` also gives the motion.
+        `explained` also keeps small pictures and any attention, and `measured` also gives the motion. A model with
+        the style `detailed` also gives that caption, where its confidence in both is above `detailed_above`.
         """

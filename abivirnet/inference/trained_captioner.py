@@ -1,7 +1,11 @@
 """A model that this library trained, with its backbones, on clips."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
+
+import numpy as np
 
 from abivirnet.backbones.siglip.weights import PUBLISHED_FINGERPRINT
 from abivirnet.base.files import PathLike
@@ -19,11 +23,11 @@ from abivirnet.inference.trained_models import (
     report_newer_run,
     search_with,
 )
-from abivirnet.search.steering import check_style
+from abivirnet.search.steering import check_style, style_token
 from abivirnet.video.clip import Clip
 
 CLIPS_PER_SEARCH = 8  # few, so that captions appear as the work goes on
-_STYLE_WITH_CAMERA = "detailed"
+_DETAILED = "detailed"
 
 
 class TrainedCaptioner:
@@ -50,9 +54,13 @@ class TrainedCaptioner:
         self._fingerprints = [backbone.fingerprint for backbone in self._backbones]
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
+        self,
+        clips: Iterable[tuple[Clip, int]],
+        explained: bool = False,
+        measured: bool = False,
+        detailed_above: float = math.inf,
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        tells_camera = self._options.style == _STYLE_WITH_CAMERA
+        tells_camera = self._options.style == _DETAILED
         movement = measured or tells_camera
         embedded = embed_videos(
             Job(clip, self._backbones, frames, explained, skips_blanks=True, movement=movement, by_need=self.by_need)
@@ -72,4 +80,13 @@ class TrainedCaptioner:
                     confidences = self._searcher.confidences(clip, found, self._options.style)
                     siglip = dict(zip(self._fingerprints, one.features, strict=True)).get(PUBLISHED_FINGERPRINT)
                     caption = ClipCaption.of(found, confidences, self._searcher.vocabulary, one.thumbnails, siglip)
+                    if confidences[0] > detailed_above:
+                        caption = replace(caption, detailed=self._in_detail(clip, detailed_above))
                     yield caption.with_movement(one.movement, tells_camera)
+
+    def _in_detail(self, clip: np.ndarray, least_confidence: float) -> str:
+        if self._options.style or style_token(_DETAILED) not in self._searcher.description.words:
+            return ""
+        (found,) = self._searcher.search([clip], replace(self._options, style=_DETAILED))
+        is_sure = self._searcher.confidences(clip, found[:1], _DETAILED)[0] > least_confidence
+        return self._searcher.vocabulary.decode(found[0].words) if is_sure else ""

@@ -1,5 +1,6 @@
 """From video files to sentences, with a model of ours or one from the Hub."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, Unpack
@@ -96,9 +97,13 @@ class VideoCaptioner:
             yield from ((video, caption) for caption in found.captions)
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
+        self,
+        clips: Iterable[tuple[Clip, int]],
+        explained: bool = False,
+        measured: bool = False,
+        detailed_above: float = math.inf,
     ) -> Iterator[ClipCaption | AbivirnetError]:
-        return self._captioner.caption_clips(clips, explained, measured)
+        return self._captioner.caption_clips(clips, explained, measured, detailed_above)
 
     def _only(self, video: Video, explained: bool) -> ClipCaption:
         with as_clip(video) as clip:

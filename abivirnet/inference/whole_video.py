@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, tee
@@ -18,7 +19,7 @@ from abivirnet.report.cues import Cue, as_sentence
 from abivirnet.report.embeddings import clip_embedding, packed, unpacked
 from abivirnet.report.pages import data_url
 from abivirnet.video.clip import Clip
-from abivirnet.video.scan import Advance, Scan
+from abivirnet.video.scan import Advance, Scan, Watcher
 from abivirnet.video.shots import LONGEST, SHORTEST_BLANK, Piece, cut_into_pieces, find_shots
 
 _BY_NEED_PER_SECOND = 0.6  # the frames to choose from. The bundled model was trained on 2 to 6 of a clip
@@ -31,19 +32,26 @@ class Incomplete(list[Cue]):
     """The cues of a video of which some part could not be read."""
 
 
+Describe = Callable[[VideoCaptioner, Path, Advance, float | None], list[Cue]]
+
+
 def describe_videos(
-    captioner: VideoCaptioner, videos: Sequence[Path], frames_per_second: float | None
+    captioner: VideoCaptioner, videos: Sequence[Path], describe: Describe, frames_per_second: float | None
 ) -> Iterator[list[Cue] | AbivirnetError]:
     """Each video's cues, or why it could not be read."""
     for video in videos:
-        with progress(None, f"Describing {video.name}", "s") as bar:
+        with showing_progress(video) as advance:
             try:
-                cues: list[Cue] | AbivirnetError = describe_video(
-                    captioner, video, partial(_show, bar), frames_per_second
-                )
+                cues: list[Cue] | AbivirnetError = describe(captioner, video, advance, frames_per_second)
             except AbivirnetError as error:
                 cues = error
         yield cues
+
+
+@contextmanager
+def showing_progress(video: Path) -> Iterator[Advance]:
+    with progress(None, f"Describing {video.name}", "s") as bar:
+        yield partial(_show, bar)
 
 
 def _show(bar: tqdm, seconds: float, length: float | None) -> None:
@@ -52,12 +60,17 @@ def _show(bar: tqdm, seconds: float, length: float | None) -> None:
 
 
 def describe_video(
-    captioner: VideoCaptioner, video: Path, advance: Advance, frames_per_second: float | None = None
+    captioner: VideoCaptioner,
+    video: Path,
+    advance: Advance,
+    frames_per_second: float | None = None,
+    watcher: Watcher | None = None,
+    detailed_above: float = math.inf,
 ) -> list[Cue]:
     """Pieces are captioned while the later ones are being found. `advance` is called often, and may raise to stop."""
-    scan = Scan(video, advance, keeps_frames=captioner.by_need)
+    scan = Scan(video, advance, captioner.by_need, watcher)
     pieces, to_read = tee(_pieces(scan, captioner, frames_per_second))
-    captioned = captioner.caption_clips((job for _, job in to_read), explained=True)
+    captioned = captioner.caption_clips((job for _, job in to_read), explained=True, detailed_above=detailed_above)
     results: list[tuple[Piece, Cue | AbivirnetError]] = []
     for result, (piece, _) in zip(captioned, pieces, strict=True):
         if isinstance(result, AbivirnetError):
@@ -68,7 +81,8 @@ def describe_video(
     if not results:
         log.warning(f"{video} is blank throughout, so it has no description.")
     faults = [(piece, result) for piece, result in results if not isinstance(result, Cue)]
-    cues = merge_cues((piece.shot, result) for piece, result in results if isinstance(result, Cue))
+    switches = {piece.start for piece, _ in results if piece.is_switch}
+    cues = merge_cues(((piece.shot, result) for piece, result in results if isinstance(result, Cue)), switches)
     if faults and not cues:
         raise faults[0][1]
     for piece, fault in faults:
@@ -112,16 +126,21 @@ def _cue(piece: Piece, found: ClipCaption) -> Cue:
     picture = data_url(found.thumbnails[len(found.thumbnails) // 2].picture)
     caption, confidence = found.rated[0]
     embedding = b"" if found.embeddings is None else packed(clip_embedding(found.embeddings))
-    return Cue(piece.start, piece.end, as_sentence(caption), confidence, picture, embedding=embedding)
+    return Cue(
+        piece.start, piece.end, as_sentence(caption), confidence, picture, embedding=embedding, detailed=found.detailed
+    )
 
 
-def merge_cues(cues: Iterable[tuple[int, Cue]]) -> list[Cue]:
-    """Joins touching cues that say the same. Within a shot, that includes one that only says less than the other."""
+def merge_cues(cues: Iterable[tuple[int, Cue]], switches: Collection[float] = ()) -> list[Cue]:
+    """Joins touching cues that say the same. Within a shot, that includes one that only says less than the other.
+
+    Slides all get much the same sentence, so nothing is joined across the times in `switches`.
+    """
     merged: list[tuple[int, Cue]] = []
     for shot, cue in cues:
-        if merged and merged[-1][1].end == cue.start:
+        if merged and merged[-1][1].end == cue.start and cue.start not in switches:
             last_shot, last = merged[-1]
-            before, now = map(_content, (last.text, cue.text))
+            before, now = map(content_words, (last.text, cue.text))
             is_part = set(before) < set(now) or set(now) < set(before)
             if before == now or (shot == last_shot and is_part):
                 merged.pop()
@@ -139,5 +158,5 @@ def _mean_embedding(*cues: Cue) -> bytes:
     return packed(total / np.linalg.norm(total))
 
 
-def _content(sentence: str) -> list[str]:
+def content_words(sentence: str) -> list[str]:
     return [word for word in re.findall(r"\w+", sentence.lower()) if word not in _FILLERS]

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from abivirnet.base.files import PathLike
+from abivirnet.data.features.identity import frames_key
 from abivirnet.library.cues import find_cue, find_rival, read_cues, write_correction
-from abivirnet.library.database import Database
-from abivirnet.library.videos import Video, select_videos
+from abivirnet.library.database import Database, Library, is_library, library_folder
+from abivirnet.library.videos import Video, find_video, select_videos
 from abivirnet.migration.pages import uploaded_size
 from abivirnet.report.corrections_file import CorrectedCue, Original
 from abivirnet.report.cues import Correction, Cue
@@ -26,6 +29,15 @@ def all_corrections(database: Database) -> Iterator[CorrectedCue]:
             if cue.correction:
                 original = Original(cue.start, cue.end, cue.text, cue.confidence)
                 yield CorrectedCue(video.name, video.key, original, cue.correction)
+
+
+def corrected_cues_of(path: Path, library: PathLike | None) -> list[Cue]:
+    """None if the video is not in the library, or if there is no default library yet."""
+    if not (library or is_library(library_folder(None))):
+        return []
+    with Library.open(library).reading() as database:
+        video = find_video(database, frames_key(path))
+        return [cue for cue in read_cues(database, video.id, pictures=False) if cue.is_corrected] if video else []
 
 
 def corrected_videos(database: Database, condition: str = "TRUE") -> Iterator[Video]:

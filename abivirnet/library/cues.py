@@ -9,7 +9,7 @@ from typing import Any
 
 from abivirnet.library.database import Database
 from abivirnet.library.index import index_cues
-from abivirnet.report.cues import Correction, Cue
+from abivirnet.report.cues import Correction, Cue, corrected
 from abivirnet.report.pages import JPEG_URL
 
 COLUMNS = "start, end, text, confidence, correction"
@@ -57,12 +57,17 @@ def find_rival(database: Database, video: int, cue: Cue) -> Cue | None:
 def describe_anew(database: Database, video: int, described: Sequence[Cue]) -> None:
     """Corrected cues keep their times, and the model's new ones fill the rest."""
     earlier = read_cues(database, video)
-    corrected = [_with_sentence_of(described, cue) for cue in earlier if cue.is_corrected]
-    fresh = list(_around(corrected, described))
+    kept = [_with_sentence_of(described, cue) for cue in earlier if cue.is_corrected]
+    fresh = list(_around(kept, described))
     for undone in (cue for cue in earlier if cue.correction and not cue.is_corrected):
         if heir := _most_overlapping((cue for cue in fresh if not cue.correction), undone):
             fresh[fresh.index(heir)] = replace(heir, correction=undone.correction)
-    _replace(database, video, earlier, [*corrected, *fresh])
+    _replace(database, video, earlier, [*kept, *fresh])
+
+
+def with_corrections(kept: Sequence[Cue], described: Iterable[Cue]) -> list[Cue]:
+    """People's cues, and what is left of the model's around them."""
+    return corrected([*kept, *_around(kept, described)])
 
 
 def write_correction(database: Database, video: int, cue: Cue, rival: Cue | None = None) -> None:

@@ -10,6 +10,7 @@ from abivirnet.library.database import Database
 from abivirnet.library.likeness import Likeness, centred, commonness
 from abivirnet.library.signs import query_signs, signs_of
 from abivirnet.library.words import searchable, searchable_name
+from abivirnet.report.cues import caption_and_text
 from abivirnet.report.embeddings import unpacked
 
 _CANDIDATES = 6000
@@ -19,7 +20,7 @@ _LISTED = "(SELECT value FROM json_each(?))"
 
 class Words(NamedTuple):
     said: str  # by the model, unless a person has saved the cue
-    written: str  # by that person
+    written: str  # by that person, or on the screen
     name: str
 
 
@@ -33,8 +34,8 @@ def words_of(database: Database, cues: Sequence[int]) -> dict[int, Words]:
     )
     found = {}
     for cue, name, is_checked, said, written in rows:
-        texts = ("", searchable(written)) if is_checked else (searchable(said), "")
-        found[cue] = Words(*texts, searchable_name(name))
+        said, written = ("", written) if is_checked else caption_and_text(said)
+        found[cue] = Words(searchable(said), searchable(written), searchable_name(name))
     return found
 
 

@@ -7,6 +7,7 @@ from abivirnet.data.captions import Annotations
 from abivirnet.library.database import Library
 from abivirnet.library.listing import captioned_videos
 from abivirnet.library.videos import present_file
+from abivirnet.report.cues import caption_and_text
 
 _KEY_DIGITS = 16
 
@@ -22,7 +23,8 @@ def read_checked_cues(folder: Path) -> tuple[Annotations, dict[str, Path]]:
             if cues and (path := present_file(database, video)):
                 files[name] = path
                 for cue in cues:
-                    annotations.add_span(name, (cue.start, cue.end), cue.text)
+                    if caption := caption_and_text(cue.text)[0]:  # a captioner would learn to invent the text
+                        annotations.add_span(name, (cue.start, cue.end), caption)
             elif cues:
                 missing.append(video.name)
     if missing:

@@ -12,6 +12,8 @@ from pydantic import Field
 # SRT has no escapes. An invisible word joiner breaks up what a player would take for a tag, an entity or a time line.
 _SRT_MARKUP = re.compile(r"(?<=[<{\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)|(?<=\d:\d\d:)")
 _AFTER_A_SENTENCE = re.compile(r"(?<=\w\w\. )\w")  # and not after "p.m." or "U.S."
+_BETWEEN_SENTENCES = re.compile(r"(?<=[^\s.]{2}[.!?])(?<!\b[DM]r\.)(?<!\b(?:Ms|St)\.)(?<!Mrs\.) |(?<=\u3002)\s*")
+_TEXT_MARK = "Text: "
 
 # These limits are checked where corrections come in.
 Seconds = Annotated[float, Field(ge=0, lt=1e9, allow_inf_nan=False)]
@@ -43,6 +45,7 @@ class Cue:
     doubtful: bool | None = None
     embedding: bytes = field(default=b"", repr=False)  # see embeddings.py
     correction: Correction | None = field(default=None, repr=False)
+    detailed: str = field(default="", repr=False)  # another wording, for a narrator. It is not stored
 
     @property
     def is_corrected(self) -> bool:
@@ -86,6 +89,20 @@ def as_sentence(caption: str) -> str:
     return f"{text}\u3002" if re.search(r"[\u3040-\u30ff\u3400-\u9fff]$", text) else f"{text}."
 
 
+def sentences_of(text: str) -> list[str]:
+    return list(filter(None, _BETWEEN_SENTENCES.split(text)))
+
+
+def with_text(caption: str, on_screen: str) -> str:
+    """A cue's words. The text on screen is part of them, so it is shown, corrected and exported as they are."""
+    return f"{caption} {_TEXT_MARK}{on_screen}".lstrip() if on_screen else caption
+
+
+def caption_and_text(words: str) -> tuple[str, str]:
+    caption, _, on_screen = words.partition(_TEXT_MARK)
+    return caption.rstrip(), on_screen
+
+
 def vtt_lines(cues: Iterable[Cue]) -> Iterator[str]:
     yield from ("WEBVTT", "")
     for cue in corrected(cues):
@@ -113,8 +130,9 @@ def _one_line(text: str) -> str:
 
 
 def _times(cue: Cue, mark: str) -> str:
-    def clock(seconds: float) -> str:
-        whole, milliseconds = divmod(round(seconds * 1000), 1000)
-        return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{mark}{milliseconds:03}"
+    return f"{clock(cue.start, mark)} --> {clock(cue.end, mark)}"
 
-    return f"{clock(cue.start)} --> {clock(cue.end)}"
+
+def clock(seconds: float, mark: str = ".") -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{mark}{milliseconds:03}"

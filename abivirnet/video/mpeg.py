@@ -27,6 +27,11 @@ def is_mpeg(stream: av.VideoStream) -> bool:
     return stream.container.format.name in ("mpeg", "mpegts")
 
 
+def is_joined(path: Path) -> bool:
+    with open_video(path) as stream:
+        return is_mpeg(stream) and any(keyframe.shift for keyframe in keyframes_of(path))
+
+
 def mpeg_packets(stream: av.VideoStream, path: Path, start: float) -> Iterator[av.Packet]:
     """From a keyframe before the tick `start`, with times that run on across any joins."""
     keyframes = keyframes_of(path)
@@ -37,9 +42,9 @@ def mpeg_packets(stream: av.VideoStream, path: Path, start: float) -> Iterator[a
         assert isinstance(stream.container, av.container.InputContainer)
         stream.container.seek(keyframes[before].position, unsupported_byte_offset=True)
         shift = keyframes[before].shift
-    is_joined = any(keyframe.shift for keyframe in keyframes)
+    has_joins = any(keyframe.shift for keyframe in keyframes)
     for packet, _ in _retimed(stream, shift):
-        if is_joined:
+        if has_joins:
             packet.is_corrupt = False  # as the demuxer marks the packet before a join
         yield packet
 

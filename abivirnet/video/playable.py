@@ -17,7 +17,7 @@ from abivirnet.video.clip import Clip, Span
 from abivirnet.video.container import open_video, timed_frames, video_streams
 from abivirnet.video.display import Display
 from abivirnet.video.packets import decode_all, no_frames
-from abivirnet.video.sound import SAMPLE_RATE, stereo_samples
+from abivirnet.video.sound import SAMPLE_RATE, encoded, stereo_samples
 
 # What every current browser plays, in each kind of file. Safari plays AV1 only on recent hardware.
 _MP4 = {"h264", "vp9", "aac", "mp3", "opus", "flac"}
@@ -144,12 +144,4 @@ def _sound(clip: Clip, output: av.container.OutputContainer, quality: _Quality) 
         return
     stream = output.add_stream("aac", SAMPLE_RATE, layout="stereo")
     stream.codec_context.bit_rate = quality.sound_bit_rate
-    written = 0
-    for samples in chain([first], pieces):
-        frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
-        frame.sample_rate = SAMPLE_RATE
-        frame.time_base = Fraction(1, SAMPLE_RATE)
-        frame.pts = written
-        written += frame.samples
-        yield from ((written / SAMPLE_RATE, packet) for packet in stream.encode(frame))
-    yield from ((written / SAMPLE_RATE, packet) for packet in stream.encode())
+    yield from encoded(stream, chain([first], pieces))

@@ -4,15 +4,16 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import av
 import numpy as np
 
 from abivirnet.video.blanks import is_blank
 from abivirnet.video.clip import Clip, Span
-from abivirnet.video.container import header_seconds, open_video, stored_size, timed_frames
+from abivirnet.video.container import header_seconds, open_video, stated_seconds, stored_size, timed_frames
 from abivirnet.video.display import Display
+from abivirnet.video.mpeg import is_joined
 from abivirnet.video.packets import decode_all
 from abivirnet.video.sampling import middles
 from abivirnet.video.sizes import is_large
@@ -34,11 +35,29 @@ class Glance(NamedTuple):
     picture: np.ndarray | None
 
 
+class Watcher(Protocol):
+    """Whatever else wants the frames, so that they are decoded once."""
+
+    def see(self, stream: av.VideoStream, start: float, frame: av.VideoFrame) -> None: ...
+
+    def advance(self, until: float) -> None:
+        """The last frame was on screen until then."""
+
+
+def seconds_of(path: Path) -> float:
+    """A video's length. It is decoded if its header does not tell."""
+    stated = None if is_joined(path) else stated_seconds(path)
+    return stated or max((glance.end for glance in Scan(path).glances()), default=0)
+
+
 class Scan:
     """With `keeps_frames`, it holds two a second of what it has lately passed, so that they are not decoded twice."""
 
-    def __init__(self, path: Path, advance: Advance = lambda *_: None, keeps_frames: bool = False) -> None:
+    def __init__(
+        self, path: Path, advance: Advance = lambda *_: None, keeps_frames: bool = False, watcher: Watcher | None = None
+    ) -> None:
         self.path = path
+        self._watcher = watcher
         self._advance = advance
         self._length: float | None = None
         self._first = math.inf
@@ -67,6 +86,8 @@ class Scan:
             for start, end, frame in timed_frames(stream, decode_all(stream, Clip(self.path), warn=True)):
                 self._first = min(self._first, start)
                 self._reached = end
+                if self._watcher:
+                    self._watcher.see(stream, start, frame)
                 picture = None
                 if start >= looked + _GLANCE_GAP:
                     looked = start
@@ -74,6 +95,8 @@ class Scan:
                     self._keep(start, frame, larger)
                     self.report()
                 yield Glance(start, end, picture)
+            if self._watcher:
+                self._watcher.advance(self._reached)
 
     def frames(self, span: Span, count: int) -> np.ndarray | None:
         """Those nearest the middles of `count` equal parts of the span. None unless it holds enough of them."""

@@ -13,6 +13,7 @@ from abivirnet.video.blanks import is_blank
 from abivirnet.video.clip import Clip
 from abivirnet.video.packets import no_frames
 from abivirnet.video.scan import Scan
+from abivirnet.video.switches import with_switches
 
 SHORTEST = 1.5  # seconds, as are the next two
 LONGEST = 15.0
@@ -23,6 +24,7 @@ class Piece(NamedTuple):
     start: float
     end: float
     shot: int  # the pieces of one long shot share it
+    is_switch: bool = False  # it begins with a new slide, or with a cut in part of the frame
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Shot:
     end: float
     blank: bool
     colours: np.ndarray = field(default_factory=lambda: np.zeros(64))  # a histogram over its frames
+    is_switch: bool = False
 
     @property
     def seconds(self) -> float:
@@ -40,6 +43,8 @@ class Shot:
         return float(np.minimum(*(shot.colours / max(shot.colours.sum(), 1) for shot in (self, other))).sum())
 
     def absorb(self, other: "Shot") -> None:
+        if other.start < self.start:
+            self.is_switch |= other.is_switch
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)
         self.colours = self.colours + other.colours
 
@@ -50,7 +55,7 @@ def find_shots(scan: Scan) -> Iterator[Shot]:
     for is_cut, moment in _moments(scan):
         if shot is None:
             shot = moment
-        elif is_cut or moment.blank != shot.blank:
+        elif is_cut or moment.is_switch or moment.blank != shot.blank:
             shot.end = moment.start
             yield shot
             shot = moment
@@ -69,13 +74,13 @@ def _moments(scan: Scan) -> Iterator[tuple[bool, Shot]]:
     waiting: deque[tuple[int, Shot]] = deque()  # the detector reports a cut a few pictures late
     cuts: set[int] = set()
     numbers = count()
-    for start, end, picture in scan.glances():
+    for (start, end, picture), is_switch in with_switches(scan.glances()):
         if picture is None:
             waiting[-1][1].end = end
             continue
         number = next(numbers)
         cuts.update(cut.frame_num for cut in detector.process_frame(FrameTimecode(number, 1.0), picture))
-        waiting.append((number, Shot(start, end, is_blank(picture), _colours(picture))))
+        waiting.append((number, Shot(start, end, is_blank(picture), _colours(picture), is_switch)))
         if len(waiting) > detector.event_buffer_length:
             number, moment = waiting.popleft()
             yield number in cuts, moment
@@ -91,7 +96,9 @@ def cut_into_pieces(shots: Iterable[Shot]) -> Iterator[Piece]:
     runs = (_joined(shot for _, shot in run) for _, run in groupby(_between_blanks(shots), key=lambda pair: pair[0]))
     for number, shot in enumerate(chain.from_iterable(runs)):
         bounds = np.linspace(shot.start, shot.end, math.ceil(shot.seconds / LONGEST) + 1).round(3).tolist()
-        yield from (Piece(start, end, number) for start, end in pairwise(bounds) if end > start)
+        for start, end in pairwise(bounds):
+            if end > start:
+                yield Piece(start, end, number, shot.is_switch and start == bounds[0])
 
 
 def _between_blanks(shots: Iterable[Shot]) -> Iterator[tuple[int, Shot]]:

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from abivirnet.backbones.downloads import first_cause
+from abivirnet.backbones.downloads import hub_file
 from abivirnet.base.files import PathLike
-from abivirnet.base.messages import AbivirnetError, log
+from abivirnet.base.messages import AbivirnetError
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"  # pinned, so trained models always meet the same weights
@@ -22,19 +22,11 @@ def siglip_file(name: str, folder: PathLike | None) -> Path:
         if Path(folder).is_dir():
             return Path(folder, name)
         return Path(folder) if name == WEIGHTS_FILE else Path(folder).with_name(name)
-    import huggingface_hub
-
-    cached = huggingface_hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
-    if isinstance(cached, str):
-        return Path(cached)
-    log.info(f"Downloading {name} of {REPOSITORY}. This happens once.")
-    try:
-        return Path(huggingface_hub.hf_hub_download(REPOSITORY, name, revision=REVISION))
-    except Exception as error:  # the client raises its HTTP library's errors as well as its own
-        raise AbivirnetError(
-            f"Could not download SigLIP ({first_cause(error)}). Get {name} from https://huggingface.co/{REPOSITORY}, "
-            "put it in a folder, and give that folder in BACKBONE_WEIGHTS (--weights for `abivirnet caption`)."
-        ) from None
+    fix = (
+        f"Get it from https://huggingface.co/{REPOSITORY}, put it in a folder, and give that folder in "
+        "BACKBONE_WEIGHTS (--weights for `abivirnet caption`)."
+    )
+    return hub_file(REPOSITORY, name, fix, REVISION)
 
 
 def read_siglip_weights(

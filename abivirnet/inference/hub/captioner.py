@@ -43,7 +43,11 @@ class HubCaptioner:
         self._one_sentence = one_sentence
 
     def caption_clips(
-        self, clips: Iterable[tuple[Clip, int]], explained: bool = False, measured: bool = False
+        self,
+        clips: Iterable[tuple[Clip, int]],
+        explained: bool = False,
+        measured: bool = False,
+        detailed_above: float = math.inf,
     ) -> Iterator[ClipCaption | AbivirnetError]:
         for (clip, _), shown in decode_ahead(clips, lambda job: _read(*job, explained, measured)):
             if isinstance(shown, AbivirnetError):

@@ -18,7 +18,11 @@ def whole_sentences(answer: str, is_cut_off: bool) -> str:
     return whole[0] if is_cut_off and whole else text
 
 
+def without_lead_in(sentence: str) -> str:
+    return _LEAD_IN.sub("", sentence)
+
+
 def first_sentence(answer: str, is_cut_off: bool = False) -> str:
     """Without "The video shows". One that was cut off ends at its last comma."""
-    sentence, *rest = re.split(r"[.!?](?:\s|$)", _LEAD_IN.sub("", " ".join(answer.split())), maxsplit=1)
+    sentence, *rest = re.split(r"[.!?](?:\s|$)", without_lead_in(" ".join(answer.split())), maxsplit=1)
     return sentence.rsplit(",", 1)[0] if is_cut_off and not rest else sentence
