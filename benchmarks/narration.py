@@ -65,7 +65,7 @@ def check_script(programme: Programme, lines: list[Line]) -> Counter:
 
 def check_mix(whisper, path: Path, lines: list[Line]) -> Counter:
     """Whisper hears the whole mix, dialogue and music too, in its windows of 30 s. They are cut between lines."""
-    sound = np.hstack(list(Track(2, 2).samples(path, 16_000, "mono")))[0]
+    sound = np.hstack(list(Track(1, 2).samples(path, 16_000, "mono")))[0]
     heard = []
     start = 0.0
     while start < len(sound) / 16_000 - 0.5:

@@ -17,7 +17,6 @@ from abivirnet.inference.trained_models import BUNDLED, Models
 from abivirnet.inference.video_captioner import CaptionerKeywords, captioner_loader
 from abivirnet.inference.whole_video import showing_progress
 from abivirnet.library.corrections import corrected_cues_of
-from abivirnet.library.cues import with_corrections
 from abivirnet.narration import check_extra
 from abivirnet.narration.gaps import Gaps
 from abivirnet.narration.loudness import RATE
@@ -64,10 +63,10 @@ def narrate(
     edited = read_script(Path(script)) if script else None
     load_captioner = captioner_loader(model, options)
     track = main_track(video)
-    speech = read_dialogue(Path(dialogue)) if dialogue else hear_speech(video, track)
     with scratch_path(Path(gettempdir()), "abivirnet-voice-") as folder:
         folder.mkdir(mode=0o700)
         speaker = Voice(voice, rate, folder)
+        speech = read_dialogue(Path(dialogue)) if dialogue else hear_speech(video, track)
         if edited:
             written = Script([Line(*one.span, one.text) for one in edited], [])
             places = [f"{script}, line {one.line}" for one in edited]
@@ -76,8 +75,7 @@ def narrate(
             _check_for_gaps(video, speech, seconds, extended)
             corrections = corrected_cues_of(video, library)
             with showing_progress(video) as advance:
-                scenes, unread = see_scenes(load_captioner(), video, advance, speech, detailed_above=DETAILED_ABOVE)
-            scenes = with_corrections(corrections, scenes)
+                scenes, unread = see_scenes(load_captioner(), video, advance, speech, None, DETAILED_ABOVE, corrections)
             lines, omissions = write_script(scenes, speech, seconds, speaker, min_confidence, extended)
             written = Script(lines, sorted(omissions + unread))
         if output.suffix.lower() == ".vtt":

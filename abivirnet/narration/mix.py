@@ -65,7 +65,7 @@ def mix(
 ) -> Iterator[np.ndarray]:
     layout = layout_of(track)
     loudness = measure(in_blocks(track.samples(path, RATE, layout), RATE) if track else (), layout)
-    spoken = (_spoken(line, voice, timeline, loudness) for line in lines)
+    spoken = (_spoken(line, voice, timeline.delay_of_line(number), loudness) for number, line in enumerate(lines))
     return limited(_mixed(in_blocks(programme(path, track, seconds, timeline), RATE), spoken, layout), layout)
 
 
@@ -76,20 +76,23 @@ def _padded(pieces: Iterable[np.ndarray], channels: int, length: int) -> Iterato
     yield from silence(channels, length)
 
 
-def _spoken(line: Line, voice: Voice, timeline: Timeline, programme: Loudness) -> _Spoken:
-    resampler = av.AudioResampler("fltp", "mono", RATE)
-    frames = chain(as_frames([voice.say(line.text)[None]], voice.sample_rate, "mono"), [None])
-    sound = np.hstack(
-        [np.zeros((1, 1), "float32"), *(one.to_ndarray() for frame in frames for one in resampler.resample(frame))]
-    )
+def _spoken(line: Line, voice: Voice, delay: float, programme: Loudness) -> _Spoken:
+    sound = _at_mix_rate(voice.say(line.text), voice.sample_rate)
     wanted = min(max(programme.whole, _QUIETEST_VOICE), _LOUDEST_VOICE)
     if programme.whole < _NEARLY_SILENT:
         wanted = _VOICE_ALONE
     own = measure([np.tile(sound, 3)], "mono").whole  # a word alone is too short to measure
     behind = programme.loudest(line.start, line.start + sound.shape[1] / RATE)
     lowering = max(behind + _UNDER_THE_VOICE - wanted, _LEAST_LOWERING)
-    first = round((line.start + timeline.delay(line.start)) * RATE)
+    first = round((line.start + delay) * RATE)
     return _Spoken(first, sound[0] * (_gain(wanted - own) if own > SILENCE else 0), _gain(-lowering))
+
+
+def _at_mix_rate(sound: np.ndarray, rate: int) -> np.ndarray:
+    resampler = av.AudioResampler("fltp", "mono", RATE)
+    frames = chain(as_frames([sound[None]], rate, "mono"), [None])
+    pieces = [one.to_ndarray() for frame in frames for one in resampler.resample(frame)]
+    return np.hstack(pieces or [np.zeros((1, 1), "float32")])
 
 
 def _gain(decibels: float) -> float:

@@ -26,6 +26,7 @@ _LEAST_HEIGHT = 0.025  # of the picture's
 _AROUND_STROKES = 0.06  # the same
 _NARROW_BAND = 0.3  # the same
 _PLAIN_SHARE = 0.9  # of a card, outside its text
+_STILL_PLAIN_SHARE = 0.8  # less, since new text may not have been found yet
 _PLAIN_SHARE_OF_PAGE = 0.7
 
 
@@ -58,6 +59,7 @@ class TextLine:
     text: str
     box: Box
     is_on_card: bool  # there is nothing else in the picture
+    card_end: float = math.inf  # when something else came into it
 
 
 class _Showing(NamedTuple):
@@ -121,6 +123,10 @@ class TextWatcher:
             self._showing = [one for one in self._showing if one is not ended]
             ended.box.of(self._known)[:] = False
             ended.box.of(steady)[:] = False  # what replaces it may share some strokes with it
+        on_cards = [one.line for one in self._showing if one.line.is_on_card and one.line.card_end > seconds]
+        if on_cards and not _is_plain_around([one.box for one in self._showing], contrast, _STILL_PLAIN_SHARE):
+            for line in on_cards:
+                line.card_end = seconds - STEP / 2
         is_known = self._known & (cv2.absdiff(grey, self._searched) <= _CHANGED)
         if not (band := _band_of_new_strokes(steady & ~is_known, edges)):
             return
@@ -134,7 +140,7 @@ class TextWatcher:
             is_still = np.count_nonzero(box.of(steady)) > 0.5 * np.count_nonzero(box.of(edges))
             if not is_still:
                 box.of(self._known)[:] = False  # it may be fading in
-            elif not self._is_read(box) and (text := _read(box.of(picture))):
+            elif not self._is_read(box) and (text := _read(box.of(picture), is_on_card)):
                 line = self._line(TextLine(seconds - STEP, seconds, text, box, is_on_card))
                 self._showing.append(_Showing(line, box, box.of(grey).copy(), box.of(steady).copy()))
 
@@ -174,11 +180,11 @@ def _band_of_new_strokes(fresh: np.ndarray, edges: np.ndarray) -> Box | None:
     return Box(0, max(first - _AROUND_STROKES, 0), 1, min(last + _AROUND_STROKES, 1))
 
 
-def _is_plain_around(boxes: list[Box], contrast: np.ndarray) -> bool:
+def _is_plain_around(boxes: list[Box], contrast: np.ndarray, share: float = _PLAIN_SHARE) -> bool:
     is_outside = np.ones(contrast.shape, bool)
     for box in boxes:
         box.of(is_outside)[:] = False
-    return bool(np.sum(contrast[is_outside] < _PLAIN) >= _PLAIN_SHARE * np.sum(is_outside))
+    return bool(np.sum(contrast[is_outside] < _PLAIN) >= share * np.sum(is_outside))
 
 
 def letters(text: str) -> str:
@@ -201,12 +207,11 @@ def _find_boxes(picture: np.ndarray, band: Box) -> list[Box]:
     return boxes
 
 
-def _read(line: np.ndarray) -> str:
-    """Nothing, unless it is sure of two letters or more."""
+def _read(line: np.ndarray, is_on_card: bool) -> str:
+    """Nothing, unless it is sure. In footage, many a shape passes for one character."""
     found = _engine()(line[..., ::-1], use_det=False, use_rec=True)
-    if not getattr(found, "txts", None) or found.scores[0] < _LEAST_SCORE or len(letters(found.txts[0])) < 2:
-        return ""
-    return " ".join(found.txts[0].split())
+    text = " ".join(found.txts[0].split()) if getattr(found, "txts", None) else ""
+    return text if letters(text) and found.scores[0] >= _LEAST_SCORE and (is_on_card or len(text) > 1) else ""
 
 
 @cache

@@ -19,6 +19,7 @@ _TOLERANCE = 0.05  # seconds that a line may be too long
 class Pause(NamedTuple):
     at: float  # in the video as it was given
     seconds: float
+    line: int  # the number of the one that it waits for
 
 
 class Timeline:
@@ -27,10 +28,15 @@ class Timeline:
     def __init__(self, pauses: Sequence[Pause] = ()) -> None:
         self.pauses = pauses
         self._times = [pause.at for pause in pauses]
+        self._lines = [pause.line for pause in pauses]
         self._delays = [0.0, *accumulate(pause.seconds for pause in pauses)]
 
     def delay(self, seconds: float) -> float:
         return self._delays[bisect_left(self._times, seconds)]
+
+    def delay_of_line(self, number: int) -> float:
+        """Not by its time, at which both the last line's pause and its own may be."""
+        return self._delays[bisect_left(self._lines, number)]
 
 
 def check_fit(
@@ -41,6 +47,8 @@ def check_fit(
     for line, place, (room, cause) in zip(lines, places, _rooms(lines, speech, seconds), strict=True):
         if line.start >= seconds:
             faults.append(f"{place} starts after the video's end at {clock(seconds)}")
+        elif not voice.can_read(line.text):
+            faults.append(f"{place} is in an alphabet that needs another --voice")
         elif not extended and (needed := voice.seconds(line.text)) > room + _TOLERANCE:
             quoted = textwrap.shorten(line.text, 60, placeholder="...")
             faults.append(f'{place} takes {needed:.1f} s, but {cause} after {room:.1f} s: "{quoted}"')
@@ -54,10 +62,10 @@ def check_fit(
 def timeline_for(lines: Sequence[Line], voice: Voice, speech: Sequence[Speech], seconds: float) -> Timeline:
     """For an extended description. The video waits at a line's end time, or sooner if someone speaks."""
     pauses = []
-    for line, (room, _) in zip(lines, _rooms(lines, speech, seconds), strict=True):
+    for number, (line, (room, _)) in enumerate(zip(lines, _rooms(lines, speech, seconds), strict=True)):
         given = min(room, line.end - line.start)
         if (needed := voice.seconds(line.text)) > given + _TOLERANCE:
-            pauses.append(Pause(line.start + given, needed - given + MARGIN))
+            pauses.append(Pause(line.start + given, needed - given + MARGIN, number))
     return Timeline(pauses)
 
 

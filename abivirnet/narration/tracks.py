@@ -17,6 +17,7 @@ from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.narration.loudness import RATE
 from abivirnet.narration.mix import layout_of, programme
 from abivirnet.narration.timing import Timeline
+from abivirnet.report.pages import as_valid_text
 from abivirnet.video.container import open_video
 from abivirnet.video.mpeg import is_joined
 from abivirnet.video.sound import Track, encoded
@@ -71,22 +72,23 @@ def write_video(
     kind = VIDEO_FILES[target.suffix.lower()]
     with open_video(video) as picture, _refusing(video, target), _output(target, kind) as output:
         source = picture.container
-        copies = {}
+        streams = _copied_streams(source)
+        copies = {stream.index: _copy(output, stream) for stream in streams if stream.type == "video"}
+        described = _new_sound(output, kind, layout_of(track))  # before the others, since browsers play the first
+        described.disposition = _DESCRIPTION
+        described.metadata.update(title=_TITLE, handler_name=_TITLE)
+        if track and (language := source.streams[track.stream].language):
+            described.metadata["language"] = language
         anew = []
-        for stream in _copied_streams(source):
+        for stream in streams:
             if stream.type == "audio" and timeline.pauses:  # a gap between packets is not played as silence
                 other = Track(stream.index, stream.channels)
                 sound = _new_sound(output, kind, layout_of(other))
                 _label_like(sound, stream)
                 anew.append(encoded(sound, programme(video, other, seconds, timeline)))
-            else:
+            elif stream.type != "video":
                 copies[stream.index] = _copy(output, stream)
-        described = _new_sound(output, kind, layout_of(track))
-        described.disposition = _DESCRIPTION
-        described.metadata.update(title=_TITLE, handler_name=_TITLE)
-        if track and (language := source.streams[track.stream].language):
-            described.metadata["language"] = language
-        output.metadata.update(source.metadata)
+        output.metadata.update(_tags(source))
         output.set_chapters([_delayed(chapter, source, timeline) for chapter in source.chapters()])
         _report_data_tracks(video, source)
         tracks = _copied(source, copies, timeline), encoded(described, mix), *anew
@@ -135,8 +137,14 @@ def _copy(output: OutputContainer, stream: Any) -> Stream:
 
 
 def _label_like(copy: Any, stream: Any) -> None:
-    copy.metadata.update(stream.metadata)
+    tags = _tags(stream)
+    copy.metadata.update({"title": tags.pop("name")} | tags if "name" in tags else tags)  # as MP4 gives a title back
     copy.disposition = stream.disposition & ~Disposition.default if stream.type == "audio" else stream.disposition
+
+
+def _tags(owner: Any) -> dict[str, str]:
+    """Old files have some that are not UTF-8."""
+    return {as_valid_text(name): as_valid_text(value) for name, value in owner.metadata.items()}
 
 
 def _start_of(source: InputContainer) -> float:
@@ -155,7 +163,7 @@ def _copied(source: Any, copies: dict[int, Stream], timeline: Timeline) -> Timed
         for packet in source.demux():
             if packet.size and packet.stream.index in copies:
                 base = packet.time_base
-                if packet.pts is not None and packet.duration and packet.stream.type == "subtitle":
+                if packet.pts is not None and packet.duration and packet.stream.type != "audio":
                     packet.duration = moved(packet.pts + packet.duration, base) - moved(packet.pts, base)
                 packet.pts = None if packet.pts is None else moved(packet.pts, base)
                 packet.dts = None if packet.dts is None else moved(packet.dts, base)

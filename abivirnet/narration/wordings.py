@@ -9,19 +9,24 @@ from abivirnet.report.cues import as_sentence, sentences_of
 _SETTING = re.compile(
     r"(.*?\b(?:is|are) \w+ing\b.*?),? ((?:in|on|at|beside|near|under|behind|with|while) (?:an?|the|front of) .*)"
 )
-_NEEDS_ITS_PLACE = re.compile(r"\b(?:looking|pointing|staring|putting|placing|leaning|playing|working|lying|sitting)$")
+# An action stands without its setting if it has an object, or one of these verbs. "Getting in a car" does not.
+_STANDS_ALONE = re.compile(
+    r"\b(?:is|are) (?:(?!putting|placing|setting)\w+ing (?:an?|the|some) .+"
+    r"|(?:cook|danc|eat|fly|jump|laugh|read|runn|sing|sleep|smil|speak|swimm|talk|walk|wav)ing)$"
+)
 
 
 def wordings(caption: str, detailed: str, last: str) -> list[str]:
-    """`last` is the caption of the scene that was last described. There are none if this one adds nothing to it."""
-    if set(content_words(caption)) <= set(content_words(last)):
+    """`last` is what was last told of a scene. There are none if this one adds nothing to it."""
+    rest_of_last = iter(content_words(last))
+    if all(word in rest_of_last for word in content_words(caption)):  # in the same order
         return []
     sentences = [as_sentence(without_lead_in(sentence)) for sentence in sentences_of(caption)]
     action, setting = _action_and_setting(sentences[0])
     last_action, last_setting = map(content_words, _action_and_setting(last))
     if len(sentences) == 1 and setting:
         if content_words(action) == last_action:
-            return [as_sentence(f"now {setting}")]
+            return [as_sentence(f"now {setting}" if last_setting else setting)]
         if content_words(setting) == last_setting:
             return [as_sentence(action)]
     found = [
@@ -36,7 +41,7 @@ def _action_and_setting(sentence: str) -> tuple[str, str]:
     """As in "A man is singing" and "on a stage"."""
     bare = sentence.rstrip(".")
     parts = _SETTING.fullmatch(bare)
-    return (parts[1], parts[2]) if parts and not _NEEDS_ITS_PLACE.search(parts[1]) else (bare, "")
+    return (parts[1], parts[2]) if parts and _STANDS_ALONE.search(parts[1]) else (bare, "")
 
 
 def _agreeing_part(detailed: str, caption: str) -> str:

@@ -65,9 +65,10 @@ class _Writer:
         scene = self._scenes[number]
         if not (sentences := self._sentences_on_screen(scene)):
             return
-        places = self._places(number, _REACH_OF_CARDS if _is_card(scene) else _REACH)
+        places = self._places(number, _REACH_OF_CARDS if _is_card(scene) else _REACH, math.inf)
         for place in places:
-            if (place.distance <= 0 or len(sentences) == 1) and self._say(number, _as_text(sentences), place):
+            is_better_than_parts = place.distance <= 0 or place.is_early or len(sentences) == 1
+            if is_better_than_parts and self._say(number, _as_text(sentences), place):
                 return
         for place in (place for place in places if not place.is_early):
             count = 0
@@ -83,12 +84,14 @@ class _Writer:
         scene = self._scenes[number]
         if not (choices := self._wordings(scene)):
             return
-        for place in self._places(number, _REACH):
+        for place in self._places(number, _REACH, scene.end):
             start, end = place.gap
             end = end - _USUAL_LINE if start >= scene.end else min(end, scene.end + _OVERRUN)  # the next needs room too
-            if any(self._say(number, wording, place._replace(gap=Gap(start, end))) for wording in choices):
-                self._last_caption = _caption(scene)
-                return
+            for wording in choices:
+                if self._say(number, wording, place._replace(gap=Gap(start, end))):
+                    is_cut_short = wording != choices[0] and len(wording) < len(_caption(scene))
+                    self._last_caption = wording if is_cut_short else _caption(scene)
+                    return
         self._omit(scene, _caption(scene), _NO_GAP)
 
     def say_everything(self, number: int, breaths: Gaps) -> None:
@@ -109,10 +112,13 @@ class _Writer:
         end = max(min(end, start + needed), start + _ROUNDING)
         self.lines[number].append(Line(_rounded_up(start), _rounded_up(end), text))
 
-    def _places(self, number: int, reach: float) -> list[_Place]:
-        """The scene's own gaps, and then the nearest others, so far as scenes are still told in their order."""
+    def _places(self, number: int, reach: float, waits_until: float) -> list[_Place]:
+        """The scene's own gaps, and then the nearest others, so far as scenes are still told in their order.
+
+        It does not wait for an earlier card that is read later than `waits_until`.
+        """
         scene = self._scenes[number]
-        earlier = next(filter(None, reversed(self.lines[:number])), [])
+        earlier = (line for lines in self.lines[:number] for line in lines if line.start < waits_until)
         later = next(filter(None, self.lines[number + 1 :]), [])
         earliest = max([scene.start - _REACH, *(line.end for line in earlier)])
         latest = min([scene.end + reach, *(line.start for line in later)])
@@ -138,7 +144,7 @@ class _Writer:
         if not (caption := _caption(scene)):
             return []
         if scene.is_corrected:  # a person's words are not changed
-            return [caption]
+            return [] if caption == self._last_caption else [caption]
         if scene.confidence < self._min_confidence:
             self._omit(scene, caption, "the model doubts it")
             return []

@@ -9,9 +9,9 @@ import numpy as np
 from abivirnet.video.scan import Glance
 
 _CELLS = (16, 9)
-_ROWS_ABOVE_SUBTITLES = 7
+_ROWS_ABOVE_SUBTITLES = 6
 _FEWEST_CELLS = 4
-_MOST_CELLS = 86  # a cut in more of the frame is the shot detector's to find
+_MOST_CELLS = 86  # a cut in more of a moving picture is the shot detector's to find
 _CALM_SECONDS = 1.1  # so that video of one frame a second is not all cuts
 _LONGEST_TRANSITION = 1.5  # seconds
 # A cell's change is the mean difference of its pixels, from 0 to 255.
@@ -44,9 +44,10 @@ def with_switches(glances: Iterable[Glance]) -> Iterator[tuple[Glance, bool]]:
 
 
 def _is_sudden(change: np.ndarray, around: list[np.ndarray]) -> bool:
-    movement = np.max(around, axis=0) if around else 0
+    movement = np.max(around, axis=0) if around else np.zeros_like(change)
     stands_out = change > _TIMES_THE_MOVEMENT * movement + _VISIBLE
-    return _count(stands_out) >= _FEWEST_CELLS and int(np.sum(change > _VISIBLE)) <= _MOST_CELLS
+    is_ours = np.sum(change > _VISIBLE) <= _MOST_CELLS or np.sum(movement < _STILL) > _MOST_CELLS
+    return bool(is_ours) and _count(stands_out) >= _FEWEST_CELLS
 
 
 def _is_still(changes: list[np.ndarray]) -> bool:

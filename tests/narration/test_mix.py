@@ -94,11 +94,11 @@ def test_the_other_tracks_are_kept_and_the_description_is_the_default(extension,
     output = narrated(film, f"out.{extension}", lines, extended=extended)
     pause = 1 if extended else 0
     assert packets(output, video=0) == packets(film, video=0)
-    assert extended or all(packets(output, audio=track) == packets(film, audio=track) for track in (0, 1))
-    for track in (1, 2):
+    assert extended or all(packets(output, audio=track + 1) == packets(film, audio=track) for track in (0, 1))
+    for track in (0, 2):
         assert heard(sound_of(output, track)[0], BEEP)[:2] == pytest.approx([4 + pause, 4.5 + pause], abs=0.03)
     with av.open(output) as written:
-        *others, described = written.streams.audio
+        described, *others = written.streams.audio
         assert [bool(track.disposition & Disposition.default) for track in others] == [False, False]
         assert described.disposition & Disposition.default and described.disposition & Disposition.visual_impaired
         assert (others[1].language, described.language, written.metadata["title"]) == ("deu", "deu", "A film")
@@ -158,6 +158,7 @@ def test_every_line_that_does_not_fit_is_named_and_nothing_is_written():
         (3.2, 4, "over"),
         (5.5, 6, FOUR_WORDS),
         (7, 8, "late"),
+        (4.5, 5, "\u4f60\u597d"),
     ]
     with pytest.raises(AbivirnetError) as refusal:
         narrated(write_film("f.mp4"), "out.mp4", lines)
@@ -165,6 +166,7 @@ def test_every_line_that_does_not_fit_is_named_and_nothing_is_written():
         f'  s.vtt, line 3 takes 1.2 s, but the next line starts after 0.5 s: "{FOUR_WORDS}"',
         f'  s.vtt, line 9 takes 1.2 s, but someone speaks after 0.5 s: "{FOUR_WORDS}"',
         '  s.vtt, line 12 takes 0.3 s, but someone speaks after 0.0 s: "over"',
+        "  s.vtt, line 21 is in an alphabet that needs another --voice",
         f'  s.vtt, line 15 takes 1.2 s, but the video ends after 0.5 s: "{FOUR_WORDS}"',
         "  s.vtt, line 18 starts after the video's end at 00:00:06.000",
     ]
@@ -185,3 +187,19 @@ def test_a_wrong_output_is_refused_even_with_overwrite(output, message):
     with pytest.raises(AbivirnetError, match=message):
         narrated("f.mp4", output, overwrite=True)
     assert Path("f.mp4").read_bytes() == before
+
+
+def test_extended_lines_that_touch_follow_each_other_and_the_last_frame_waits_too():
+    lines = [(1, 1.2, FOUR_WORDS), (1.2, 1.4, FOUR_WORDS), (5.9, 5.95, FOUR_WORDS)]
+    output = narrated(write_film("f.mp4"), "out.mp4", lines, extended=True)
+    assert heard(sound_of(output)[0], WHISTLE) == pytest.approx([1, 2.2, 2.4, 3.6, 8.3, 9.5], abs=0.03)
+    with av.open(output) as written:
+        (picture,) = written.streams.video
+        assert picture.duration * picture.time_base >= 9.5
+
+
+def test_tags_that_are_not_utf_8_do_not_stop_it():
+    film = write_film("f.mkv", prepare=lambda film: film.metadata.update(title="Caf#") or [])
+    film.write_bytes(film.read_bytes().replace(b"Caf#", b"Caf\xe9"))
+    with av.open(narrated(film, "out.mkv")) as written:
+        assert len(written.streams.audio) == 1

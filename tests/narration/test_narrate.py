@@ -12,10 +12,12 @@ from abivirnet.cli import main
 from abivirnet.narration.speech import hear_speech
 from abivirnet.narration.voice import DEFAULT_VOICE, Voice
 from abivirnet.report.cues import Cue
+from abivirnet.video.clip import Clip
 from abivirnet.video.sound import main_track
 from tests import libraries
+from tests.hub_stand_in import StandIn
 from tests.narrating import RATE, Whistler, page, sound_of, tone, write_cues, write_film
-from tests.support import SHARED, needs_shared, run_python, texture
+from tests.support import SHARED, needs_shared, numbered_frame, run_python, texture
 
 WORDS = "I never thought that we would get this far."
 
@@ -55,8 +57,8 @@ def test_a_film_is_scripted_edited_and_narrated(utterance, model, capsys):
     Path("script.vtt").write_text(f"WEBVTT\n\n{title}\n\n00:09.000 --> 00:10.000\nShe lifts an axe.\n")
     assert main(["narrate", "film.mp4", "--script", "script.vtt"]) == 0
     described = Path("film.described.mp4")
-    assert main_track(described).stream == 1  # so that narrating it again starts from the programme
-    speech = hear_speech(described, main_track(described)._replace(stream=2))
+    assert main_track(described).stream == 2  # so that narrating it again starts from the programme
+    speech = hear_speech(described, main_track(described)._replace(stream=1))
     assert [any(one.start < at < one.end for one in speech) for at in (1, 3, 5, 8, 9.5, 11.5)] == [1, 0, 1, 0, 1, 0]
     assert main(["narrate", "film.mp4", "--output", "script.vtt", "--model", model]) == 1
     assert "script.vtt has been edited" in capsys.readouterr().err
@@ -76,6 +78,35 @@ def test_the_librarys_corrections_are_said_as_they_are(model, monkeypatch):
     libraries.correct(library, "a.webm", cue, text="Grandmother is waving in a garden.")
     lines, _ = abivirnet.narrate("a.webm", "s.vtt", model, library=library.folder)
     assert lines[0].text == "Grandmother is waving in a garden."
+
+
+def test_deleting_a_cards_false_caption_keeps_its_text(model, monkeypatch):
+    monkeypatch.setattr("abivirnet.commands.narrate.Voice", Whistler)
+    write_film("a.mp4", [page([("THE WOODCUTTER", 240, 135, 34)], "black")] * 12, fps=4)
+    for text, expected in (("A woman cuts wood.", ["Text: THE WOODCUTTER."]), ("Text: THE WOODCUTTER.", [])):
+        library = libraries.fill({"a.mp4": [cue := Cue(0, 3, text, 0.5)]}, f"{len(expected)}.library")
+        libraries.correct(library, "a.mp4", cue, deleted=True)
+        assert [
+            line.text for line in abivirnet.narrate("a.mp4", "s.vtt", model, library=library.folder).lines
+        ] == expected
+
+
+def test_the_bundled_model_gives_its_detailed_wording_only_where_it_is_sure():
+    clip = Clip(write_film("a.mp4", [texture(1)] * 4))
+    detailed = abivirnet.VideoCaptioner(style="detailed").caption(clip.path)
+    captioner = abivirnet.VideoCaptioner()
+    sure, unsure = (next(captioner.caption_clips([(clip, 8)], detailed_above=least)) for least in (0, 0.999))
+    assert sure.detailed and detailed.startswith(sure.detailed) and not unsure.detailed
+
+
+def test_a_model_from_the_hub_loses_the_sentences_that_do_not_fit(monkeypatch):
+    monkeypatch.setattr("abivirnet.commands.narrate.Voice", Whistler)
+    StandIn(monkeypatch)
+    for frames, expected in ((50, 'A card with "49". It has black and white bars.'), (25, 'A card with "49".')):
+        (line,), _ = abivirnet.narrate(
+            write_film(f"{frames}.mp4", [numbered_frame(49)] * frames), f"{frames}.vtt", "me/model", min_confidence=0
+        )
+        assert line.text == expected
 
 
 def test_the_voice_keeps_its_time_follows_the_rate_and_reads_brackets_as_text(voice, tmp_path):

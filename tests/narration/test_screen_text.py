@@ -12,6 +12,7 @@ from tests import libraries
 from tests.narrating import page, write_film
 from tests.support import texture, write_video
 
+SCENES = [Cue(0, 30, "A dog runs.", 0.5), Cue(30, 90, "A cat naps.", 0.5)]
 CORNER = Box(0.85, 0.02, 0.98, 0.08)
 BOTTOM = Box(0.3, 0.88, 0.7, 0.96)
 LOW_LEFT = Box(0.05, 0.75, 0.3, 0.82)
@@ -48,7 +49,9 @@ def test_slides_of_one_frame_each_are_read():
     ("line", "speech", "reason"),
     [
         (TextLine(0, 50, "COAST TV", CORNER, False), [], "a logo"),
-        (TextLine(0, 50, "Our plans", HEADING, True), [], None),
+        (TextLine(0, 50, "Our plans", HEADING, False), [], None),
+        (TextLine(0, 29, "Our plans", CORNER, False), [], None),
+        (TextLine(2, 5, "WHERE ARE YOU", BOTTOM, False), [Speech(2, 4)], "a subtitle"),
         (TextLine(2, 5, "Where are the keys?", BOTTOM, False), [Speech(2, 4)], "a subtitle"),
         (TextLine(2, 5, "Wherearethe keys?", BOTTOM, False), [Speech(2, 4, "Where are the keys?")], "a subtitle"),
         (TextLine(2, 5, "Paris, in winter", BOTTOM, False), [Speech(2, 4, "Where are the keys?")], None),
@@ -58,13 +61,53 @@ def test_slides_of_one_frame_each_are_read():
     ],
 )
 def test_logos_and_subtitles_are_left_out_and_reported(line, speech, reason):
-    kept, omissions = worth_saying([line], speech, 60)
+    kept, omissions = worth_saying([line], speech, SCENES)
     assert (kept, [one.reason for one in omissions]) == (([], [reason]) if reason else ([line], []))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_new"),
+    [("Day 1", "Day 2", True), ("John Smith", "Jane Smith", True), ("Spirit of Cricket", "C Spirit of Cricket", False)],
+)
+def test_only_the_same_text_in_the_same_place_is_a_repetition(first, second, is_new):
+    lines = [TextLine(0, 3, first, LOW_LEFT, False), TextLine(5, 8, second, LOW_LEFT, False)]
+    kept, omissions = worth_saying(lines, [], SCENES)
+    assert (kept, [one.text for one in omissions]) == ((lines, []) if is_new else (lines[:1], [second]))
+
+
+def test_a_title_that_stays_over_the_footage_is_a_card_only_until_then():
+    title = [("THE SEA", 240, 135, 34)]
+    watcher = TextWatcher()
+    pictures = [page(title, "black")] * 8 + [page(title, texture(1, 270, 480, grain=6) // 2)] * 16
+    list(Scan(write_film("f.mp4", pictures, fps=4), watcher=watcher).glances())
+    cues = cues_with_text([Cue(0, 2, "Waves.", 0.5), Cue(2, 6, "A boat sails.", 0.5)], watcher.lines)
+    assert [cue.text for cue in cues] == ["Text: THE SEA.", "A boat sails."]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (
+            [("Pros", "Cons"), ("- Cheap", "- Slow"), ("- Quiet", "- Far away")],
+            "Pros. Cheap. Quiet. Cons. Slow. Far away.",
+        ),
+        ([("Region", "Change"), ("North", "+5%"), ("South", "7")], "Region Change. North +5%. South 7."),
+    ],
+)
+def test_columns_are_read_down_and_tables_across(rows, expected):
+    cells = [
+        (text, 120 + 230 * column, 60 + 50 * row, 26)
+        for row, texts in enumerate(rows)
+        for column, text in enumerate(texts)
+    ]
+    watcher = TextWatcher()
+    list(Scan(write_film("f.mp4", [page(cells)] * 8, fps=4), watcher=watcher).glances())
+    assert cues_with_text([Cue(0, 2, "A slide.", 0.5)], watcher.lines)[0].text == f"Text: {expected}"
 
 
 def test_the_last_line_of_a_slide_is_no_subtitle():
     lines = [TextLine(0, 9, "Our plans", HEADING, True), TextLine(0, 9, "Meet again in May", BOTTOM, True)]
-    assert worth_saying(lines, [Speech(0, 9)], 60) == (lines, [])
+    assert worth_saying(lines, [Speech(0, 9)], SCENES) == (lines, [])
 
 
 def test_text_starts_a_cue_and_a_card_loses_the_models_sentence():

@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -48,13 +49,9 @@ def test_lines_keep_clear_of_speech_and_of_each_other_and_nothing_is_lost_unrepo
         assert line.start >= 0 and line.end <= scenes[-1].end
         assert all(line.end < one.start or line.start > one.end for one in speech)
     assert all(one.end < following.start for one, following in pairwise(lines))
-    numbers = [
-        int(
-            "".join(filter(str.isdigit, next(word for word in line.text.split() if word[-2:].strip(".")[-1].isdigit())))
-        )
-        for line in lines
-    ]
-    assert numbers == sorted(numbers)
+    for is_text in (True, False):
+        numbers = [int(re.search(r"\d+", line.text)[0]) for line in lines if line.text.startswith("Text") == is_text]
+        assert numbers == sorted(numbers)
     told = " ".join(one.text for one in [*lines, *omissions]).replace(".", " ").split()
     for scene in scenes:
         assert {
@@ -96,6 +93,9 @@ def test_the_room_chooses_the_wording(room, wording):
         ("A dog is running.", "", DOG, []),
         ("A dog is running on a beach.", "", DOG, ["Now on a beach."]),
         ("A boy is waving in a park.", "", DOG, ["A boy is waving."]),
+        ("A man is getting in a car.", "", "A woman is driving in a car.", ["A man is getting in a car."]),
+        ("A dog is chasing a man.", "", "A man is chasing a dog.", ["A dog is chasing a man."]),
+        (DOG, "", "A dog is running.", ["In a park."]),
         ("A man is singing.", SUIT, "", ["A man is singing."]),
         ("A girl is looking at a map.", "", "", ["A girl is looking at a map."]),
         ("The video shows a lake. Dr. Who swims.", "", "", ["A lake. Dr. Who swims.", "A lake."]),
@@ -123,6 +123,11 @@ def test_a_scene_full_of_speech_gets_the_nearest_gap(speech, start, end):
     scenes = [Cue(0, 10, "Unsure.", 0), Cue(10, 20, DOG, 0.9), Cue(20, 30, "Unsure.", 0)]
     (line,) = script_of(scenes, [speech]).lines
     assert start - 0.01 <= line.start < line.end <= end
+
+
+def test_a_card_that_must_wait_for_a_long_gap_does_not_silence_the_scenes_before_it():
+    scenes = [Cue(0, 4, "Text: " + "word " * 14, 1), Cue(4, 9, DOG, 0.9), Cue(9, 20, "Unsure.", 0)]
+    assert [text[:5] for text in said(scenes, [(0, 4), (8, 12)])] == ["A dog", "Text:"]
 
 
 def test_a_slide_is_read_across_gaps_and_before_the_next_scenes_sentence():

@@ -51,3 +51,9 @@ def test_subtitles_and_slow_frames_do_not():
     subtitled = [page([(point, 240, 245, 20)], texture(0)) for _, point in TEXTS for _ in range(30)]
     assert starts(subtitled) == [0]
     assert starts([with_inset(SLIDES[0], texture(seed)) for seed in range(9)], fps=1) == [0]
+
+
+def test_full_slides_beside_a_moving_speaker_are_told_apart():
+    words = ("all the figures for the north are going up now", "We hired six people, and then opened a new shop")
+    slides = [page([(text, 240, 20 + 32 * row, 21) for row in range(8)]) for text in words for _ in range(30)]
+    assert starts(list(map(with_inset, slides, moving(0, 60, 48, 72)))) == [0, 3]
