@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from difflib import SequenceMatcher
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,8 +32,13 @@ def words(text: str) -> list[str]:
 
 
 def in_common(wanted: list[str], found: list[str]) -> int:
-    """In order."""
-    return sum(block.size for block in SequenceMatcher(None, wanted, found, autojunk=False).get_matching_blocks())
+    """The length of the longest common subsequence."""
+    lengths = [0] * (len(found) + 1)
+    for word in wanted:
+        before = lengths.copy()
+        for place, other in enumerate(found, 1):
+            lengths[place] = before[place - 1] + 1 if word == other else max(before[place], lengths[place - 1])
+    return lengths[-1]
 
 
 def overlap(one: tuple, other: tuple) -> float:
@@ -64,14 +68,9 @@ def check_script(programme: Programme, lines: list[Line]) -> Counter:
 
 
 def check_mix(whisper, path: Path, lines: list[Line]) -> Counter:
-    """Whisper hears the whole mix, dialogue and music too, in its windows of 30 s. They are cut between lines."""
+    """Whisper hears the whole mix, dialogue and music too. Without time stamps, it skips long stretches."""
     sound = np.hstack(list(Track(1, 2).samples(path, 16_000, "mono")))[0]
-    heard = []
-    start = 0.0
-    while start < len(sound) / 16_000 - 0.5:
-        end = min([start + 30, *(line.start - 0.1 for line in lines if start + 1 < line.start < start + 30 < line.end)])
-        heard += words(whisper(sound[round(start * 16_000) : round(end * 16_000)])["text"])
-        start = end
+    heard = words(whisper(sound, return_timestamps=True)["text"])
     said = words(" ".join(line.text for line in lines))
     return Counter({"words in the scripts": len(said), "of those heard by Whisper": in_common(said, heard)})
 
@@ -97,7 +96,7 @@ def quality(data: Path, folder: Path, seeds: range, listener: str) -> None:
         path.with_suffix(".vtt").write_text(vtt_text(script))
         counts = check_script(programme, script.lines)
         counts.update(check_mix(whisper, described, script.lines) if listener else {})
-        print(seed, *counts.values(), file=sys.stderr)
+        print(seed, dict(counts), file=sys.stderr)
         total.update(counts)
     for name, count in total.items():
         print(f"{name}: {count}")
