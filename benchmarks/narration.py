@@ -116,16 +116,16 @@ def measured(*command: object) -> tuple[float, float]:
 def cost(data: Path, folder: Path, minutes: list[int]) -> None:
     for length in minutes:
         path, _ = made(data, folder, 6, 60 * length)  # which has music, a logo and subtitles
-        for command in (["describe", path], ["narrate", path]):
-            seconds, megabytes = measured(*command)
-            print(f"{length} minutes, {command[0]}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
+        for command in ("describe", "narrate") if length <= 3 else ("narrate",):
+            seconds, megabytes = measured(command, path)
+            print(f"{length} minutes, {command}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with msvd/clips/ and speech/rabbit-music-only.mp4")
     parser.add_argument("folder", type=Path, help="where the programmes and the results are kept")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 10), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(10, 20), metavar=("FIRST", "END"))
     parser.add_argument("--listener", default="openai/whisper-base", help="empty for none")
     parser.add_argument("--cost", type=int, nargs="*", metavar="MINUTES", help="default: 3 30")
     arguments = parser.parse_args()

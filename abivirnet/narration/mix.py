@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -66,7 +67,17 @@ def mix(
     layout = layout_of(track)
     loudness = measure(in_blocks(track.samples(path, RATE, layout), RATE) if track else (), layout)
     spoken = (_spoken(line, voice, timeline.delay_of_line(number), loudness) for number, line in enumerate(lines))
-    return limited(_mixed(in_blocks(programme(path, track, seconds, timeline), RATE), spoken, layout), layout)
+    mixed = _mixed(in_blocks(programme(path, track, seconds, timeline), RATE), spoken, layout)
+    return _made_ahead(in_blocks(limited(mixed, layout), 5 * RATE))
+
+
+def _made_ahead(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """Each block is mixed while the one before it is being encoded."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block
 
 
 def _padded(pieces: Iterable[np.ndarray], channels: int, length: int) -> Iterator[np.ndarray]:

@@ -223,6 +223,7 @@ def _engine() -> Any:
         "Global.use_cls": False,  # which turns text that is upside down
         "Global.use_vertical_padding": False,
         "Det.limit_type": "max",  # or else pictures are enlarged
+        "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
         "EngineConfig.onnxruntime.intra_op_num_threads": 1,  # the captioner has the other cores
     }
     return RapidOCR(params=settings)

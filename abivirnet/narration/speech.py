@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from abivirnet.base.messages import AbivirnetError, progress
 from abivirnet.narration.script import read_timed_texts
-from abivirnet.video.sound import Track, in_blocks
+from abivirnet.video.sound import Track, filtered, in_blocks
 
 # Unchanged from Silero's own package, silero-vad 6.3, which cannot be installed without PyTorch.
 MODEL = Path(__file__).with_name("silero") / "silero_vad_16k_sequence.onnx"
@@ -40,8 +41,12 @@ def read_dialogue(path: Path) -> list[Speech]:
 def hear_speech(path: Path, track: Track | None) -> list[Speech]:
     if track is None:
         return []
-    blocks = in_blocks(track.samples(path, _RATE, "mono"), _STEP * _STEPS_AT_ONCE)
-    chances = np.concatenate([[0], *_chances(progress(blocks, f"Listening to {path.name}", "block")), [0]])
+    blocks = in_blocks(track.samples(path, _RATE, "mono"), _RATE)
+    plain, to_filter = tee(progress(blocks, f"Listening to {path.name}", "s"))
+    # Under music, the model misses some short words. With a second hearing, without the bass, it misses fewer.
+    thinned = (frame.to_ndarray() for frame in filtered(to_filter, _RATE, "mono", "highpass", "f=300"))
+    means = ((one + other) / 2 for one, other in zip(_chances(plain), _chances(thinned), strict=True))
+    chances = np.concatenate([[0], *means, [0]])
     bounds = np.flatnonzero(np.diff(chances > _MAYBE)).reshape(-1, 2).tolist()
     return [
         Speech(first * _STEP / _RATE, last * _STEP / _RATE)
@@ -50,7 +55,7 @@ def hear_speech(path: Path, track: Track | None) -> list[Speech]:
     ]
 
 
-def _chances(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+def _chances(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -58,7 +63,7 @@ def _chances(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     session = onnxruntime.InferenceSession(MODEL, options, ["CPUExecutionProvider"])
     hidden = cell = np.zeros((1, 1, 128), "float32")
     samples = np.zeros(_CONTEXT, "float32")
-    for (block,) in blocks:
+    for (block,) in in_blocks(pieces, _STEP * _STEPS_AT_ONCE):
         samples = np.concatenate([samples[-_CONTEXT:], np.pad(block, (0, -len(block) % _STEP))])
         steps = np.lib.stride_tricks.sliding_window_view(samples, _CONTEXT + _STEP)[::_STEP]
         chances, hidden, cell = session.run(["speech_probs", "hn", "cn"], {"input": steps, "h": hidden, "c": cell})

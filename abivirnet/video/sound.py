@@ -7,7 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -108,6 +108,22 @@ def as_frames(pieces: Iterable[np.ndarray], rate: int, layout: str) -> Iterator[
             frame.pts = written
             written += frame.samples
             yield frame
+
+
+def filtered(pieces: Iterable[np.ndarray], rate: int, layout: str, name: str, options: str) -> Iterator[av.AudioFrame]:
+    """Through one of FFmpeg's filters."""
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_abuffer(sample_rate=rate, format="fltp", layout=layout, time_base=Fraction(1, rate)),
+        graph.add(name, options),
+        graph.add("aformat", "sample_fmts=fltp"),
+        graph.add("abuffersink"),
+    ).configure()
+    for frame in chain(as_frames(pieces, rate, layout), [None]):
+        graph.push(frame)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while True:
+                yield cast(av.AudioFrame, graph.pull())
 
 
 def encoded(stream: av.AudioStream, pieces: Iterable[np.ndarray]) -> Iterator[tuple[float, av.Packet]]:
