@@ -12,7 +12,7 @@ PRESET = None  # None is "recommended" (SigLIP features), or "demo" while no dat
 STORE_PATH = None  # where the model and its scores go; None is under runs/, named after the data and the preset
 
 # Often changed. The values shown are those of the recommended preset.
-# FEATURE_NAMES = ["siglip"]  # any of siglip, googlenet_objects, googlenet_scenes, motion and more: see docs/data.md
+# FEATURE_NAMES = ["siglip"]  # any of siglip, googlenet_objects, googlenet_miniplaces, motion: see docs/data.md
 # NUM_FRAMES = 8
 # ENCODER_HIDDEN_SIZE = 128
 # DECODER_HIDDEN_SIZE = 512
@@ -22,12 +22,11 @@ STORE_PATH = None  # where the model and its scores go; None is under runs/, nam
 # MAX_UPDATES = 1500
 # BEAM_SIZE = 5
 
-# The paper's full model on MSVD: GoogLeNet objects + scenes + BLSTM. Uncomment, and point it at your copy.
+# The paper's full model on MSVD: GoogLeNet objects + scenes + BLSTM. docs/papers.md says where to get the files.
 # PRESET = "peris_objects_scenes_blstm"
 # DATA_ROOT_PATH = "data/msvd"
 # VIDEOS = "YouTubeClips"
-# CAPTIONS = ["sents_train_lc_nopunc.txt", "sents_val_lc_nopunc.txt", "sents_test_lc_nopunc.txt"]
-# ID_MAPPING = "youtube_mapping.txt"
+# CAPTIONS = "AllVideoDescriptions.txt"
 # SPLIT = "msvd"
-# The weights download on first use. If you have them already:
-# BACKBONE_WEIGHTS = {"googlenet_objects": "bvlc_googlenet.caffemodel", "googlenet_scenes": "places205.caffemodel"}
+# The ImageNet weights download on first use, and the scenes network is included. If you have the weights already:
+# BACKBONE_WEIGHTS = {"googlenet_objects": "bvlc_googlenet.caffemodel"}

@@ -1,7 +1,12 @@
 """Every backbone by name."""
 
 from abivirnet.backbones.base import Backbone
-from abivirnet.backbones.googlenet.backbone import GoogLeNetObjects, GoogLeNetScenes, GoogLeNetScenes365
+from abivirnet.backbones.googlenet.backbone import (
+    GoogLeNetMiniPlaces,
+    GoogLeNetObjects,
+    GoogLeNetScenes,
+    GoogLeNetScenes365,
+)
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.motion.backbone import Motion, PooledMotion
 from abivirnet.backbones.pixels import Pixels
@@ -14,6 +19,7 @@ from abivirnet.lite.child import falling_back
 _BUILT_IN: list[type[Backbone]] = [
     SigLIPFrames,
     GoogLeNetObjects,
+    GoogLeNetMiniPlaces,
     GoogLeNetScenes,
     GoogLeNetScenes365,
     Pixels,

@@ -1,16 +1,19 @@
 """Splitting text into tokens, also in the scripts that are written without spaces."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
 
-Tokenizer = Literal["wordpunct", "characters"]
+Tokenizer = Literal["wordpunct", "characters", "spaces", "icann"]
 
 CHARACTERS_A_WORD = 3  # so that a limit on a caption's length allows as much to be said
 _UNSPACED_SHARE = 0.05  # fewer such captions are strays in another language
 
 # Models hold tokens that these made, so they must not change.
+_BETWEEN_SPACES = re.compile(r"<|[^\s<]+")  # so that none is a special token, such as <end>
+_DROPPED_BY_ICANN = str.maketrans("", "", '.,"')
 _EAST_ASIAN = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc"
 _UNSPACED = _EAST_ASIAN + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _WIDE_PUNCTUATION = r"\u3001-\u303f\uff01-\uff0f\uff1a-\uff20"
@@ -40,6 +43,10 @@ def tokenize(text: str, lowercase: bool = True, tokenizer: Tokenizer = "wordpunc
     from nltk.tokenize import wordpunct_tokenize  # it takes a second to load, and captioning never needs it
 
     text = unicodedata.normalize("NFC", text.lower() if lowercase else text)
+    if tokenizer == "icann":
+        return _BETWEEN_SPACES.findall(text.translate(_DROPPED_BY_ICANN))
+    if tokenizer == "spaces":
+        return _BETWEEN_SPACES.findall(text)
     if tokenizer == "wordpunct":
         return wordpunct_tokenize(text)
     parts = enumerate(_compiled(_CHARACTER).split(text))  # every second one is a character

@@ -96,7 +96,7 @@ class MixtureOptions(OptionGroup):
 class VocabularyOptions(OptionGroup):
     """The vocabulary comes from the train split."""
 
-    TOKENIZER: Annotated[Literal["auto", "wordpunct", "characters"], ANY_CASE] = option(
+    TOKENIZER: Annotated[Literal["auto", "wordpunct", "characters", "spaces", "icann"], ANY_CASE] = option(
         "auto", "`auto` chooses [`characters`](data.md#tokens) for a language that is written without spaces"
     )
     LOWERCASE: bool = option(True, "Lower-case the captions")

@@ -29,7 +29,7 @@ def detokenize(tokens: Iterable[str]) -> str:
 class Vocabulary:
     """The words that a model knows. Ids 0 to 3 are padding, start, unknown and end; `words` follow.
 
-    `tokenizer` is `"wordpunct"`, or [`"characters"`](data.md#tokens) for scripts that are written without spaces.
+    `tokenizer` is `"wordpunct"`, or [one of the others](data.md#tokens), such as `"characters"` for unspaced scripts.
 
     Example:
         >>> vocabulary = Vocabulary.from_captions(["A dog runs.", "A dog's ball"])

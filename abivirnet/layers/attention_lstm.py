@@ -34,6 +34,8 @@ class AttentionLSTM(RecurrentLayer):
             still sum to 1.
         gate_attention: The returned weights are scaled by that gate too, so a `DeepOutput` reads the gated context.
         initial_state_bias: Add a learned bias inside the tanh of `h_0` and of `m_0`.
+        initial_state_noise: The standard deviation of the noise that training adds to `h_0` and `m_0`.
+        normalize_initial_state: Then pass each through a `keras.layers.LayerNormalization`.
         **kwargs: As in `keras.layers.LSTM`: `kernel_initializer`, `recurrent_initializer`, `bias_initializer`, the
             three regularizers of those names, `dropout` (of words and frames), `recurrent_dropout` and `seed`.
 
@@ -66,6 +68,8 @@ class AttentionLSTM(RecurrentLayer):
         "context_gate",
         "initial_state_bias",
         "gate_attention",
+        "initial_state_noise",
+        "normalize_initial_state",
     )
 
     def __init__(
@@ -78,6 +82,8 @@ class AttentionLSTM(RecurrentLayer):
         context_gate: bool = False,
         initial_state_bias: bool = False,
         gate_attention: bool = False,
+        initial_state_noise: float = 0.0,
+        normalize_initial_state: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -91,6 +97,13 @@ class AttentionLSTM(RecurrentLayer):
         self.context_gate = context_gate
         self.initial_state_bias = initial_state_bias
         self.gate_attention = gate_attention
+        self.initial_state_noise = initial_state_noise
+        self.normalize_initial_state = normalize_initial_state
+        if initial_state_noise:
+            self.noise = keras.layers.GaussianNoise(initial_state_noise, self.seed, dtype=self.dtype_policy)
+        if normalize_initial_state:
+            parts = range(self._cell.states)
+            self.normalizations = [keras.layers.LayerNormalization(dtype=self.dtype_policy) for _ in parts]
 
     def build(self, input_shape: list[Any]) -> None:
         if [len(shape) if isinstance(shape, (list, tuple)) else None for shape in input_shape] not in ([3, 3], [4, 3]):
@@ -115,8 +128,11 @@ class AttentionLSTM(RecurrentLayer):
             self.gate_bias = self.add_bias("gate_bias", (1,))  # c
         if self.initial_state_bias:
             self.initial_bias = self.add_bias("initial_bias", (self._cell.states * self.units,))
+        if self.normalize_initial_state:
+            for normalization in self.normalizations:
+                normalization.build((None, 1, self.units))
 
-    def start(self, frames: Tensor, mask: Tensor = None) -> tuple[Projections, Tensors]:
+    def start(self, frames: Tensor, mask: Tensor = None, training: bool | None = False) -> tuple[Projections, Tensors]:
         """Projects each clip's frames for `step`. Returns them and the initial state, of `(clips, 1, units)` parts."""
         dtype = self.compute_dtype
         mask = ops.ones_like(frames[:, :, 0], "bool") if mask is None else ops.cast(mask, "bool")
@@ -129,6 +145,11 @@ class AttentionLSTM(RecurrentLayer):
         if self.initial_state_bias:
             state += ops.cast(self.initial_bias, dtype)
         state = ops.tanh(state)
+        if self.initial_state_noise:
+            state = self.noise(state, training=training)
+        parts = ops.split(state, self._cell.states, axis=-1)
+        if self.normalize_initial_state:
+            parts = [normalization(part) for normalization, part in zip(self.normalizations, parts, strict=True)]
 
         # The context is linear in the frames, so they are projected here and only mixed inside the loop.
         clip = {
@@ -144,7 +165,7 @@ class AttentionLSTM(RecurrentLayer):
             clip["energy"] = ops.cast(self.energy_kernel, dtype)
         if self.attention == "scaled_dot":
             clip["keys"] *= self.attention_units**-0.5
-        return clip, tuple(ops.split(state, self._cell.states, axis=-1))
+        return clip, tuple(parts)
 
     def word_gates(self, words: Tensor) -> Tensor:
         """Projects embedded words to their contribution to the gates, for `step`."""
@@ -199,7 +220,7 @@ class AttentionLSTM(RecurrentLayer):
         if not grouped:
             words = words[:, None]
             word_mask = None if word_mask is None else word_mask[:, None]
-        clip, state = self.start(self._dropped(frames, training, time_axis=1), frame_mask)
+        clip, state = self.start(self._dropped(frames, training, time_axis=1), frame_mask, training)
         if initial_state is not None:
             state = [part if grouped else part[:, None] for part in self._given_state(initial_state, self._cell.states)]
         words = ops.transpose(self._dropped(words, training, time_axis=2), (2, 0, 1, 3))  # (words, clips, captions, _)

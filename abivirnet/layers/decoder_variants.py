@@ -35,8 +35,8 @@ class ConditionalLSTM(AttentionLSTM):
         self.second_kernel = self.add_recurrent_kernel("second_kernel", self.recurrent_kernel.shape)
         self.second_bias = self.add_bias("second_bias", self.bias.shape, self._cell.gate_biases)
 
-    def start(self, frames: Tensor, mask: Tensor = None) -> tuple[Projections, Tensors]:
-        clip, state = super().start(frames, mask)
+    def start(self, frames: Tensor, mask: Tensor = None, training: bool | None = False) -> tuple[Projections, Tensors]:
+        clip, state = super().start(frames, mask, training)
         clip["second"] = ops.cast(self.second_kernel, self.compute_dtype)
         clip["second_bias"] = ops.cast(self.second_bias, self.compute_dtype)
         return clip, state

@@ -12,6 +12,8 @@ from abivirnet.models.decoders import DECODERS
 Attention = Literal["additive", "dot", "scaled_dot", "uniform"]
 DropoutOn = Literal["inputs", "states"]
 Width = Annotated[int, Field(ge=1, le=20_000)]
+RecurrentInitializer = Literal["glorot_uniform", "orthogonal"]
+OutputLayers = tuple[tuple[Annotated[Literal["linear", "tanh", "relu", "sigmoid"], ANY_CASE], Width], ...]
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
@@ -37,6 +39,16 @@ class NetworkOptions:
     gate_in_output: bool = option(False, "Also apply the context gate in the output layer")
     initial_state_bias: bool = option(False, "Add biases to the decoder's initial state")
     context_in_output: bool = option(True, "Feed the context to the output layer, as `S z_t`")
+    output_layers: Annotated[OutputLayers, Field(max_length=16)] = option(
+        (), 'Further dense layers before the softmax, as in `[("linear", 420)]`. Also `tanh`, `relu` or `sigmoid`'
+    )
+    layer_noise: Share = option(
+        0.0, "Standard deviation of the noise that training adds [after each layer](layers.md#variants)"
+    )
+    layer_normalization: bool = option(False, "Normalise each vector over its features, at the same places")
+    recurrent_initializer: Annotated[RecurrentInitializer, ANY_CASE] = option(
+        "glorot_uniform", "How the kernels from one state to the next start"
+    )
     grounding_size: Annotated[int, Field(ge=0, le=768)] = option(
         0, "Width of the [word vectors](training.md#word-grounding-and-coverage). 0 disables them. SigLIP only"
     )
@@ -67,6 +79,10 @@ class NetworkKeywords(TypedDict, total=False):
     gate_in_output: bool | None
     initial_state_bias: bool | None
     context_in_output: bool | None
+    output_layers: OutputLayers | None
+    layer_noise: float | None
+    layer_normalization: bool | None
+    recurrent_initializer: RecurrentInitializer | None
     grounding_size: int | None
     word_coverage: bool | None
     dropout: float | None

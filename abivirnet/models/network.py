@@ -15,7 +15,10 @@ from abivirnet.models.architecture import Architecture
 from abivirnet.models.decoders import DECODERS
 from abivirnet.models.encoders.table import ENCODERS
 
-_FOUND_BY_NAME = ("values", "embedding", "decoder_", "deep_output", "grounding", "coverage", "logits")
+OUTPUT_LAYER = "output_layer_"
+NORMALIZED = "normalized_"
+
+_FOUND_BY_NAME = ("embedding", "decoder_", "deep_output", OUTPUT_LAYER, NORMALIZED, "grounding", "coverage", "logits")
 _DROPPED = {"inputs": ("feature", "word", "readout"), "states": ("state", "readout")}
 
 
@@ -30,6 +33,8 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
             f"This model uses an encoder of your own, {architecture.encoder!r}. "
             "Give the file that defines its class with --encoder FILE (--config FILE for `evaluate`), or import it."
         )
+    if architecture.grounding_size and architecture.layer_normalization:
+        raise AbivirnetError("Word grounding needs the features as they are. Turn off it or layer normalisation.")
     frames = keras.Input((None, sum(architecture.feature_widths)), dtype="float32", name="frames")
     frame_mask = keras.Input((None,), dtype="bool", name="frame_mask")
     words = keras.Input((None, None), dtype="int32", name="words")
@@ -38,6 +43,13 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         if name not in _DROPPED[architecture.dropout_on]:
             return inputs
         return layers.Dropout(architecture.dropout, dtype=dtype, name=f"{name}_dropout")(inputs)
+
+    def regularized(name: str, inputs: Any) -> Any:
+        if architecture.layer_noise:
+            inputs = layers.GaussianNoise(architecture.layer_noise, dtype=dtype, name=f"{name}_noise")(inputs)
+        if architecture.layer_normalization:
+            inputs = layers.LayerNormalization(dtype=dtype, name=NORMALIZED + name)(inputs)
+        return inputs
 
     # w_j = [x_j ; forward_j ; backward_j]
     features = frames
@@ -48,7 +60,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
     parts = [dropped("feature", features)]
     if architecture.encoder_layers:
         parts.append(ENCODERS[architecture.encoder]().encode(parts[0], frame_mask, architecture, dtype))
-    values = layers.Concatenate(dtype=dtype, name="values")(parts)
+    values = regularized("values", layers.Concatenate(dtype=dtype, name="values")(parts))
 
     # a_t and h_t, from E y_t-1
     embedding = layers.Embedding(
@@ -59,7 +71,7 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         trainable=architecture.train_embeddings,
         name="embedding",
     )
-    embedded = dropped("word", embedding(words))
+    embedded = dropped("word", regularized("words", embedding(words)))
     decoder = resolve_name(DECODERS[architecture.decoder])(
         architecture.decoder_size,
         architecture.attention_size,
@@ -68,16 +80,29 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
         context_gate=architecture.context_gate,
         initial_state_bias=architecture.initial_state_bias,
         gate_attention=architecture.context_gate and architecture.gate_in_output,
+        initial_state_noise=architecture.layer_noise,
+        normalize_initial_state=architecture.layer_normalization,
+        recurrent_initializer=architecture.recurrent_initializer,
         dtype=dtype,
         name="decoder_0",
     )
     states, attention = decoder([embedded, values], mask=[None, frame_mask])
     for depth in range(1, architecture.decoder_layers):
-        states = SequenceLSTM(architecture.decoder_size, dtype=dtype, name=f"decoder_{depth}")(states)
+        states = SequenceLSTM(
+            architecture.decoder_size,
+            recurrent_initializer=architecture.recurrent_initializer,
+            dtype=dtype,
+            name=f"decoder_{depth}",
+        )(states)
+    states = regularized("states", states)
 
     # P tanh(Q h_t + R E y_t-1 + S z_t)
     output = DeepOutput(architecture.embedding_size, architecture.context_in_output, dtype=dtype, name="deep_output")
-    readout = dropped("readout", output([dropped("state", states), embedded, attention, values]))
+    readout = regularized("readout", output([dropped("state", states), embedded, attention, values]))
+    for depth, (activation, units) in enumerate(architecture.output_layers):
+        name = f"{OUTPUT_LAYER}{depth}"
+        readout = regularized(name, layers.Dense(units, activation, dtype=dtype, name=name)(readout))
+    readout = dropped("readout", readout)
     if architecture.grounding_size:
         grounding = WordGrounding(architecture.grounding_size, dtype=dtype, name="grounding")
         seen = grounding([states, attention, features])
@@ -95,7 +120,8 @@ def build_network(architecture: Architecture, dtype: str = "float32") -> keras.M
 def encoder_of(network: keras.Model) -> keras.Model:
     """The part from `frames` and `frame_mask` to what the decoder attends to. It shares the network's weights."""
     inputs = {name: network.input[name] for name in ("frames", "frame_mask")}
-    return keras.Model(inputs, network.get_layer("values").output)
+    values = network.get_layer("decoder_0").input[1]
+    return keras.Model(inputs, values)
 
 
 def readout_of(network: keras.Model) -> keras.Model:

@@ -9,7 +9,7 @@ from keras import ops
 from abivirnet.base.backend import compile_function, needs_fixed_shapes, numpy_view
 from abivirnet.base.ops import Tensor, log_softmax
 from abivirnet.layers.recurrent import fuse_loops
-from abivirnet.models.network import encoder_of
+from abivirnet.models.network import NORMALIZED, OUTPUT_LAYER, encoder_of
 from abivirnet.search import PAD
 
 # Fusing costs a short compilation for each shape of batch, which a small model does not earn back.
@@ -26,6 +26,15 @@ class Steps:
         self._decoder, *self._upper = (layer for layer in network.layers if layer.name.startswith("decoder_"))
         self._grounding = next((layer for layer in network.layers if layer.name == "grounding"), None)
         self._coverage = next((layer for layer in network.layers if layer.name == "coverage"), None)
+        self._further = [layer for layer in network.layers if layer.name.startswith(OUTPUT_LAYER) and layer.weights]
+        self._normalizations = {layer.name: layer for layer in network.layers if layer.name.startswith(NORMALIZED)}
+
+    def _normalized(self, name: str, inputs: Tensor) -> Tensor:
+        layer = self._normalizations.get(NORMALIZED + name)
+        if layer is None:
+            return inputs
+        as_built = ops.reshape(inputs, (-1, 1, 1, inputs.shape[-1]))  # the layer remembers its axis by number
+        return ops.reshape(layer(as_built), (-1, *ops.shape(inputs)[1:]))
 
     def encode(self, frames: Tensor, mask: Tensor) -> Tensor:
         return self._encoder({"frames": frames, "frame_mask": mask}, training=False)
@@ -45,7 +54,7 @@ class Steps:
 
     def embed(self, words: Tensor) -> list[Tensor]:
         """The words' embeddings, their share of the gates, and their vectors for any coverage."""
-        embedded = self._embedding(words)
+        embedded = self._normalized("words", self._embedding(words))
         parts = [embedded, self._decoder.word_gates(embedded)]
         if self._coverage:
             parts.append(self._coverage.embed(words))
@@ -60,8 +69,10 @@ class Steps:
         new_states = [state]
         for layer, state in zip(self._upper, states[1:], strict=False):
             new_states.append(layer.step(state, new_states[-1][0]))
-        top = new_states[-1][0]
-        readout = self._output.step(for_output, top, embedded, attention)
+        top = self._normalized("states", new_states[-1][0])
+        readout = self._normalized("readout", self._output.step(for_output, top, embedded, attention))
+        for layer in self._further:
+            readout = self._normalized(layer.name, layer(readout))
         if self._grounding:
             seen = self._grounding.step(for_grounding, top, attention)
             if self._coverage:

@@ -157,8 +157,8 @@ def _train_vocabulary(
 ) -> Vocabulary:
     lowercase = options.LOWERCASE and (known is None or known.lowercase)
     tokenizer = options.TOKENIZER
-    if tokenizer == "auto":  # a starting model keeps its own, if it has met such a script
-        has_met = known and (known.tokenizer == "characters" or tokenizer_for(known.words) == "characters")
+    if tokenizer == "auto":  # a starting model keeps its own, unless that is the usual one and the script is new to it
+        has_met = known and (known.tokenizer != "wordpunct" or tokenizer_for(known.words) == "characters")
         tokenizer = known.tokenizer if known and has_met else tokenizer_for(sentences)
     limits = options.MIN_WORD_COUNT, options.VOCABULARY_SIZE
     vocabulary = Vocabulary.from_captions(sentences, lowercase, *limits, tokenizer)

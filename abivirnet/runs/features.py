@@ -24,6 +24,11 @@ def find_sources(options: CorpusOptions) -> Sources:
     if options.is_demo:
         videos, captions = draw_demo(options.CACHE_PATH.absolute() / "demo")
         options = options.model_copy(update={"VIDEOS": videos, "CAPTIONS": (captions,)})
+    if options.SPLIT == "msvd" and options.VIDEOS and not (folder := options.DATA_ROOT_PATH / options.VIDEOS).is_dir():
+        raise AbivirnetError(
+            f"{folder} is not a folder. Unpack MSVD's YouTubeClips.tar in {folder.parent}. It is published at "
+            "https://www.cs.utexas.edu/users/ml/clamp/videoDescription/, and docs/papers.md gives every step."
+        )
     sources = Sources(options, options, options.CACHE_PATH / "features")
     if library := options.library_among(options.CAPTIONS):
         sources.take(*read_checked_cues(library))

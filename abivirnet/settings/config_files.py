@@ -17,10 +17,14 @@ from abivirnet.base.options import checked
 from abivirnet.data.corpora.original import is_annotations, is_feature_list
 from abivirnet.migration.settings import REMOVED_SETTINGS, upgraded_settings
 from abivirnet.settings.declarations import PRESET_APPLIED, Settings
-from abivirnet.settings.original_config import ANNOTATIONS, from_original
+from abivirnet.settings.original_config import from_original
+from abivirnet.settings.original_keys import ANNOTATIONS
 
 PRESETS = Path(__file__).with_name("presets")
 RUN_HEADER = "# The settings of this run, as abivirnet resolved them.\n"
+
+_OUR_SCENES = "googlenet_miniplaces"
+_PUBLISHED_SCENES = ("googlenet_scenes", "googlenet_scenes365")
 
 
 def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
@@ -34,10 +38,20 @@ def load_settings(config: PathLike | None = None, **overrides: Any) -> Settings:
     names_data = any(given.get(key) for key in ("VIDEOS", "CAPTIONS", "FEATURE_FILES"))
     name = str(given.get("PRESET") or ("recommended" if names_data else "demo")).lower()
     preset = _read_preset(name)
+    preset |= _with_published_scenes(preset, given)
     given = _streams_of_files(given.get("FEATURE_FILES"), preset) | given
     settings = resolved_settings(preset | given | {"PRESET": name}, set(given))
     _mention_the_presets_limits(settings)
     return settings
+
+
+def _with_published_scenes(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Our scenes network only stands in for a published one, so it gives way to a user who has that."""
+    sources = (given.get(key) for key in ("BACKBONE_WEIGHTS", "FEATURE_FILES"))
+    named = {name for source in sources if isinstance(source, dict) for name in source}
+    scenes = next((name for name in _PUBLISHED_SCENES if name in named), _OUR_SCENES)
+    streams = preset.get("FEATURE_NAMES", ())
+    return {"FEATURE_NAMES": [scenes if name == _OUR_SCENES else name for name in streams]} if streams else {}
 
 
 def _streams_of_files(files: object, preset: Mapping[str, Any]) -> dict[str, Any]:

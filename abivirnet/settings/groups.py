@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from abivirnet.base.options import ANY_CASE, Count, OptionGroup, UserPath, option
 from abivirnet.base.runtime import Precision
-from abivirnet.models.architecture import Attention, DropoutOn, NetworkOptions
+from abivirnet.models.architecture import Attention, DropoutOn, NetworkOptions, OutputLayers, RecurrentInitializer
 from abivirnet.search.options import Sampling, SearchOptions
 
 
@@ -68,6 +68,10 @@ class NetworkSettings(OptionGroup):
     GATE_IN_OUTPUT: bool = _same_as(NetworkOptions, "gate_in_output")
     INITIAL_STATE_BIAS: bool = _same_as(NetworkOptions, "initial_state_bias")
     CONTEXT_IN_OUTPUT: bool = _same_as(NetworkOptions, "context_in_output")
+    DEEP_OUTPUT_LAYERS: OutputLayers = _same_as(NetworkOptions, "output_layers")
+    LAYER_NOISE: float = _same_as(NetworkOptions, "layer_noise")
+    LAYER_NORMALIZATION: bool = _same_as(NetworkOptions, "layer_normalization")
+    RECURRENT_INITIALIZER: RecurrentInitializer = _same_as(NetworkOptions, "recurrent_initializer")
     WORD_GROUNDING_SIZE: int = _same_as(NetworkOptions, "grounding_size")
     WORD_COVERAGE: bool = _same_as(NetworkOptions, "word_coverage")
     DROPOUT_P: float = _same_as(NetworkOptions, "dropout")

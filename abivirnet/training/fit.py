@@ -19,7 +19,7 @@ from abivirnet.models import Captioner
 from abivirnet.training.cluster import Cluster
 from abivirnet.training.loop import Budget, TrainingLoop
 from abivirnet.training.objective import Objective, Perplexity
-from abivirnet.training.optimizers import learning_rate, make_optimizer, update_densely
+from abivirnet.training.optimizers import learning_rate, make_optimizer, stepped_rate, update_densely
 from abivirnet.training.plan import TrainingPlan
 from abivirnet.video.sampling import evenly_spaced
 
@@ -42,7 +42,8 @@ def _objective(captioner: Captioner, dataset: Dataset, plan: TrainingPlan, shape
     penalty = plan.ATTENTION_PENALTY
     if plan.ATTENTION_PENALTY_PER == "frame":
         penalty *= captions / dataset.num_frames
-    return Objective(captioner, plan.LABEL_SMOOTHING, divisor, penalty, plan.L2_PENALTY / shares)
+    recurrent_l2 = plan.L2_PENALTY if plan.RECURRENT_L2_PENALTY is None else plan.RECURRENT_L2_PENALTY
+    return Objective(captioner, plan.LABEL_SMOOTHING, divisor, penalty, plan.L2_PENALTY / shares, recurrent_l2 / shares)
 
 
 def compile_objective(
@@ -56,10 +57,14 @@ def compile_objective(
     """In a cluster, the devices' losses add up to that of the whole batch."""
     is_shared = cluster is not None
     objective = _objective(captioner, dataset, plan, shape, cluster.strategy.num_replicas_in_sync if cluster else 1)
-    schedule = learning_rate(plan.LR_SCHEDULE, plan.LR, plan.WARMUP_UPDATES, updates)
+    if plan.LR_SCHEDULE == "step":
+        schedule = stepped_rate(plan.LR, plan.LR_GAMMA, plan.LR_DECAY * dataset.batches_per_epoch("train", shape))
+    else:
+        schedule = learning_rate(plan.LR_SCHEDULE, plan.LR, plan.WARMUP_UPDATES, updates)
     # A callback can set a plain rate. On several devices it would reach only the chief's copy, so it may not.
     is_plain = plan.LR_SCHEDULE == "constant" and not plan.WARMUP_UPDATES and not is_shared
-    optimizer = make_optimizer(plan.OPTIMIZER, plan.LR if is_plain else schedule, plan.WEIGHT_DECAY, plan.CLIP_NORM)
+    rate = plan.LR if is_plain else schedule
+    optimizer = make_optimizer(plan.OPTIMIZER, rate, plan.WEIGHT_DECAY, plan.CLIP_NORM, plan.EPSILON)
     optimizer.build(objective.trainable_weights)
     fuse = not captioner.needs_fixed_shapes and captioner.network.count_params() > _WEIGHTS_WORTH_FUSING
     update_densely(optimizer, objective.trainable_weights, fuse)

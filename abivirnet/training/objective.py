@@ -18,6 +18,7 @@ from abivirnet.models.network import readout_of
 from abivirnet.search import PAD
 
 _ROW_BLOCK = 128  # oneDNN builds and keeps a kernel for each number of rows
+_RECURRENT_KERNELS = ("recurrent_kernel", "second_kernel")
 
 
 class Objective(keras.Model):
@@ -34,6 +35,7 @@ class Objective(keras.Model):
         divisor: float = 1.0,
         penalty: float = 0.0,
         l2: float = 0.0,
+        recurrent_l2: float = 0.0,
     ) -> None:
         super().__init__(autocast=False)
         self._readout = readout_of(captioner.network)
@@ -43,6 +45,7 @@ class Objective(keras.Model):
         self._divisor = divisor
         self._penalty = penalty
         self._l2 = l2
+        self._recurrent_l2 = recurrent_l2
         self.built = True
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
@@ -52,8 +55,9 @@ class Objective(keras.Model):
             is_word = ops.not_equal(batch["targets"], PAD)
             total += self._penalty * attention_penalty(attention, is_word, batch["frame_mask"])[0]
         loss = total / self._divisor
-        if self._l2:
-            loss += self._l2 * sum(ops.sum(ops.square(weight)) for weight in self.trainable_weights)
+        for weight in self.trainable_weights:
+            if l2 := self._recurrent_l2 if weight.name in _RECURRENT_KERNELS else self._l2:
+                loss += l2 * ops.sum(ops.square(weight))
         return loss
 
     def clip_losses(self, batch: dict[str, Tensor]) -> Tensor:

@@ -28,10 +28,15 @@ def learning_rate(kind: str, peak: float, warmup: int, updates: int) -> Learning
     )
 
 
+def stepped_rate(first: float, factor: float, updates_a_step: int) -> LearningRateSchedule:
+    return keras.optimizers.schedules.ExponentialDecay(first, updates_a_step, factor, staircase=True)
+
+
 def make_optimizer(
-    name: str, rate: LearningRateSchedule | float, weight_decay: float, clip_norm: float
+    name: str, rate: LearningRateSchedule | float, weight_decay: float, clip_norm: float, epsilon: float | None = None
 ) -> keras.Optimizer:
-    optimizer = _OPTIMIZERS[name](rate, weight_decay=weight_decay or None, global_clipnorm=clip_norm or None)
+    chosen = {"epsilon": epsilon} if epsilon and name != "sgd" else {}
+    optimizer = _OPTIMIZERS[name](rate, weight_decay=weight_decay or None, global_clipnorm=clip_norm or None, **chosen)
     optimizer.exclude_from_weight_decay(var_names=["bias"])
     return optimizer
 

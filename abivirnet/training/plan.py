@@ -41,10 +41,15 @@ class TrainingPlan(OptionGroup):
     OPTIMIZER: Annotated[Literal["adamw", "adadelta", "rmsprop", "sgd"], ANY_CASE] = option(
         "adamw", "`adamw` is plain Adam while `WEIGHT_DECAY` is 0. `sgd` has momentum 0.9"
     )
+    EPSILON: Annotated[float, Field(gt=0)] | None = option(
+        None, "Keeps the optimizer's divisor from zero. None is 1e-6 for `adadelta`, and otherwise 1e-7"
+    )
     LR: Annotated[float, Field(gt=0)] = option(0.001, "The peak learning rate")
-    LR_SCHEDULE: Annotated[Literal["constant", "cosine"], ANY_CASE] = option(
+    LR_SCHEDULE: Annotated[Literal["constant", "cosine", "step"], ANY_CASE] = option(
         "constant", "`cosine` falls to 0 at the last update"
     )
+    LR_DECAY: Count = option(20, "The epochs between two steps of the schedule `step`")
+    LR_GAMMA: Annotated[float, Field(gt=0, le=1)] = option(0.8, "What each step multiplies the learning rate by")
     WARMUP_UPDATES: Whole = option(0, "Updates over which the learning rate rises to `LR`")
     LOSS_PER: Annotated[Literal["word", "caption"], ANY_CASE] = option(
         "word", "What the loss is averaged over. Its scale affects `CLIP_NORM`, `L2_PENALTY`, Adadelta and SGD"
@@ -54,6 +59,7 @@ class TrainingPlan(OptionGroup):
         "Decoupled weight decay, as in AdamW. Biases are exempt",
     )
     L2_PENALTY: Amount = option(0.0, "Adds this times the sum of the squared weights to the loss, as in the papers")
+    RECURRENT_L2_PENALTY: Amount | None = option(None, "Takes its place for the kernels from one state to the next")
     CLIP_NORM: Amount = option(5.0, "The limit on the gradient's global norm. 0 disables it")
     LABEL_SMOOTHING: Share = option(0.0, "The fraction of each target that is spread over the vocabulary")
     ATTENTION_PENALTY: Amount = option(

@@ -17,9 +17,15 @@ from abivirnet import AbivirnetError
 from abivirnet.backbones import GoogLeNet, SigLIP
 from abivirnet.backbones.downloads import Published, fetch, weights_folder
 from abivirnet.backbones.googlenet.caffe import read_caffemodel
-from abivirnet.backbones.googlenet.weights import convolutions
+from abivirnet.backbones.googlenet.weights import (
+    MINIPLACES,
+    convolutions,
+    read_fine_tuned_weights,
+    read_googlenet_weights,
+)
 from abivirnet.backbones.siglip.weights import siglip_file
 from abivirnet.backbones.table import BACKBONES
+from tests.support import SHARED, needs_shared, texture
 
 
 def field(number, payload):
@@ -138,3 +144,20 @@ def test_a_failed_download_gives_its_cause(publisher, refusing, monkeypatch):
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", partial(download, endpoint=address, token=False))
         with pytest.raises(AbivirnetError, match=rf"SigLIP \([^/]*{cause}"):
             siglip_file("spiece.model", None)
+
+
+@needs_shared
+def test_the_scenes_network_is_the_imagenet_one_with_its_last_blocks_changed():
+    before = read_googlenet_weights(SHARED / "googlenet/imagenet.caffemodel")
+    after = read_fine_tuned_weights(MINIPLACES)
+    changed = {name.split("/")[0] for name in before if not np.array_equal(before[name].astype("float16"), after[name])}
+    assert changed == {"inception_4e", "inception_5a", "inception_5b"}
+
+
+def test_the_scenes_network_needs_no_download_and_takes_no_published_weights():
+    scenes = BACKBONES["googlenet_miniplaces"]()
+    features = scenes.embed(np.stack([scenes.prepare(texture(seed)) for seed in (0, 1)]))
+    assert features.shape == (2, 1024) and abs(features[0] - features[1]).max() > 0.1
+    Path("places.caffemodel").write_bytes(caffemodel({"fc": [np.ones(2)]}, True))
+    with pytest.raises(AbivirnetError, match="use the stream googlenet_scenes"):
+        BACKBONES["googlenet_miniplaces"]("places.caffemodel")

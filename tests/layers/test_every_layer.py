@@ -35,7 +35,7 @@ class Attend(keras.layers.Layer):
 CASES = {
     "AttentionLSTM": ({"units": 5, "context_gate": True}, decoding),
     "AttentionGRU": ({"units": 5, "attention": "dot", "attention_units": 3}, decoding),
-    "ConditionalLSTM": ({"units": 5, "attention": "scaled_dot"}, decoding),
+    "ConditionalLSTM": ({"units": 5, "attention": "scaled_dot", "normalize_initial_state": True}, decoding),
     "ConditionalGRU": ({"units": 5, "attention": "uniform"}, decoding),
     "SequenceLSTM": ({"units": 5, "bidirectional": True}, lambda layer, words, frames: layer(words)),
     "WordLogits": ({"vocabulary_size": 5}, lambda layer, words, frames: layer(words)),
@@ -114,7 +114,7 @@ def test_initializers_regularizers_and_dropout(name):
     options |= {f"{kind}_regularizer": keras.regularizers.L1(abs(value)) for kind, value in values.items()}
     layer = type(made := make(name, **options)).from_config(made.get_config())
     model, expected = functional(layer), 0
-    for weight in layer.weights:
+    for weight in (one for one in layer.weights if one.name not in ("gamma", "beta")):
         is_recurrent = weight.name in ("recurrent_kernel", "second_kernel")
         value = values["bias" if "bias" in weight.name else "recurrent" if is_recurrent else "kernel"]
         assert set(weight.numpy().flat) - {0.5} == {value}  # a forget gate starts 1 higher

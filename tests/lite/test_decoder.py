@@ -21,7 +21,8 @@ from tests.support import TINY, randomize, toy_dataset
     "variant",
     [
         {"decoder": "conditional_gru", "attention": "dot", "context_gate": True, "decoder_layers": 2},
-        {"attention": "uniform", "encoder_layers": 0, "tie_embeddings": True, "context_in_output": False},
+        {"attention": "uniform", "encoder_layers": 0, "tie_embeddings": True, "context_in_output": False}
+        | {"layer_normalization": True, "layer_noise": 0.1, "output_layers": [("tanh", 7)]},
         {"grounding_size": 3, "word_coverage": True},
     ],
 )

@@ -12,7 +12,7 @@ from abivirnet.inference.trained_models import check_streams
 from abivirnet.models import Captioner
 from abivirnet.models.transfer import copy_weights, ground_words
 from abivirnet.search import END, START, SearchOptions
-from tests.support import TINY, randomize, run_python, toy_dataset
+from tests.support import TINY, array, randomize, run_python, toy_dataset
 
 DATASET = toy_dataset()
 CLIPS = [DATASET.features(clip) for clip in DATASET.splits["train"]]
@@ -35,6 +35,13 @@ def make(**options):
         {"decoder": "conditional_gru", "attention": "scaled_dot", "context_gate": True, "tie_embeddings": True},
         {"encoder_layers": 0, "attention": "uniform", "context_in_output": False, "normalize_features": False},
         {"encoder_layers": 2, "decoder_layers": 3, "bidirectional": False, "decoder": "gru"},
+        {
+            "layer_noise": 0.5,
+            "layer_normalization": True,
+            "output_layers": [("linear", 6), ("relu", 8)],
+            "decoder": "conditional_lstm",
+            "decoder_layers": 2,
+        },
         {"jit": True, "context_gate": True, "gate_in_output": True, "initial_state_bias": True, "dropout_on": "states"},
     ],
 )
@@ -158,3 +165,38 @@ def test_a_newer_or_damaged_model_is_refused():
     Path("model/model.json").write_text('{"format_version": 99}')
     with pytest.raises(AbivirnetError, match=r"format 99.*Upgrade"):
         Captioner.load("model")
+
+
+def test_normalisation_and_further_layers_follow_the_equations():
+    network = make(
+        layer_normalization=True, output_layers=[("relu", 6)], encoder_layers=0, normalize_features=False
+    ).network
+    frames = CLIPS[1]
+
+    def weights(name):
+        return [np.array(weight) for weight in network.get_layer(name).get_weights()]
+
+    def normalized(x, gamma, beta):
+        return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-3) * gamma + beta
+
+    def sigmoid(x):
+        return 1 / (1 + np.exp(-x))
+
+    initial, from_word, from_context, recurrent, bias, key, key_bias, query, energy, *norms = weights("decoder_0")
+    values = normalized(frames, *weights("normalized_values"))
+    word = normalized(weights("embedding")[0][START], *weights("normalized_words"))
+    hidden, memory = np.split(np.tanh(values.mean(0) @ initial), 2)
+    hidden, memory = normalized(hidden, *norms[:2]), normalized(memory, *norms[2:])
+    attention = np.exp(np.tanh(values @ key + key_bias + hidden @ query) @ energy[:, 0])
+    context = attention @ values / attention.sum()
+    write, keep, new, show = np.split(word @ from_word + context @ from_context + hidden @ recurrent + bias, 4)
+    hidden = sigmoid(show) * np.tanh(sigmoid(keep) * memory + sigmoid(write) * np.tanh(new))
+    of_state, of_word, output_bias, of_context = weights("deep_output")
+    hidden = normalized(hidden, *weights("normalized_states"))
+    readout = np.tanh(hidden @ of_state + word @ of_word + context @ of_context + output_bias)
+    kernel, further_bias = weights("output_layer_0")
+    readout = np.maximum(normalized(readout, *weights("normalized_readout")) @ kernel + further_bias, 0)
+    kernel, word_bias = weights("logits")
+    expected = normalized(readout, *weights("normalized_output_layer_0")) @ kernel + word_bias
+    inputs = {"frames": frames[None], "frame_mask": np.ones((1, len(frames)), bool), "words": np.array([[[START]]])}
+    np.testing.assert_allclose(array(network(inputs))[0, 0, 0], expected, atol=1e-4)

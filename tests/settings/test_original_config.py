@@ -1,11 +1,16 @@
 """A config.py of the original ABiViRNet, and config files that set nothing."""
 
+import csv
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import abivirnet
 from abivirnet import AbivirnetError, load_settings
 from abivirnet.cli import main
+from tests.support import SHARED, needs_shared, toy_dataset
 
 USUAL = {
     "DATA_ROOT_PATH": "data",
@@ -41,7 +46,7 @@ def write():
     return write
 
 
-def test_keys_that_mean_the_same_are_taken_and_the_ignored_are_listed(write, caplog):
+def test_keys_that_mean_the_same_are_taken_and_the_neutral_pass_in_silence(write, caplog):
     s = load_settings(write(SEED=4), BATCH_SIZE=5)
     assert ("peris_objects_blstm", ("ImageNet",), (Path("Annotations"),)) == (s.PRESET, s.FEATURE_NAMES, s.CAPTIONS)
     assert (s.OPTIMIZER, s.LR, s.ENCODER_HIDDEN_SIZE, s.DROPOUT_P, s.SEED, s.BATCH_SIZE) == (
@@ -53,7 +58,7 @@ def test_keys_that_mean_the_same_are_taken_and_the_ignored_are_listed(write, cap
         5,
     )
     assert (s.L2_PENALTY, s.WEIGHT_DECAY, s.CLIP_NORM, s.VOCABULARY_SIZE) == (0.003, 0, 2, None)
-    assert "These are ignored: NOISE_AMOUNT, PARALLEL_LOADERS." in caplog.text
+    assert not caplog.text and (s.LAYER_NOISE, s.LR_SCHEDULE) == (0, "constant")
 
 
 def test_a_switch_that_is_off_overrules_its_value(write):
@@ -63,12 +68,71 @@ def test_a_switch_that_is_off_overrules_its_value(write):
 
 
 def test_all_that_would_change_the_result_are_refused_at_once(write, capsys):
-    changes = {"USE_NOISE": True, "INIT_LAYERS": [], "RECURRENT_WEIGHT_DECAY": 0.0, "MY_TRICK": 1}
-    changes |= {"DESCRIPTION_FILES": {"train": "other.txt"}, "TOKENIZATION_METHOD": "tokenize_basic"}
-    assert main(["run", "-c", write(**changes)]) == 1
+    changes = {"USE_PRELU": True, "INIT_LAYERS": [], "N_GPUS": 2, "MY_TRICK": 1, "LENGTH_PENALTY": True}
+    changes |= {
+        "DESCRIPTION_FILES": {"train": "other.txt"},
+        "TOKENIZATION_METHOD": "tokenize_basic",
+        "BATCH_NORMALIZATION_MODE": 0,
+    }
+    assert main(["run", "-c", write(**changes, USE_BATCH_NORMALIZATION=True)]) == 1
     lines = capsys.readouterr().err.splitlines()
     assert {line.split(":")[0].strip() for line in lines[1:]} == set(changes)
-    assert "  USE_NOISE: True is not supported. Set it to False." in lines
+    assert "  USE_PRELU: True is not supported. Set it to False." in lines
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("year", "expected"),
+    [
+        (
+            "2016",
+            {"TARGET_TEXT_EMBEDDING_SIZE": 301, "ENCODER_HIDDEN_SIZE": 717, "ATTENTION_SIZE": 484, "DROPOUT_P": 0.5}
+            | {"LR_SCHEDULE": "step", "EVAL_EACH": 1000, "EVAL_EACH_EPOCHS": False, "LAYER_NORMALIZATION": False},
+        ),
+        (
+            "2017",
+            {"DEEP_OUTPUT_LAYERS": (("linear", 420),), "LAYER_NOISE": 0.01, "LAYER_NORMALIZATION": True}
+            | {"DROPOUT_P": 0, "LENGTH_PENALTY": 0.6, "RECURRENT_L2_PENALTY": 0, "TOKENIZER": "icann"},
+        ),
+        (
+            "2019",
+            {"DECODER": "conditional_lstm", "EPSILON": 1e-9, "RECURRENT_INITIALIZER": "orthogonal", "LOWERCASE": False}
+            | {"LENGTH_PENALTY": 0, "LABEL_SMOOTHING": 0.1, "LR_SCHEDULE": "constant", "TOKENIZER": "spaces"},
+        ),
+    ],
+)
+def test_each_published_version_is_read_as_it_stands(write, caplog, year, expected):
+    published = json.loads((SHARED.parent / "cases/original-settings.json").read_text())[year]
+    Path("config.py").write_text(f"def load_parameters():\n    return {published!r}")
+    settings = load_settings("config.py", DATA_ROOT_PATH="data")
+    assert {name: getattr(settings, name) for name in expected} == expected
+    assert not caplog.text
+
+
+def test_a_config_with_all_that_was_built_for_it_trains_and_scores(write):
+    dataset = toy_dataset()
+    for split, clips in dataset.splits.items():
+        frames = []
+        for clip in clips:
+            for number, row in enumerate(dataset.features(clip)[:2]):
+                frames.append(f"{clip}-{number}.npy")
+                np.save(f"data/{frames[-1]}", row)
+        sentences = [f'{text.capitalize()}, "now".' for clip in clips for text in dataset.captions[clip]]
+        texts = {"{}_list": clips, "{}_descriptions": sentences}
+        texts |= {"ImageNet/{}_feat_list": frames, "ImageNet/{}_feat_counts": ["2"] * len(clips)}
+        for name, lines in texts.items():
+            Path(f"data/Annotations/{name.format(split)}.txt").write_text("\n".join(lines))
+        np.save(f"data/Annotations/{split}_descriptions_counts.npy", [3] * len(clips))
+    sizes = {"TARGET_TEXT_EMBEDDING_SIZE": 16, "DECODER_HIDDEN_SIZE": 16, "DEEP_OUTPUT_LAYERS": [("linear", 12)]}
+    switches = {"USE_NOISE": True, "USE_BATCH_NORMALIZATION": True, "USE_DROPOUT": False, "INNER_INIT": "orthogonal"}
+    rates = {"LR": 0.03, "LR_DECAY": 4, "LR_GAMMA": 0.5, "EPSILON": 1e-9, "WEIGHT_DECAY": 1e-4, "BATCH_SIZE": 12}
+    others = {"MAX_EPOCH": 9, "EVAL_EACH": 3, "EVAL_EACH_EPOCHS": True, "BEAM_SIZE": 2, "STORE_PATH": "run"}
+    config = write(**sizes, **switches, **rates, **others, TOKENIZATION_METHOD="tokenize_icann")
+    assert abivirnet.run(load_settings(config))["Bleu_4"] > 80
+    with Path("run/history.csv").open() as file:
+        assert [float(row["lr"]) for row in csv.DictReader(file)] == [0.03, 0.015, 0.0075]
+    words = json.loads(Path("run/model/model.json").read_text())["words"]
+    assert set(words) == {"a", "cat", "dog", "bird", "runs", "the", "is", "on", "grass", "now"}
 
 
 def test_data_that_is_not_there_does_not_start_the_demo(write):

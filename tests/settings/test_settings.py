@@ -73,7 +73,7 @@ def test_config_py_is_the_demo_until_data_is_named_and_its_comments_are_true():
     assert load_settings("often.py", **DATA) == load_settings(ROOT / "config.py", **DATA)
     Path("paper.py").write_text(re.sub(r"(?m)^# (?=[A-Z_]+ = )", "", text[text.index("# The paper's") :]))
     paper = load_settings("paper.py")
-    assert (paper.FEATURE_NAMES, paper.ENCODER_LAYERS) == (("googlenet_objects", "googlenet_scenes"), 1)
+    assert (paper.FEATURE_NAMES, paper.ENCODER_LAYERS) == (("googlenet_objects", "googlenet_miniplaces"), 1)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in PRESETS.glob("[yp][ae]*.yaml")))

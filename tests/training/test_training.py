@@ -61,6 +61,18 @@ def test_training_learns_and_keeps_the_best_model(network):
     assert {"loss", "CIDEr"} <= set(EventAccumulator("run/tensorboard").Reload().Tags()["tensors"])
 
 
+def test_recurrent_kernels_have_a_penalty_of_their_own():
+    captioner = Captioner.create(DATASET, **TINY, decoder="conditional_lstm")
+    batch = next(DATASET.batches("val", BatchShape(2, 2)))
+    encoder, decoder = map(captioner.network.get_layer, ("encoder_0", "decoder_0"))
+    kernels = encoder.recurrent_kernel, decoder.recurrent_kernel, decoder.second_kernel
+    recurrent, every = (
+        sum(np.square(one).sum() for one in some) for some in (kernels, captioner.network.trainable_weights)
+    )
+    added = Objective(captioner, l2=0.5, recurrent_l2=2)(batch) - Objective(captioner)(batch)
+    assert float(added) == pytest.approx(0.5 * (every - recurrent) + 2 * recurrent, rel=1e-4)
+
+
 def test_a_seed_repeats_a_run():
     network = {"dropout": 0.3, "feature_noise": 0.1}
     first, again, other = (train(f"run{n}", network, SEED=seed)[0].network for n, seed in enumerate((1, 1, 2)))

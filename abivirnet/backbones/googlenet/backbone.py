@@ -1,11 +1,17 @@
-"""GoogLeNet as backbones: one for each set of published weights."""
+"""GoogLeNet as backbones: one for each set of weights."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from abivirnet.backbones.googlenet.weights import VARIANTS, googlenet_file, read_googlenet_weights
+from abivirnet.backbones.googlenet.weights import (
+    MINIPLACES,
+    VARIANTS,
+    googlenet_file,
+    read_fine_tuned_weights,
+    read_googlenet_weights,
+)
 from abivirnet.backbones.image_network import ImageNetwork
 from abivirnet.backbones.preprocessing import Preprocessing
 from abivirnet.base.files import PathLike
@@ -34,7 +40,7 @@ class GoogLeNetObjects(ImageNetwork):
     def build(self, tensors: dict[str, np.ndarray]) -> Any:
         from abivirnet.backbones.googlenet.network import build_googlenet
 
-        return build_googlenet(tensors, self.dtype)
+        return build_googlenet(tensors, self.dtype, self.preprocessing.size)
 
 
 class GoogLeNetScenes(GoogLeNetObjects):
@@ -47,3 +53,18 @@ class GoogLeNetScenes365(GoogLeNetObjects):
     name = "googlenet_scenes365"
     variant = "places365"
     preprocessing = _as_caffe_does(variant)
+
+
+class GoogLeNetMiniPlaces(GoogLeNetObjects):
+    """Our own scenes network, which comes with the package. It is not one of those that the Places team published."""
+
+    name = "googlenet_miniplaces"
+    preprocessing = Preprocessing(128, "BILINEAR", 1, VARIANTS["imagenet"].bgr_mean, channels=(2, 1, 0))
+
+    @classmethod
+    def weights_file(cls, weights: PathLike | None) -> Path:
+        return Path(weights or MINIPLACES)
+
+    @staticmethod
+    def read_weights(file: Path) -> dict[str, np.ndarray]:
+        return read_fine_tuned_weights(file)

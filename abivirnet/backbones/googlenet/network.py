@@ -24,7 +24,7 @@ def GoogLeNet(weights: PathLike = "imagenet", dtype: str = "float32") -> keras.M
     return build_googlenet(read_googlenet_weights(weights), dtype)
 
 
-def build_googlenet(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Model:
+def build_googlenet(tensors: Mapping[str, np.ndarray], dtype: str, size: int = 224) -> keras.Model:
     def convolve(x: Tensor, name: str, strides: int = 1, padding: str = "same") -> Tensor:
         kernel, bias = (tensors[f"{name}/{part}"] for part in ("kernel", "bias"))
         layer = layers.Conv2D(
@@ -45,7 +45,7 @@ def build_googlenet(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Mode
         # On these even sizes "same" pads after the last row and column only, which is Caffe's rounding up.
         return layers.MaxPooling2D(3, strides, "same", dtype=dtype)(x)
 
-    images = keras.Input((224, 224, 3), name="images")
+    images = keras.Input((size, size, 3), name="images")
     x = convolve(layers.ZeroPadding2D(3, dtype=dtype)(images), "conv1/7x7_s2", strides=2, padding="valid")
     x = LocalResponseNormalization(dtype=dtype)(pool(x, 2))
     x = convolve(convolve(x, "conv2/3x3_reduce"), "conv2/3x3")
@@ -59,7 +59,7 @@ def build_googlenet(tensors: Mapping[str, np.ndarray], dtype: str) -> keras.Mode
             convolve(convolve(x, f"{block}/5x5_reduce"), f"{block}/5x5"),
             convolve(pool(x, 1), f"{block}/pool_proj"),
         ]
-        x = layers.Concatenate(dtype=dtype)(branches)
+        x = layers.Concatenate(dtype=dtype, name=block)(branches)
     return keras.Model(images, layers.GlobalAveragePooling2D(dtype="float32")(x), name="googlenet")
 
 

@@ -1,10 +1,12 @@
-"""GoogLeNet's convolutions, and their published weights."""
+"""GoogLeNet's convolutions, and their weights."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
 from abivirnet.backbones.downloads import Published, fetch
 from abivirnet.backbones.googlenet.caffe import read_caffemodel
@@ -38,6 +40,8 @@ VARIANTS = {
         (104.051, 112.514, 116.676),
     ),
 }
+
+MINIPLACES = Path(__file__).with_name("miniplaces.safetensors")
 
 # Filters of 1x1, 3x3_reduce, 3x3, 5x5_reduce, 5x5 and pool_proj (Szegedy et al., 2015, table 1).
 INCEPTION = {
@@ -83,4 +87,20 @@ def read_googlenet_weights(weights: PathLike) -> dict[str, np.ndarray]:
             raise AbivirnetError(f"{weights} does not hold GoogLeNet's layer {name}. Name a GoogLeNet .caffemodel.")
         tensors[f"{name}/kernel"] = blobs[name][0].reshape(filters, channels, size, size).transpose(2, 3, 1, 0)
         tensors[f"{name}/bias"] = blobs[name][1]
+    return tensors
+
+
+def read_fine_tuned_weights(file: Path) -> dict[str, np.ndarray]:
+    """The same, from a file of `utils/train_scenes.py`."""
+    fix = "Name a file from utils/train_scenes.py. For published Places weights, use the stream googlenet_scenes."
+    try:
+        stored = load_file(file)
+    except (OSError, SafetensorError) as error:
+        raise AbivirnetError(f"Cannot read the weights {file}: {error}. {fix}") from None
+    tensors = {}
+    for name, size, channels, filters in convolutions():
+        for key, shape in ((f"{name}/kernel", (size, size, channels, filters)), (f"{name}/bias", (filters,))):
+            if key not in stored or stored[key].shape != shape:
+                raise AbivirnetError(f"{file} does not hold GoogLeNet's layer {name}. {fix}")
+            tensors[key] = stored[key].astype("float32")
     return tensors

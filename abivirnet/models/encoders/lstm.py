@@ -15,7 +15,13 @@ class LSTMEncoder(Encoder):
         from abivirnet.layers import SequenceLSTM
 
         for depth in range(options.encoder_layers):
-            lstm = SequenceLSTM(options.encoder_size, options.bidirectional, dtype=dtype, name=f"encoder_{depth}")
+            lstm = SequenceLSTM(
+                options.encoder_size,
+                options.bidirectional,
+                recurrent_initializer=options.recurrent_initializer,
+                dtype=dtype,
+                name=f"encoder_{depth}",
+            )
             frames = lstm(frames, mask=mask)
             frames = Dropout(options.dropout, dtype=dtype, name=f"encoder_{depth}_dropout")(frames)
         return frames

@@ -34,6 +34,8 @@ def rows(document: Document) -> Iterator[Row]:
                     f"{files[1]} counts {len(texts)} captions for {clip}, and captions.id.en has "
                     f"{len(by_id[clip_id(clip)])}. Make them agree."
                 )
+            if any("@@ " in text for text in texts):
+                raise AbivirnetError(f"{folder} has captions in BPE pieces, as for {clip}. Give them as whole words.")
             yield from (Row(f"{split}_list.txt, clip {number}", clip, text, split) for text in texts)
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data.captions.cells import filled_lines, table_rows
@@ -13,6 +14,7 @@ from abivirnet.data.captions.rows import Row
 from abivirnet.data.captions.times import read_span
 from abivirnet.data.clip_ids import MEDIA_EXTENSIONS
 
+_COMMENT = re.compile(r"#+( |$)")  # as at the top of MSVD's AllVideoDescriptions.txt
 _TIME_OR_NUMBER = re.compile(r"\s*\d[\d.:,]*\s*")
 _BY_ID = re.compile(r"(\S+?)#\d+----(.*)")  # the original ABiViRNet's captions.id.en
 _CHARADES_STA = re.compile(r"(\S+) ([\d.]+) ([\d.]+)##(.*)")
@@ -28,7 +30,7 @@ def matches(document: Document) -> bool:
 
 
 def rows(document: Document) -> Iterator[Row]:
-    lines = list(filled_lines(document))
+    lines = list(dropwhile(lambda line: _COMMENT.match(line[1]), filled_lines(document)))
     is_by_id = _is_usual([_BY_ID.fullmatch(line.strip()) or _CHARADES_STA.fullmatch(line.strip()) for _, line in lines])
     delimiter = None if is_by_id else _delimiter(lines, document)
     found = _split_at_spaces(lines, document) if delimiter is None else _split_at(delimiter, lines, document)
