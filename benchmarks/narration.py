@@ -14,15 +14,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from programmes import Programme, make_programme
+from programmes import Programme, Scene, make_programme
 from pydantic import TypeAdapter
 
 import abivirnet
-from abivirnet.narration.script import Line, vtt_text
+from abivirnet.narration.script import Line, Script, vtt_text
 from abivirnet.video.sound import Track
 
 SECONDS = 90
 GAP = 3
+UNSAID = ("no gap is long enough", "the model doubts it", "it has just been said")
 
 
 def words(text: str) -> list[str]:
@@ -45,7 +46,25 @@ def overlap(one: tuple, other: tuple) -> float:
     return max(min(one[1], other[1]) - max(one[0], other[0]), 0)
 
 
-def check_script(programme: Programme, lines: list[Line]) -> Counter:
+def words_read(scene: Scene, lines: list[Line]) -> int:
+    near = [line.text for line in lines if "Text:" in line.text and overlap((scene.start - 4, scene.end + 9), line)]
+    return in_common(words(" ".join(scene.text)), words(" ".join(near)))
+
+
+def is_told(scene: Scene, script: Script) -> bool:
+    """Its text is read, or a sentence is said during it or close by, and not all of its own are left out."""
+    if words_read(scene, script.lines):
+        return True
+    span = scene.start, scene.end
+    sentences = [line for line in script.lines if not line.text.startswith("Text:")]
+    unsaid = [one for one in script.omissions if one.reason in UNSAID and not one.text.startswith("Text:")]
+    is_left_out = sum(overlap(span, one) for one in unsaid) > scene.end - scene.start - 1
+    is_near = any(overlap((scene.start - 3, scene.end + 3), line) for line in sentences)
+    return bool(scene.clip) and is_near and not is_left_out
+
+
+def check_script(programme: Programme, script: Script) -> Counter:
+    lines = script.lines
     counts = Counter(lines=len(lines))
     ends = [0, *(end for _, end, _ in programme.speech)]
     gaps = list(zip(ends, [*(start for start, *_ in programme.speech), programme.scenes[-1].end], strict=True))
@@ -53,12 +72,11 @@ def check_script(programme: Programme, lines: list[Line]) -> Counter:
         span = scene.start, scene.end
         if any(overlap(span, gap) >= GAP for gap in gaps):
             counts["scenes with a gap"] += 1
-            counts["of those with a line"] += any(overlap(span, line) > (line.end - line.start) / 2 for line in lines)
+            counts["of those with a line of their own"] += is_told(scene, script)
         if scene.text:
             kind = "name captions" if scene.clip else "cards and slides"
-            near = [line.text for line in lines if "Text:" in line.text and overlap((span[0] - 4, span[1] + 9), line)]
             counts[f"words on {kind}"] += len(words(" ".join(scene.text)))
-            counts[f"of those on {kind} in the script"] += in_common(words(" ".join(scene.text)), words(" ".join(near)))
+            counts[f"of those on {kind} in the script"] += words_read(scene, lines)
     unwanted = ["coast tv", *(" ".join(words(sentence)) for *_, sentence in programme.speech)]
     for line in lines:
         counts["lines over speech by more than 0.1 s"] += sum(overlap(line, one) for one in programme.speech) > 0.1
@@ -94,7 +112,7 @@ def quality(data: Path, folder: Path, seeds: range, listener: str) -> None:
         described = path.with_suffix(".described.mp4")
         script = abivirnet.narrate(path, described)
         path.with_suffix(".vtt").write_text(vtt_text(script))
-        counts = check_script(programme, script.lines)
+        counts = check_script(programme, script)
         counts.update(check_mix(whisper, described, script.lines) if listener else {})
         print(seed, dict(counts), file=sys.stderr)
         total.update(counts)
@@ -125,7 +143,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with msvd/clips/ and speech/rabbit-music-only.mp4")
     parser.add_argument("folder", type=Path, help="where the programmes and the results are kept")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(10, 20), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(20, 30), metavar=("FIRST", "END"))
     parser.add_argument("--listener", default="openai/whisper-base", help="empty for none")
     parser.add_argument("--cost", type=int, nargs="*", metavar="MINUTES", help="default: 3 30")
     arguments = parser.parse_args()
