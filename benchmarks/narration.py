@@ -143,7 +143,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with msvd/clips/ and speech/rabbit-music-only.mp4")
     parser.add_argument("folder", type=Path, help="where the programmes and the results are kept")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(20, 30), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(10, 20), metavar=("FIRST", "END"))
     parser.add_argument("--listener", default="openai/whisper-base", help="empty for none")
     parser.add_argument("--cost", type=int, nargs="*", metavar="MINUTES", help="default: 3 30")
     arguments = parser.parse_args()

@@ -35,16 +35,12 @@ def write_script(
         for number in progress(numbers, "Writing the lines", "scene"):
             writer.say_everything(number, breaths)
     else:
-        # A card has the first choice of the gaps. Other text takes another scene's gap only if that is left over.
-        cards = [number for number in numbers if _is_card(scenes[number])]
-        footage = [number for number in numbers if not _is_card(scenes[number])]
-        for number in progress(cards, "Fitting the cards", "scene"):
-            writer.place_text(number, _REACH_OF_CARDS)
-        waiting = [number for number in footage if not writer.place_text_within(number)]
-        for number in progress(footage, "Fitting the sentences", "scene"):
+        # What a listener could least do without has the first choice of the gaps.
+        cards_first = sorted(numbers, key=lambda number: not _is_card(scenes[number]))
+        for number in progress(cards_first, "Fitting the text", "scene"):
+            writer.place_text(number)
+        for number in progress(numbers, "Fitting the sentences", "scene"):
             writer.place_sentence(number)
-        for number in waiting:
-            writer.place_text(number, _REACH)
     return Script(sorted(line for lines in writer.lines for line in lines), writer.omissions)
 
 
@@ -64,40 +60,25 @@ class _Writer:
         self._min_confidence = min_confidence
         self._last_caption = ""
 
-    def place_text_within(self, number: int) -> bool:
-        """Whole, in a gap of its own scene."""
-        text = caption_and_text(self._scenes[number].text)[1]
-        if not (text and all(map(self._voice.can_read, sentences_of(text)))):
-            return False
-        own = (place for place in self._places(number, 0, math.inf) if not place.is_early)
-        return any(self._say(number, with_text("", text), place) for place in own)
-
-    def place_text(self, number: int, reach: float) -> None:
-        """Whole if its scene has room, or else from there on in parts, or else whole in the nearest gap."""
+    def place_text(self, number: int) -> None:
+        """Whole if possible, or else a sentence or more in each gap."""
         scene = self._scenes[number]
-        if not (sentences := self._sentences_on_screen(scene)) or self.place_text_within(number):
+        if not (sentences := self._sentences_on_screen(scene)):
             return
-        places = self._places(number, reach, math.inf)
-        parts, rest = self._in_parts(sentences, [place for place in places if not place.is_early])
-        nearest = math.inf if rest else parts[0][1].distance
-        if any(self._say(number, _as_text(sentences), place) for place in places if place.distance < nearest):
-            return
-        for text, place in parts:
-            self._say(number, text, place)
-        if rest:
-            self._omit(scene, _as_text(rest), _NO_GAP)
-
-    def _in_parts(self, sentences: list[str], places: list[_Place]) -> tuple[list[tuple[str, _Place]], list[str]]:
-        """As many sentences in each place as fit, and those that are left."""
-        parts = []
+        places = self._places(number, _REACH_OF_CARDS if _is_card(scene) else _REACH, math.inf)
         for place in places:
+            is_better_than_parts = place.distance <= 0 or place.is_early or len(sentences) == 1
+            if is_better_than_parts and self._say(number, _as_text(sentences), place):
+                return
+        for place in (place for place in places if not place.is_early):
             count = 0
             while count < len(sentences) and self._fits(_as_text(sentences[: count + 1]), place.gap):
                 count += 1
             if count:
-                parts.append((_as_text(sentences[:count]), place))
-                sentences = sentences[count:]
-        return parts, sentences
+                self._say(number, _as_text(sentences[:count]), place)
+                del sentences[:count]
+        if sentences:
+            self._omit(scene, _as_text(sentences), _NO_GAP)
 
     def place_sentence(self, number: int) -> None:
         scene = self._scenes[number]
