@@ -12,7 +12,7 @@ _CELLS = (16, 9)
 _ROWS_ABOVE_SUBTITLES = 6
 _FEWEST_CELLS = 4
 _MOST_CELLS = 86  # a cut in more of a moving picture is the shot detector's to find
-_CALM_SECONDS = 1.1  # so that video of one frame a second is not all cuts
+_CALM_SECONDS = 1.4  # what changes more often than this is slow footage, and too brief for a cue
 _LONGEST_TRANSITION = 1.5  # seconds
 # A cell's change is the mean difference of its pixels, from 0 to 255.
 _STILL = 1.0
@@ -26,7 +26,7 @@ class _Step(NamedTuple):
 
 
 def with_switches(glances: Iterable[Glance]) -> Iterator[tuple[Glance, bool]]:
-    """Each glance, a second late, and whether a new picture begins with it."""
+    """Each glance, a little late, and whether a new picture begins with it."""
     resting: Glance | None = None  # the end of the last stretch in which nothing moved
     for step, before, after in _with_surroundings(_steps(glances)):
         picture = step.glance.picture

@@ -142,7 +142,7 @@ def test_a_failed_download_gives_its_cause(publisher, refusing, monkeypatch):
         with pytest.raises(AbivirnetError, match=rf"weights \((\[Errno \d+\] )?{cause}"):
             fetch(Published(f"{address}/w.bin"), Path.stat)
         monkeypatch.setattr(huggingface_hub, "hf_hub_download", partial(download, endpoint=address, token=False))
-        with pytest.raises(AbivirnetError, match=rf"SigLIP \([^/]*{cause}"):
+        with pytest.raises(AbivirnetError, match=rf"siglip-base-patch16-224 \([^/]*{cause}"):
             siglip_file("spiece.model", None)
 
 

@@ -65,7 +65,8 @@ def test_a_folder_survives_bad_files_and_skips_what_is_done(film, model, capsys,
     os.utime("films/film.mp4", (0, 0))  # the same content
     done, describe = [], whole_video.describe_video
     monkeypatch.setattr(
-        whole_video, "describe_video", lambda *arguments: done.append(arguments[1]) or describe(*arguments)
+        "abivirnet.commands.describe.describe_video",
+        lambda *arguments: done.append(arguments[1]) or describe(*arguments),
     )
     assert [main(["describe", "films", "--model", model, "-o", output]) for output in ("films", "all.html")] == [0, 0]
     assert done == [Path("films/new/film.mp4")]

@@ -23,7 +23,9 @@ def describe(demo_run, monkeypatch, capsys):
     """Runs the command, and returns the names of the files that the model had to read."""
     read = []
     original = whole_video.describe_video
-    monkeypatch.setattr(whole_video, "describe_video", lambda *given: read.append(given[1].name) or original(*given))
+    monkeypatch.setattr(
+        "abivirnet.commands.describe.describe_video", lambda *given: read.append(given[1].name) or original(*given)
+    )
     Path("videos").mkdir()
     for name, number in (("a", 400), ("b", 403)):
         shutil.copy(demo_run[0] / f"cache/demo/videos/clip{number}.mp4", f"videos/{name}.mp4")
@@ -71,7 +73,8 @@ def test_a_file_that_is_replaced_during_the_command_is_not_kept_as_the_first(des
     read = whole_video.describe_video
     with monkeypatch.context() as patch:
         patch.setattr(
-            whole_video, "describe_video", lambda *given: shutil.copy("videos/a.mp4", "videos/b.mp4") and read(*given)
+            "abivirnet.commands.describe.describe_video",
+            lambda *given: shutil.copy("videos/a.mp4", "videos/b.mp4") and read(*given),
         )
         describe("videos")
     assert "b.mp4 changed during" in describe.printed.err and describe("b.mp4") == ["b.mp4"]
