@@ -190,7 +190,7 @@ def cues_with_text(cues: Sequence[Cue], lines: Sequence[TextLine]) -> list[Cue]:
     bounds = sorted([block.start for block in blocks] + [card.card_end for card in cards])
     pieces = [piece for cue in cues for piece in _split(cue, bounds)]
     texts: list[list[str]] = [[] for _ in pieces]
-    alone = []
+    described = []
     starts = [piece.start for piece in pieces]
     for block in blocks:
         moment = min(block.start + _SHORTEST_CUE, (block.start + block.end) / 2)
@@ -198,16 +198,16 @@ def cues_with_text(cues: Sequence[Cue], lines: Sequence[TextLine]) -> list[Cue]:
         if place >= 0 and moment <= pieces[place].end:
             texts[place].append(block.text)
         else:  # so small a text that the picture passed for blank
-            alone.append(Cue(round(block.start, 3), round(block.end, 3), with_text("", block.text), 1.0))
+            described.append(Cue(round(block.start, 3), round(block.end, 3), with_text("", block.text), 1.0))
     for piece, found in zip(pieces, texts, strict=True):
         is_card = not piece.is_corrected and any(_covers(card, piece) for card in cards)
         if is_card and found:
-            alone.append(replace(piece, text=with_text("", " ".join(found)), confidence=1.0, detailed=""))
+            described.append(replace(piece, text=with_text("", " ".join(found)), confidence=1.0, detailed=""))
         elif not is_card:
-            alone.append(replace(piece, text=with_text(piece.text, " ".join(found))))
-        elif alone and alone[-1].end == piece.start:
-            alone[-1] = replace(alone[-1], end=piece.end)
-    return sorted(alone, key=lambda cue: cue.start)
+            described.append(replace(piece, text=with_text(piece.text, " ".join(found))))
+        elif described and described[-1].end == piece.start:
+            described[-1] = replace(described[-1], end=piece.end)
+    return sorted(described, key=lambda cue: cue.start)
 
 
 def _covers(card: _Block, cue: Cue) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import av
 import numpy as np
-from av.container import InputContainer, OutputContainer
+from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
 from abivirnet.base.messages import AbivirnetError, log
@@ -18,7 +18,7 @@ from abivirnet.narration.loudness import RATE
 from abivirnet.narration.mix import layout_of, programme
 from abivirnet.narration.timing import Timeline
 from abivirnet.report.pages import as_valid_text
-from abivirnet.video.container import open_video
+from abivirnet.video.container import open_video, start_seconds
 from abivirnet.video.mpeg import is_joined
 from abivirnet.video.sound import Track, encoded
 
@@ -138,7 +138,9 @@ def _copy(output: OutputContainer, stream: Any) -> Stream:
 
 def _label_like(copy: Any, stream: Any) -> None:
     tags = _tags(stream)
-    copy.metadata.update({"title": tags.pop("name")} | tags if "name" in tags else tags)  # as MP4 gives a title back
+    if "name" in tags:  # as MP4 gives a title back
+        tags.setdefault("title", tags.pop("name"))
+    copy.metadata.update(tags)
     copy.disposition = stream.disposition & ~Disposition.default if stream.type == "audio" else stream.disposition
 
 
@@ -147,13 +149,9 @@ def _tags(owner: Any) -> dict[str, str]:
     return {as_valid_text(name): as_valid_text(value) for name, value in owner.metadata.items()}
 
 
-def _start_of(source: InputContainer) -> float:
-    return (source.start_time or 0) / av.time_base
-
-
 def _copied(source: Any, copies: dict[int, Stream], timeline: Timeline) -> Timed:
     """A picture waits by being shown longer, so that none has to be encoded again."""
-    start = _start_of(source)
+    start = start_seconds(source)
 
     def moved(tick: int, base: Fraction) -> int:
         return tick + round((timeline.delay(float(tick * base) - start) - start) / base)
@@ -174,7 +172,7 @@ def _copied(source: Any, copies: dict[int, Stream], timeline: Timeline) -> Timed
 
 def _delayed(chapter: Any, source: Any, timeline: Timeline) -> Any:
     base = chapter["time_base"]
-    times = {name: max(float(chapter[name] * base) - _start_of(source), 0) for name in ("start", "end")}
+    times = {name: max(float(chapter[name] * base) - start_seconds(source), 0) for name in ("start", "end")}
     return chapter | {name: round((time + timeline.delay(time)) / base) for name, time in times.items()}
 
 
@@ -182,5 +180,5 @@ def _new_sound(output: OutputContainer, kind: Kind, layout: str) -> Any:
     stream: Any = output.add_stream(kind.codec, RATE, layout=layout)
     stream.codec_context.bit_rate = _BITS_A_CHANNEL * stream.layout.nb_channels
     if kind.codec == "aac":
-        stream.codec_context.options["aac_coder"] = "fast"  # as good as the slow one, at this bit rate
+        stream.codec_context.options["aac_coder"] = "fast"  # the bit rate is high enough to spare the search
     return stream

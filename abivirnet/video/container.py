@@ -57,6 +57,11 @@ def header_seconds(stream: av.VideoStream) -> float | None:
     return microseconds / 1e6 if microseconds > 0 else None
 
 
+def start_seconds(container: av.container.InputContainer) -> float:
+    """What the file's own clock reads when a player's starts."""
+    return (container.start_time or 0) / av.time_base
+
+
 def video_streams(container: av.container.Container) -> list[av.VideoStream]:
     """Those that can be decoded, less any cover picture."""
     decodable = (stream for stream in container.streams.video if stream.codec_context is not None)

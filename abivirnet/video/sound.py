@@ -14,7 +14,7 @@ import numpy as np
 from av.stream import Disposition
 
 from abivirnet.video.clip import Span
-from abivirnet.video.container import demux, open_video
+from abivirnet.video.container import demux, open_video, start_seconds
 from abivirnet.video.mpeg import is_mpeg, keyframes_of
 
 SAMPLE_RATE = 44_100
@@ -139,7 +139,7 @@ def _frames(path: Path, index: int) -> Iterator[tuple[list[float], av.AudioFrame
         stream = container.streams[index]
         assert isinstance(container, av.container.InputContainer)
         assert isinstance(stream, av.AudioStream)
-        start = (container.start_time or 0) / av.time_base
+        start = start_seconds(container)
         keyframes = keyframes_of(path) if is_mpeg(picture) else []
         end = container.duration / av.time_base if container.duration and not keyframes else math.inf
         shifts = [0.0]
