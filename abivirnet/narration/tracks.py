@@ -82,7 +82,7 @@ def write_video(
         anew = []
         for stream in streams:
             if stream.type == "audio" and timeline.pauses:  # a gap between packets is not played as silence
-                other = Track(stream.index, stream.channels)
+                other = Track(stream.index, stream.codec_context.channels)
                 sound = _new_sound(output, kind, layout_of(other))
                 _label_like(sound, stream)
                 anew.append(encoded(sound, programme(video, other, seconds, timeline)))
@@ -178,7 +178,7 @@ def _delayed(chapter: Any, source: Any, timeline: Timeline) -> Any:
 
 def _new_sound(output: OutputContainer, kind: Kind, layout: str) -> Any:
     stream: Any = output.add_stream(kind.codec, RATE, layout=layout)
-    stream.codec_context.bit_rate = _BITS_A_CHANNEL * stream.layout.nb_channels
+    stream.codec_context.bit_rate = _BITS_A_CHANNEL * stream.codec_context.channels
     if kind.codec == "aac":
         stream.codec_context.options["aac_coder"] = "fast"  # the bit rate is high enough to spare the search
     return stream

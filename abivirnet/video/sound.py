@@ -58,7 +58,7 @@ def main_track(path: Path) -> Track | None:
     with open_video(path) as picture:
         decodable = [stream for stream in picture.container.streams.audio if stream.codec_context]
         best = max(decodable, key=preference, default=None)
-        return Track(best.index, best.channels) if best else None
+        return Track(best.index, best.codec_context.channels) if best else None
 
 
 def stereo_samples(path: Path, span: Span | None = None) -> Iterator[np.ndarray]:
@@ -128,7 +128,7 @@ def filtered(pieces: Iterable[np.ndarray], rate: int, layout: str, name: str, op
 
 def encoded(stream: av.AudioStream, pieces: Iterable[np.ndarray]) -> Iterator[tuple[float, av.Packet]]:
     """Each packet after its time, by which tracks are merged."""
-    for frame in chain(as_frames(pieces, stream.sample_rate, stream.layout.name), [None]):
+    for frame in chain(as_frames(pieces, stream.codec_context.sample_rate, stream.codec_context.layout.name), [None]):
         yield from ((float((packet.dts or 0) * packet.time_base), packet) for packet in stream.encode(frame))
 
 
