@@ -1,7 +1,4 @@
-"""Cross-validates a linear classifier on pooled motion descriptors, and the small motion network, on the same folds.
-
-If the linear one does well and the network does not, the descriptors are sound and the network lacks data.
-"""
+"""Cross-validates a linear classifier on pooled motion descriptors, and the small motion network, on the same folds."""
 
 import argparse
 import math
@@ -65,6 +62,7 @@ def main() -> None:
     dataset = read_actions(arguments.dataset)
     total = sum(map(len, dataset.splits.values()))
 
+    @cache
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), arguments.folder / "cache/features")
 
@@ -86,16 +84,16 @@ def main() -> None:
         report(f"Linear, {name}", right)
 
     runtime = choose_runtime()
-    from abivirnet.backbones.motion.network import load_motion_network
-    from abivirnet.training.motion import classify, fit_motion
+    from abivirnet.training.motion import accuracies, fit_motion
 
     right_in = {"train": 0.0, "test": 0.0}
     for number, fold in enumerate(folds(dataset)):
         run = arguments.folder / f"runs/fold-{number}"
         fit_motion([fold], read, MotionPlan(size="small"), run, runtime.jit)
-        network = load_motion_network(run)
+        shares = {split: accuracies(run, [fold], split, read)[fold.name] / 100 for split in right_in}
+        print(f"Fold {number}: {shares['train']:.0%} right in train, {shares['test']:.0%} in test", flush=True)
         for split in right_in:
-            right_in[split] += classify(network, 0, fold, split, read)[0] * len(fold.splits["test"]) / 100
+            right_in[split] += shares[split] * len(fold.splits["test"])
     report("The small network", round(right_in["test"]))
     print(f"On its own train clips, the network is right on {right_in['train'] / total:.0%}.")
 

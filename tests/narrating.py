@@ -60,7 +60,9 @@ def write_film(path, pictures=60, sounds=(), fps=10, prepare=None, sound_starts=
             packets += video.encode(frame)
         packets += video.encode()
         for track, sound in zip(tracks, sounds, strict=True):
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(sound, "float32"), "fltp", track.codec_context.layout.name)
+            frame = av.AudioFrame.from_ndarray(
+                np.ascontiguousarray(sound, "float32"), "fltp", track.codec_context.layout.name
+            )
             frame.sample_rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), round(sound_starts * RATE)
             packets += track.encode(frame) + track.encode()
         film.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from abivirnet.backbones.motion.backbone import DESCRIPTORS
+from abivirnet.backbones.motion.folder import FORMAT_VERSION
 from abivirnet.base.files import PathLike, as_json, as_list, digest
 from abivirnet.base.messages import AbivirnetError, log, progress
 from abivirnet.base.options import checked, given
@@ -19,12 +20,15 @@ from abivirnet.data.corpora.actions import Actions, read_actions
 from abivirnet.data.features.extraction import read_clip
 from abivirnet.data.features.identity import content_key
 from abivirnet.migration.features import earlier_clip_key
+from abivirnet.migration.motion import with_earlier_defaults
 from abivirnet.runs.folder import check_outputs, claim
 from abivirnet.runs.motion_record import MotionRecord
 from abivirnet.training.plan import MotionKeywords, MotionPlan
 from abivirnet.video.clip import Clip
 
 _SCORES_FILE = "test_scores.json"
+
+KeyOf = Callable[[Path], object]
 
 
 def pretrain_motion(
@@ -45,10 +49,10 @@ def pretrain_motion(
     folder = Path(output)
     check_outputs(folder, [_SCORES_FILE], overwrite)
     found = _read_all(list(map(Path, as_list(datasets))), splits or {}, split_number)
-    record = _record(plan, found, partial(content_key, cache=Path(cache)))
-    earlier = _record(plan, found, earlier_clip_key)
-    if not (overwrite or earlier.differences(folder)):
-        record = earlier
+    key_of = partial(content_key, cache=Path(cache))
+    record = _record(plan, found, key_of, FORMAT_VERSION)
+    if not overwrite:
+        record = _released_record(folder, given(options), found, key_of) or record
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))
@@ -56,30 +60,41 @@ def pretrain_motion(
     with claim(folder, record, overwrite) as place:
         found = [_readable(dataset, read) for dataset in found]
         runtime = choose_runtime()
-        from abivirnet.backbones.motion.network import load_motion_network
-        from abivirnet.training.motion import classify, fit_motion
+        from abivirnet.training.motion import accuracies, fit_motion
 
         if place:
-            fit_motion(found, read, plan, place, runtime.jit)
-    network = load_motion_network(folder)
+            fit_motion(found, read, record.plan, place, runtime.jit, record.version)
     if not place:
         log.info(f"{folder} is already trained on these clips. Add --overwrite to train again.")
+    right = accuracies(folder, found, "test", read)
     scores = {
         dataset.name: {
-            "accuracy": classify(network, head, dataset, "test", read)[0],
+            "accuracy": right[dataset.name],
             "chance": 100 / len(dataset.classes),
             "clips": len(dataset.splits["test"]),
         }
-        for head, dataset in enumerate(found)
+        for dataset in found
     }
     write_output(folder / _SCORES_FILE, as_json(scores), overwrite)
     log.info(f'To use the network, set BACKBONE_WEIGHTS = {{"motion": "{folder.absolute().as_posix()}"}}.')
     return scores
 
 
-def _record(plan: MotionPlan, datasets: Sequence[Actions], key_of: Callable[[Path], object]) -> MotionRecord:
+def _record(plan: MotionPlan, datasets: Sequence[Actions], key_of: KeyOf, version: int) -> MotionRecord:
     keys = [[(key_of(path), label) for path, label in clips] for one in datasets for clips in one.splits.values()]
-    return MotionRecord(asdict(plan) | {"the clips": digest(keys)})
+    return MotionRecord(plan, digest(keys), version)
+
+
+def _released_record(
+    folder: Path, options: dict[str, Any], datasets: Sequence[Actions], key_of: KeyOf
+) -> MotionRecord | None:
+    """If the same command began this run in format 1, which it then keeps."""
+    plan = checked(MotionPlan, with_earlier_defaults(options))
+    records = (_record(plan, datasets, one, 1) for one in (key_of, earlier_clip_key))
+    found = next((record for record in records if not record.differences(folder)), None)
+    if found:
+        log.warning(f"{folder} has a network of version 0.1.0, which learns poorly. Add --overwrite to train anew.")
+    return found
 
 
 def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int) -> list[Actions]:

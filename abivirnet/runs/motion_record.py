@@ -1,7 +1,7 @@
 """What a motion network's run was trained from: its `pretraining.json`."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from abivirnet.base.files import read_text, write_json
 from abivirnet.base.messages import AbivirnetError
 from abivirnet.runs.folder import has_model
 from abivirnet.runs.identity import is_run
+from abivirnet.training.plan import MotionPlan
 
 _FILE = "pretraining.json"
 
@@ -17,8 +18,14 @@ _FILE = "pretraining.json"
 class MotionRecord:
     """A `folder.Record`."""
 
-    values: dict[str, Any]  # the plan, and a hash of the clips
+    plan: MotionPlan
+    clips: str  # a hash of them
+    version: int  # of the network's format
     files = (_FILE,)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return asdict(self.plan) | {"the clips": self.clips, "format_version": self.version}
 
     def is_in(self, folder: Path) -> bool:
         return (folder / _FILE).exists()
@@ -27,7 +34,7 @@ class MotionRecord:
         if not self.is_in(folder) and (has_model(folder) or is_run(folder)):
             raise AbivirnetError(f"{folder} holds another kind of run. Choose another --output.")
         try:
-            saved = dict(json.loads(read_text(folder / _FILE)))
+            saved = {"format_version": 1} | dict(json.loads(read_text(folder / _FILE)))
         except (AbivirnetError, ValueError, TypeError):
             saved = {}
         return [name for name, value in self.values.items() if saved.get(name) != value]

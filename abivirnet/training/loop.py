@@ -27,6 +27,7 @@ class Budget:
     interval: int  # updates between validations
     patience: int
     stop_metric: str = "perplexity"
+    keeps_last: bool = False  # whatever it scores
 
 
 def record_scores(state: Progress, metric: str, scores: dict[str, float]) -> bool:
@@ -150,9 +151,12 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         self._logs = epoch_logs(loss, scores)
         shown = [name for name in scores if name in (metric, "perplexity", "Bleu_4", "CIDEr") or name not in METRICS]
         summary = ", ".join(f"{name} {scores[name]:.2f}" for name in shown)
-        if record_scores(self.state, metric, scores):
-            self.save(self._folder / "model")
+        is_best = record_scores(self.state, metric, scores)
+        if is_best:
             summary += f" (best {metric})"
+        if is_best or self.budget.keeps_last:
+            self.state.best_update = self.state.update
+            self.save(self._folder / "model")
         scores = scores | self.score_on_train()
         self._record({"seconds": time.perf_counter() - self._started, "lr": rate, "loss": loss} | scores)
         where = f"Update {self.state.update:,}: loss {loss:.3f};" if self.state.update else "The starting model:"

@@ -11,9 +11,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from abivirnet.backbones.motion.crops import CROP, SHAPE, crop, five_crops, mirrored
-from abivirnet.backbones.motion.folder import SIZES, MotionDescription
-from abivirnet.backbones.motion.network import build_motion_network, save_motion_network
+from abivirnet.backbones.motion.crops import SHAPE, Fill, five_crops, mirrored, random_crop
+from abivirnet.backbones.motion.folder import FORMAT_VERSION, SIZES, MotionDescription, read_motion_description
+from abivirnet.backbones.motion.network import build_motion_network, load_motion_network, save_motion_network
 from abivirnet.base.messages import log, progress
 from abivirnet.data.corpora.actions import Actions
 from abivirnet.training.loop import Budget, TrainingLoop
@@ -26,10 +26,12 @@ _CLIPS_FOR_MOMENTS = 64
 _VARIANCE_FLOOR = 100.0  # keeps a value that the sample lacks from being blown up
 
 
-def fit_motion(datasets: Sequence[Actions], read: Read, plan: MotionPlan, folder: Path, jit: bool) -> None:
-    """Trains, from the folder's checkpoint if it has one, and leaves the best network in `folder/model`."""
+def fit_motion(
+    datasets: Sequence[Actions], read: Read, plan: MotionPlan, folder: Path, jit: bool, version: int = FORMAT_VERSION
+) -> None:
+    """Trains, from the folder's checkpoint if it has one, and leaves the network in `folder/model`."""
     keras.utils.set_random_seed(plan.seed)
-    description = _describe(datasets, read, plan)
+    description = _describe(datasets, read, plan, version)
     network = build_motion_network(description, plan.dropout)
     schedule = learning_rate("cosine", plan.lr, min(100, plan.max_updates // 10), plan.max_updates)
     optimizer = keras.optimizers.SGD(schedule, momentum=0.8, global_clipnorm=5.0)
@@ -42,33 +44,47 @@ def fit_motion(datasets: Sequence[Actions], read: Read, plan: MotionPlan, folder
         remedy = "Lower --lr."
 
         def score(self) -> tuple[dict[str, float], list[str]]:
-            results = {one.name: classify(network, head, one, "val", read) for head, one in enumerate(datasets)}
-            accuracies = {f"{name} accuracy": right for name, (right, _) in results.items()}
-            return {"perplexity": math.exp(np.mean([loss for _, loss in results.values()]))} | accuracies, []
+            results = _classify(network, description.fill, datasets, "val", read)
+            shares = {f"{name} accuracy": right for name, (right, _) in results.items()}
+            return {"perplexity": math.exp(np.mean([loss for _, loss in results.values()]))} | shares, []
 
         def save(self, folder: Path) -> None:
             save_motion_network(network, description, folder)
 
-    with MotionLoop(network, network, Budget(plan.max_updates, plan.eval_each, plan.patience), folder) as loop:
-        loop.run(_updates(network, partial(draw_batch, datasets, read, plan), loop.state.update))
+    budget = Budget(plan.max_updates, plan.eval_each, plan.patience, keeps_last=not plan.patience)
+    with MotionLoop(network, network, budget, folder) as loop:
+        loop.run(_updates(network, partial(draw_batch, datasets, read, plan, description), loop.state.update))
 
 
-def classify(network: keras.Model, head: int, dataset: Actions, split: str, read: Read) -> tuple[float, float]:
-    """The percentage of a split's clips that are right, and their mean loss, from probabilities averaged over crops."""
-    results = []
-    for path, label in progress(dataset.splits[split], f"Classifying {dataset.name}", "clip"):
-        probabilities = keras.tree.flatten(network.predict_on_batch(five_crops(read(path))))[head].mean(axis=0)
-        results.append((probabilities.argmax() == label, -math.log(max(probabilities[label], 1e-12))))
-    right, loss = np.mean(results, axis=0).tolist()
-    return 100 * right, loss
+def accuracies(folder: Path, datasets: Sequence[Actions], split: str, read: Read) -> dict[str, float]:
+    """The percentage of each dataset's split that the folder's network gets right."""
+    results = _classify(load_motion_network(folder), read_motion_description(folder).fill, datasets, split, read)
+    return {name: right for name, (right, _) in results.items()}
 
 
-def _describe(datasets: Sequence[Actions], read: Read, plan: MotionPlan) -> MotionDescription:
+def _classify(
+    network: keras.Model, fill: Fill, datasets: Sequence[Actions], split: str, read: Read
+) -> dict[str, list[float]]:
+    """Each dataset's percentage right and mean loss, from probabilities averaged over crops."""
+    results = {}
+    for head, dataset in enumerate(datasets):
+        clips = []
+        for path, label in progress(dataset.splits[split], f"Classifying {dataset.name}", "clip"):
+            by_head = keras.tree.flatten(network.predict_on_batch(five_crops(read(path), fill)))
+            probabilities = by_head[head].mean(axis=0)
+            clips.append((100 * (probabilities.argmax() == label), -math.log(max(probabilities[label], 1e-12))))
+        results[dataset.name] = np.mean(clips, axis=0).tolist()
+    return results
+
+
+def _describe(datasets: Sequence[Actions], read: Read, plan: MotionPlan, version: int) -> MotionDescription:
     paths = [path for dataset in datasets for path, _ in dataset.splits["train"]]
     sample = (read(path).reshape(-1, SHAPE[-1]) for path in paths[:: -(-len(paths) // _CLIPS_FOR_MOMENTS)])
     mean, square = np.mean([(one.mean(0), np.square(one, dtype="float64").mean(0)) for one in sample], axis=0)
+    size = SIZES[plan.size]
     return MotionDescription(
-        size=SIZES[plan.size],
+        format_version=version,
+        size=size.model_copy(update={"window": SHAPE[0]}) if version == 1 else size,
         mean=mean.tolist(),
         variance=(square - mean**2 + _VARIANCE_FLOOR).tolist(),
         classes={dataset.name: dataset.classes for dataset in datasets},
@@ -83,17 +99,19 @@ def _updates(network: keras.Model, draw: Callable[[int], Any], first: int) -> It
             yield network.train_on_batch(*ready.result(), return_dict=True)["loss"]
 
 
-def draw_batch(datasets: Sequence[Actions], read: Read, plan: MotionPlan, update: int) -> tuple[Any, Any, Any]:
+def draw_batch(
+    datasets: Sequence[Actions], read: Read, plan: MotionPlan, description: MotionDescription, update: int
+) -> tuple[Any, Any, Any]:
     """Crops, labels and weights. The datasets take turns, and a clip counts only for its own dataset's head."""
     random = np.random.default_rng([plan.seed, update])
     heads = (update * plan.batch_size + np.arange(plan.batch_size)) % len(datasets)
-    crops = np.empty((len(heads), SHAPE[0], CROP, CROP, SHAPE[-1]), "float32")
+    crops = []
     labels = np.empty(len(heads), "int32")
     for row, head in enumerate(heads.tolist()):
         clips = datasets[head].splits["train"]
         path, labels[row] = clips[random.integers(len(clips))]
-        top, left = random.integers(SHAPE[1] - CROP + 1, size=2)
-        part = crop(read(path), top, left)
-        crops[row] = mirrored(part) if plan.flip and random.random() < 0.5 else part
+        part = random_crop(read(path), description.fill, description.size.window, random)
+        crops.append(mirrored(part) if plan.flip and random.random() < 0.5 else part)
     is_own = [heads == head for head in range(len(datasets))]
-    return crops, [np.where(own, labels, 0) for own in is_own], [own.astype("float32") for own in is_own]
+    targets = [np.where(own, labels, 0) for own in is_own]
+    return np.array(crops, "float32"), targets, [own.astype("float32") for own in is_own]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypedDict
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from abivirnet.base.messages import AbivirnetError
 from abivirnet.base.options import (
     ANY_CASE,
     CHECKED,
@@ -92,12 +93,14 @@ class MotionPlan:
     lr: Amount = option(0, "The peak learning rate. 0 lets --size choose")
     max_updates: Whole = option(0, "The most updates to train for. 0 lets --size choose")
     eval_each: Whole = option(0, "Updates between validations. 0 lets --size choose")
-    patience: Whole = option(5, "Stop after this many validations without improvement. 0 never stops early")
+    patience: Whole = option(0, "Stop after this many validations with no gain, and keep the best. 0 keeps the last")
     dropout: Share = option(0.5, "The dropout rate after the dense layer")
     flip: bool = option(True, "Clips are mirrored at random, which is wrong for classes that tell left from right")
     seed: Seed = option(0, "Seeds the weights, crops and dropout")
 
     def __post_init__(self) -> None:
+        if self.batch_size == 1:
+            raise AbivirnetError("--batch-size must be at least 2, since the network normalises over each batch.")
         for name, value in _MOTION_DEFAULTS[self.size].items():
             object.__setattr__(self, name, getattr(self, name) or value)
 
@@ -118,5 +121,5 @@ class MotionKeywords(TypedDict, total=False):
 
 _MOTION_DEFAULTS: dict[str, dict[str, float]] = {
     "paper": {"batch_size": 192, "lr": 0.01, "max_updates": 30_000, "eval_each": 1000},
-    "small": {"batch_size": 16, "lr": 0.02, "max_updates": 800, "eval_each": 100},
+    "small": {"batch_size": 16, "lr": 0.05, "max_updates": 800, "eval_each": 100},
 }

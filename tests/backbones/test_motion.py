@@ -4,7 +4,7 @@ from PIL import Image
 
 from abivirnet.backbones import motion_descriptors
 from abivirnet.backbones.motion.backbone import Motion, PooledMotion
-from abivirnet.backbones.motion.crops import mirrored
+from abivirnet.backbones.motion.crops import five_crops, mirrored, random_crop
 from abivirnet.backbones.motion.folder import SIZES, MotionDescription
 from abivirnet.backbones.motion.network import build_motion_network, save_motion_network
 from tests.support import texture
@@ -80,14 +80,22 @@ def test_clips_are_resized_cut_and_padded():
 def test_the_paper_size_network_has_the_papers_shapes_and_takes_a_step(tmp_path):
     description = MotionDescription(size=SIZES["paper"], classes={"ucf": ("u",) * 101, "hmdb": ("h",) * 51})
     network = build_motion_network(description)
-    assert network.input.shape[1:] == (120, 15, 15, 33)
-    assert network.get_layer("map_3").output.shape[1:] == (26, 4, 4, 352)
+    assert network.get_layer("map_3").output.shape[2:] == (4, 4, 352)
     assert [head.shape[1] for head in network.outputs] == [101, 51]
     descriptors = np.random.default_rng(0).integers(0, 256, (7, 20, 20, 33), "uint8")
-    crops = np.pad(descriptors[None, :, :15, :15], [(0, 0), (0, 113), (0, 0), (0, 0), (0, 0)]).astype("float32")
+    crops = np.array([descriptors[:, :15, :15], descriptors[:, 5:, 5:]], "float32").repeat(3, axis=1)
     network.compile("sgd", ["sparse_categorical_crossentropy"] * 2)
     before = network.get_weights()[0]
-    losses = [network.train_on_batch(crops, [np.array([3])] * 2, return_dict=True)["loss"] for _ in range(2)]
+    losses = [network.train_on_batch(crops, [np.array([3, 4])] * 2, return_dict=True)["loss"] for _ in range(2)]
     assert losses[1] < losses[0] and not np.array_equal(before, network.get_weights()[0])
     save_motion_network(network, description, tmp_path)
     assert [kind(tmp_path).embed(descriptors).shape for kind in (Motion, PooledMotion)] == [(26, 352), (1, 2500)]
+
+
+@pytest.mark.parametrize("length", [1, 7, 120])
+def test_crops_hold_only_the_clips_own_steps_in_order(length):
+    steps = np.broadcast_to(np.arange(1, length + 1, dtype="uint8")[:, None, None, None], (length, 20, 20, 33))
+    assert five_crops(steps, "wrap")[0, :, 0, 0, 0].tolist() == [time % length + 1 for time in range(120)]
+    random = np.random.default_rng(0)
+    windows = {tuple(random_crop(steps, "wrap", 20, random)[:, 0, 0, 0].tolist()) for _ in range(1000)}
+    assert windows == {tuple((start + time) % length + 1 for time in range(20)) for start in range(101)}

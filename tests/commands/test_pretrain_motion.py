@@ -9,6 +9,7 @@ import pytest
 
 import abivirnet
 from abivirnet import AbivirnetError
+from abivirnet.backbones.motion.folder import SIZES, MotionDescription
 from abivirnet.cli import main
 from abivirnet.data.corpora.actions import Actions
 from abivirnet.training import motion
@@ -85,11 +86,30 @@ def test_a_batch_mixes_datasets_crops_and_flips():
     descriptors = np.zeros((120, 20, 20, 33), "uint8")
     descriptors[..., 8] = np.arange(1, 401).reshape(20, 20) % 251 + 1  # rightwards, and a mark of the place
     datasets = [Actions(name, ("a", "b"), {"train": [(Path(), label)]}) for label, name in enumerate("xy")]
-    crops, labels, weights = motion.draw_batch(datasets, lambda _: descriptors, MotionPlan(batch_size=20), 0)
+    description = MotionDescription(size=SIZES["small"], classes={})
+    crops, labels, weights = motion.draw_batch(
+        datasets, lambda _: descriptors, MotionPlan(batch_size=20), description, 0
+    )
     assert np.array(weights).tolist() == [[1, 0] * 10, [0, 1] * 10] and labels[1][1::2].all() and not labels[0].any()
     is_flipped = crops[:, 0, 0, 0, 12] > 0
     assert 3 < is_flipped.sum() < 17 and not crops[is_flipped, ..., 8].any()
     assert len(set(crops[:, 0, 0, 0].sum(-1))) > 8
+
+
+@pytest.mark.parametrize(("patience", "kept"), [(0, 3), (5, 1)])
+def test_only_patience_lets_validation_choose_the_network(clips, monkeypatch, patience, kept):
+    losses = iter([1.0, 2.0, 3.0, 0.0])
+    saved = []
+    save = motion.save_motion_network
+    monkeypatch.setattr(motion, "_classify", lambda *_: {"drawn": [50.0, next(losses)]})
+    monkeypatch.setattr(motion, "save_motion_network", lambda *arguments: saved.append(save(*arguments)))
+    pretrain(clips, "run", batch_size=2, max_updates=3, eval_each=1, patience=patience)
+    assert len(saved) == kept
+
+
+def test_a_batch_of_one_clip_is_refused(clips):
+    with pytest.raises(AbivirnetError, match="at least 2"):
+        pretrain(clips, "run", batch_size=1)
 
 
 def test_motion_without_weights_gives_the_command(clips, capsys):

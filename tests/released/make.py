@@ -50,9 +50,7 @@ def write_data():
 
 
 def finished_run():
-    from abivirnet.backbones.motion.folder import SIZES, MotionSize
-
-    with mock.patch.dict(SIZES, small=MotionSize(filters=(2, 2, 3), first_kernel=1, dense=4)):  # to save space
+    with project.tiny_motion_network():
         accuracy = abivirnet.pretrain_motion("videos", **project.MOTION)
     settings = abivirnet.load_settings(**project.FINISHED, BEAM_SIZE=1)  # its beams nearly tie
     scores = abivirnet.run(settings)
@@ -82,6 +80,23 @@ def unfinished_run():
     with contextlib.suppress(KeyboardInterrupt):
         abivirnet.train(abivirnet.load_settings(**given), [Interrupt()])
     return {"history": project.history("alone")}
+
+
+def unfinished_motion_run():
+    from abivirnet.training import motion
+
+    draw = motion.draw_batch
+
+    def interrupted(*arguments):
+        if arguments[-1] == 3:
+            raise KeyboardInterrupt
+        return draw(*arguments)
+
+    patched = mock.patch.object(motion, "draw_batch", interrupted)
+    with project.tiny_motion_network(), patched, contextlib.suppress(KeyboardInterrupt):
+        abivirnet.pretrain_motion("videos", "unfinished_motion", **project.MOTION)
+    shutil.rmtree("unfinished_motion/tensorboard", ignore_errors=True)
+    Path("unfinished_motion/.lock").unlink()
 
 
 def randomize(model):
@@ -143,5 +158,6 @@ if __name__ == "__main__":
     animals = write_data()
     with project.videos_at_one_place():
         expected = finished_run() | unfinished_run() | models(animals) | every_layer()
+        unfinished_motion_run()
     Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
     tidy()

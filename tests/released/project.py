@@ -31,6 +31,13 @@ UNFINISHED = COMMON | {
 MOTION = {"size": "small", "batch_size": 2, "max_updates": 4, "eval_each": 2}
 
 
+def tiny_motion_network():
+    """To save space."""
+    from abivirnet.backbones.motion.folder import SIZES, MotionSize
+
+    return mock.patch.dict(SIZES, small=MotionSize(filters=(2, 2, 3), first_kernel=1, dense=4))
+
+
 def videos_at_one_place():
     """Caches know a video by its real path and its time of change, so the project's videos are given fixed ones."""
     for path in Path("videos").rglob("*.mp4"):

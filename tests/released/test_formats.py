@@ -124,6 +124,17 @@ def test_a_motion_run_is_found_and_scores_the_same(release, no_decoding):
     assert Path("runs/motion/model/motion.keras").read_bytes() == weights
 
 
+@pytest.mark.parametrize("release", ["9cb4654"], indirect=True)
+def test_an_unfinished_motion_run_ends_as_it_would_have(release, caplog):
+    caplog.set_level("INFO")
+    with project.tiny_motion_network():
+        abivirnet.pretrain_motion("videos", "unfinished_motion", **project.MOTION)
+    assert "checkpoint at update 2" in caplog.text and "--overwrite to train anew" in caplog.text
+    resumed, left_alone = map(project.history, ("unfinished_motion", "runs/motion"))
+    # Its maxima nearly tie, so the rounding of another number of threads moves the loss by 0.2%.
+    assert resumed == {column: pytest.approx(values, rel=5e-3) for column, values in left_alone.items()}
+
+
 def test_tallies_give_the_same_scores_and_intervals(release):
     (ours,), (expected,) = abivirnet.compare(release.finished)["runs"], release.expected["comparison"]["runs"]
     assert ours["scores"] == {name: pytest.approx(score) for name, score in expected["scores"].items()}

@@ -1,6 +1,7 @@
 """The motion stream as backbones. OpenCV and Keras load on first use."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from abivirnet.backbones.motion.crops import five_crops
 from abivirnet.base.files import PathLike
 from abivirnet.base.messages import AbivirnetError
 from abivirnet.video.clip import Clip
+
+if TYPE_CHECKING:
+    import keras
 
 
 def _read_descriptors(clip: Clip) -> np.ndarray:
@@ -27,7 +31,6 @@ class Motion(Backbone):
     name = "motion"
     clip_reader = DESCRIPTORS
     has_published_weights = False
-    layer = "steps"
 
     def __init__(self, weights: PathLike | None = None, dtype: str = "float32", jit: bool = False) -> None:
         if weights is None:
@@ -43,16 +46,22 @@ class Motion(Backbone):
         from abivirnet.base.backend import compile_model
 
         whole = load_motion_network(weights)
-        output = whole.get_layer(self.layer).output
+        output = self.features_of(whole)
+        self._fill = description.fill
         self._network = compile_model(keras.Model(whole.input, output), jit)
         self.width = output.shape[-1]
         values = [description.mean, description.variance, *whole.get_weights()]
         self.fingerprint = fingerprint({f"{number:03}": np.array(value) for number, value in enumerate(values)})
 
+    def features_of(self, network: "keras.Model") -> "keras.KerasTensor":
+        from keras import ops
+
+        return ops.max(network.get_layer("map_3").output, axis=(2, 3))
+
     def embed(self, frames: np.ndarray) -> np.ndarray:
         from keras import ops
 
-        return np.atleast_2d(ops.convert_to_numpy(self._network(five_crops(frames))).mean(axis=0))
+        return np.atleast_2d(ops.convert_to_numpy(self._network(five_crops(frames, self._fill))).mean(axis=0))
 
     @classmethod
     def unpublished_files(cls, weights: PathLike) -> list[Path]:
@@ -64,4 +73,6 @@ class PooledMotion(Motion):
 
     name = "motion_pooled"
     shares_weights_of = "motion"
-    layer = "summary"
+
+    def features_of(self, network: "keras.Model") -> "keras.KerasTensor":
+        return network.get_layer("summary").output

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
+from abivirnet.backbones.motion.crops import Fill
 from abivirnet.base.files import PathLike, check_version, read_versioned, reading
 from abivirnet.base.messages import AbivirnetError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTORS_VERSION = 1  # raise it when a clip would give other descriptors
 DESCRIPTION_FILE = "motion.json"
 NETWORK_FILE = "motion.keras"
@@ -20,11 +21,12 @@ class MotionSize(BaseModel):
     filters: tuple[PositiveInt, PositiveInt, PositiveInt]
     first_kernel: PositiveInt  # in rows and columns
     dense: PositiveInt
+    window: PositiveInt = 120  # the steps of a clip that one update sees
 
 
 SIZES = {
     "paper": MotionSize(filters=(128, 256, 352), first_kernel=3, dense=2500),
-    "small": MotionSize(filters=(16, 32, 64), first_kernel=1, dense=256),
+    "small": MotionSize(filters=(16, 32, 64), first_kernel=1, dense=256, window=20),
 }
 
 
@@ -37,6 +39,10 @@ class MotionDescription(BaseModel):
     mean: tuple[float, ...] = Field(default=(0.0,) * 33, min_length=33, max_length=33)
     variance: tuple[float, ...] = Field(default=(255.0**2,) * 33, min_length=33, max_length=33)
     classes: dict[str, tuple[str, ...]]  # of each dataset, in the order of its head
+
+    @property
+    def fill(self) -> Fill:
+        return "constant" if self.format_version == 1 else "wrap"
 
 
 def network_folder(weights: PathLike) -> Path:

@@ -17,30 +17,38 @@ from abivirnet.base.files import PathLike, atomic_write, reading, write_json
 
 
 def build_motion_network(description: MotionDescription, dropout: float = 0.0) -> keras.Model:
-    """Maps uint8 crops `(n, 120, 15, 15, 33)` to a list of class probabilities, one for each dataset.
+    """Maps uint8 crops `(n, steps, 15, 15, 33)` to a list of class probabilities, one for each dataset.
 
-    Convolutions are padded in rows and columns only, so time runs 120, 116, 58, 56, 28, 26 and space 15, 8, 4.
+    Convolutions are padded in rows and columns only, so 120 steps become 116, 58, 56, 28, 26 and space runs 15, 8, 4.
     """
     size = description.size
-    crops = keras.Input((120, CROP, CROP, 33), dtype="float32", name="crops")
+    crops = keras.Input((None, CROP, CROP, 33), dtype="float32", name="crops")
     x = layers.Normalization(mean=list(description.mean), variance=list(description.variance))(crops)
     kernels = (5, size.first_kernel), (3, 3), (3, 3)
     for block, (filters, (steps, side)) in enumerate(zip(size.filters, kernels, strict=True), 1):
+        if block > 1:
+            x = layers.MaxPooling3D(2, padding="same")(x)
         if side > 1:
             x = layers.ZeroPadding3D((0, side // 2, side // 2))(x)
         convolution = layers.Conv3D(
             filters, (steps, side, side), activation="relu", kernel_initializer="he_normal", name=f"map_{block}"
         )
         x = convolution(x)
-        x = layers.MaxPooling3D(2, padding="same")(x) if block < 3 else layers.MaxPooling3D((1, 4, 4))(x)
-    steps = layers.Reshape((26, size.filters[-1]), name="steps")(x)
-    summary = layers.Dense(size.dense, "relu", name="summary")(layers.GlobalMaxPooling1D()(steps))
+    x = layers.GlobalMaxPooling3D()(x) if description.format_version == 1 else _means_by_row(x)
+    summary = layers.Dense(size.dense, "relu", name="summary")(x)
     x = layers.Dropout(dropout)(summary)
     heads = [
         layers.Dense(len(classes), "softmax", kernel_initializer="zeros", name=f"head_{number}")(x)
         for number, classes in enumerate(description.classes.values())
     ]
     return keras.Model(crops, heads, name="motion")
+
+
+def _means_by_row(last_map: keras.KerasTensor) -> keras.KerasTensor:
+    """A maximum over the whole map is much the same in every clip, and passes its gradient to one place only."""
+    means = layers.Flatten()(keras.ops.mean(last_map, axis=(1, 3)))
+    # Clips differ little beside what they share, so the dense layer learns only once that is taken away.
+    return layers.BatchNormalization(momentum=0.9, center=False, scale=False)(means)
 
 
 def save_motion_network(network: keras.Model, description: MotionDescription, folder: Path) -> None:
