@@ -81,6 +81,7 @@ def msvd_shaped(shared: Path, scratch: Path, copies: int = 1) -> Dataset:
 
 def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
     runtime = choose_runtime()
+    from abivirnet.base.backend import trace_step_once
     from abivirnet.models import Captioner
     from abivirnet.training.fit import batch_shape, compile_objective, training_batches
     from abivirnet.training.plan import TrainingPlan
@@ -93,6 +94,7 @@ def train(shared: Path, scratch: Path, clips: str, captions: str) -> Sample:
     shape = batch_shape(captioner, dataset, plan)
     steps = 8 + 1024 // size
     objective = compile_objective(captioner, dataset, plan, shape, 1000)
+    trace_step_once(objective, training_batches(dataset, plan, shape))
 
     def batches(skip: int) -> list[np.ndarray]:
         return [

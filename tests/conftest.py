@@ -17,6 +17,11 @@ from tests.support import ROOT, run_python
 
 gc.set_threshold(100_000)  # at Python's 700, collecting takes a tenth of the time that TensorFlow spends tracing
 start_keras()
+if os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow":
+    import tensorflow as tf
+
+    # Optimising a tiny model's graphs takes a third of a test's time. Commands in other processes still do it.
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, suppress_health_check=HealthCheck)
 settings.load_profile("quick")

@@ -96,6 +96,16 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def trace_step_once(model: keras.Model, batches: Any) -> None:
+    """Keras would trace the training step for the first batch's shape, and again for each axis that it saw vary."""
+    if keras.backend.backend() != "tensorflow" or model.jit_compile:
+        return
+    import tensorflow as tf
+
+    step = tf.function(model.train_step, input_signature=[batches.element_spec], autograph=False)
+    model.train_function = lambda iterator: step(next(iterator))
+
+
 def compile_model(model: keras.Model, jit: bool) -> Callable[[np.ndarray], Any]:
     compiled = compile_function(lambda inputs: model(inputs), model.variables, jit)
     return compiled if jit else never_alone(compiled, model.variables)

@@ -9,6 +9,7 @@ from typing import Any
 
 import keras
 
+from abivirnet.base.backend import trace_step_once
 from abivirnet.base.messages import AbivirnetError, log
 from abivirnet.data import BatchShape, Dataset
 from abivirnet.layers.recurrent import fuse_loops
@@ -169,8 +170,10 @@ def fit(
         if cluster:
             fit_together(cluster, loop)
         elif loop.updates_left:
+            batches = training_batches(dataset, plan, shape, skip=loop.state.update)
+            trace_step_once(objective, batches)
             objective.fit(
-                training_batches(dataset, plan, shape, skip=loop.state.update),
+                batches,
                 epochs=math.ceil(loop.updates_left / interval),
                 steps_per_epoch=interval,
                 callbacks=[loop],
