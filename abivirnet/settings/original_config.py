@@ -21,7 +21,11 @@ def from_original(parameters: object, path: Path) -> dict[str, Any]:
         raise AbivirnetError(
             "\n".join([f"{path} is a config of the original ABiViRNet, and these would change the result:", *faults])
         )
-    settings: dict[str, Any] = {"PRESET": "peris_objects_blstm", "CAPTIONS": keys.ANNOTATIONS}
+    settings: dict[str, Any] = {
+        "PRESET": "peris_objects_blstm",
+        "CAPTIONS": keys.ANNOTATIONS,
+        "LR_SCHEDULE": "constant",
+    }
     for key, value in given.items():
         if key in keys.CHOICES:
             settings |= keys.CHOICES[key][str(value).lower()]
