@@ -61,11 +61,13 @@ def test_compare_presets_gives_the_mean_and_spread_of_its_runs(script, monkeypat
         json.loads(Path(f"runs/compare/demo-{seed}/test_scores.json").read_text())["perplexity"] for seed in (7, 8)
     ]
     assert status == 0 and found[0] != found[1]
-    assert f"| {np.mean(found):.1f} ± {np.std(found, ddof=1):.1f} | +0.0 (" in printed.out.splitlines()[-1]
+    *_, perplexity, _, difference, _ = printed.out.splitlines()[-1].split("|")
+    assert perplexity == f" {np.mean(found):.1f} ± {np.std(found, ddof=1):.1f} " and difference.startswith(" +0.0 (")
 
 
 def test_compare_presets_tests_a_difference_against_the_spread_of_seeds():
-    paired_test = runpy.run_path(str(ROOT / "utils/compare_presets.py"))["paired_test"]
+    script = runpy.run_path(str(ROOT / "utils/compare_presets.py"))
+    paired_test = script["paired_test"]
     difficulty = np.random.default_rng(0).uniform(0, 1, (50, 1))
 
     def runs(*gains):
@@ -77,6 +79,8 @@ def test_compare_presets_tests_a_difference_against_the_spread_of_seeds():
 
     assert paired_test(runs(0.02, 0.02), runs(0, 0)) == "+2.0 (+2.0 to +2.0), p = 0.001"
     assert paired_test(runs(-0.08, 0.12), runs(0, 0)).startswith("+2.0 (-8.0 to +12.0), p = 0.")
+    normal = 100 * (difficulty.mean() + np.array([-1.96, 1.96]) * difficulty.std() / np.sqrt(50))
+    assert list(map(float, script["own_interval"](runs(0, 0)).split(" to "))) == pytest.approx(normal, abs=1)
 
 
 def test_convert_yao(script):

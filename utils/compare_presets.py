@@ -1,6 +1,6 @@
 """Trains presets over several seeds, and prints a Markdown table of their test scores' mean and standard deviation.
 
-Each row's CIDEr is tested against that of the row above. Seeds count up from SEED.
+Each row's CIDEr gets an interval, and is tested against that of the row above. Seeds count up from SEED.
 Finished runs are used again, so the same command goes on where it stopped.
 """
 
@@ -34,13 +34,14 @@ def table(arguments: argparse.Namespace) -> Iterator[str]:
         rows[name] = list(rows.values())[-1] | parse_overrides(shlex.split(changes))
     runs = {name: seeded(arguments, name, values) for name, values in rows.items()}
     scores = {name: [abivirnet.run(settings) for settings in seeds] for name, seeds in runs.items()}
-    yield f"| Preset | {' | '.join(COLUMNS)} | {TESTED} against the row above |"
-    yield "|---" * (len(COLUMNS) + 2) + "|"
+    yield f"| Preset | {' | '.join(COLUMNS)} | {TESTED}'s 95% interval | {TESTED} against the row above |"
+    yield "|---" * (len(COLUMNS) + 3) + "|"
     above: list[Path] = []
     for name, seeds in scores.items():
         cells = [cell([one[column] for one in seeds if column in one]) for column in COLUMNS]
         folders = [settings.STORE_PATH for settings in runs[name] if settings.STORE_PATH]
-        yield f"| {name} | {' | '.join(cells)} | {paired_test(folders, above) if above else ''} |"
+        cells += [own_interval(folders), paired_test(folders, above) if above else ""]
+        yield f"| {name} | {' | '.join(cells)} |"
         above = folders
 
 
@@ -59,23 +60,27 @@ def cell(values: list[float]) -> str:
     return f"{statistics.mean(values):.1f} ± {statistics.stdev(values):.1f}"
 
 
+def resampled(folders: Sequence[Path], random: np.random.Generator) -> np.ndarray:
+    """A bootstrap over clips and seeds. Every model gets the same draws of clips."""
+    by_seed = np.array([load_counts(folder, "test")[0].bootstrap()[TESTED] for folder in folders])  # (seeds, draws)
+    drawn = random.integers(len(by_seed), size=by_seed.shape)
+    return np.take_along_axis(by_seed, drawn, axis=0).mean(axis=0)
+
+
+def own_interval(folders: Sequence[Path]) -> str:
+    low, high = interval(resampled(folders, np.random.default_rng(0)))
+    return f"{low:.1f} to {high:.1f}"
+
+
 def paired_test(ours: Sequence[Path], theirs: Sequence[Path]) -> str:
-    """A bootstrap that draws the same clips for both models, and each model's own seeds."""
-    random = np.random.default_rng(0)
-    means = []
-    resampled = []
-    references = set()
-    for folders in (ours, theirs):
-        counts, digests, _ = zip(*(load_counts(folder, "test") for folder in folders), strict=True)
-        references.update(digests)
-        means.append(np.mean([one.scores()[TESTED] for one in counts]))
-        by_seed = np.array([one.bootstrap()[TESTED] for one in counts])  # (seeds, resamples)
-        drawn = random.integers(len(by_seed), size=by_seed.shape)
-        resampled.append(np.take_along_axis(by_seed, drawn, axis=0).mean(axis=0))
-    if len(references) > 1:
+    stored = {folder: load_counts(folder, "test") for folder in (*ours, *theirs)}
+    if len({references for _, references, _ in stored.values()}) > 1:
         return "Other test clips"
-    low, high = interval(resampled[0] - resampled[1])
-    return f"{means[0] - means[1]:+.1f} ({low:+.1f} to {high:+.1f}), p = {paired_p_value(*resampled):.2g}"
+    random = np.random.default_rng(0)
+    means = [np.mean([stored[folder][0].scores()[TESTED] for folder in folders]) for folders in (ours, theirs)]
+    draws = [resampled(folders, random) for folders in (ours, theirs)]
+    low, high = interval(draws[0] - draws[1])
+    return f"{means[0] - means[1]:+.1f} ({low:+.1f} to {high:+.1f}), p = {paired_p_value(*draws):.2g}"
 
 
 if __name__ == "__main__":
