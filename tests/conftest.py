@@ -17,14 +17,29 @@ from tests.support import ROOT, run_python
 
 gc.set_threshold(100_000)  # at Python's 700, collecting takes a tenth of the time that TensorFlow spends tracing
 start_keras()
-if os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow":
-    import tensorflow as tf
-
-    # Optimising a tiny model's graphs takes a third of a test's time. Commands in other processes still do it.
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, suppress_health_check=HealthCheck)
 settings.load_profile("quick")
+
+
+def optimise_graphs(is_on):
+    import keras
+
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow as tf
+
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not is_on})
+
+
+optimise_graphs(False)  # for a tiny model, that takes a third of a test's time
+
+
+@pytest.fixture
+def optimised_graphs():
+    """As users have them, for tests of rounding. Commands in other processes always do."""
+    optimise_graphs(True)
+    yield
+    optimise_graphs(False)
 
 
 @pytest.fixture(scope="session")

@@ -53,6 +53,8 @@ def pretrain_motion(
     record = _record(plan, found, key_of, FORMAT_VERSION)
     if not overwrite:
         record = _released_record(folder, given(options), found, key_of) or record
+    if plan.batch_size == 1 and record.version > 1:
+        raise AbivirnetError("--batch-size must be at least 2, since the network normalises over each batch.")
 
     def read(path: Path) -> np.ndarray:
         return read_clip(DESCRIPTORS, Clip(path), Path(cache, "features"))

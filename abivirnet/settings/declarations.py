@@ -18,7 +18,6 @@ from abivirnet.training.plan import TrainingPlan
 
 Group = TypeVar("Group", bound=OptionGroup)
 PRESET_APPLIED = "preset applied"  # the validation context of `load_settings`
-_UNCHANGED_STEPS = TrainingPlan().LR_DECAY, TrainingPlan().LR_GAMMA
 
 
 class CorpusOptions(HardwareOptions, FeatureOptions, VocabularyOptions, MixtureOptions, DataOptions):
@@ -82,10 +81,8 @@ class Settings(TuningOptions, SearchSettings, TrainingPlan, NetworkSettings, Cor
         is_plain_siglip = self.NORMALIZE_FEATURES and list(self.FEATURE_NAMES) == ["siglip"]
         if (self.imagines_features or self.WORD_GROUNDING_SIZE) and not is_plain_siglip:
             raise ValueError('TEXT_ONLY_CLIPS and WORD_GROUNDING_SIZE need FEATURE_NAMES = ["siglip"], normalised.')
-        if self.LR_SCHEDULE == "step" and self.WARMUP_UPDATES:
-            raise ValueError("The schedule `step` has no warm-up. Set WARMUP_UPDATES = 0.")
-        if self.LR_SCHEDULE != "step" and (self.LR_DECAY, self.LR_GAMMA) != _UNCHANGED_STEPS:
-            raise ValueError('LR_DECAY and LR_GAMMA shape the schedule `step`. Set LR_SCHEDULE = "step".')
+        if self.LR_DECAY and (self.LR_SCHEDULE != "constant" or self.WARMUP_UPDATES):
+            raise ValueError('LR_DECAY is a schedule of its own. Set LR_SCHEDULE = "constant" and WARMUP_UPDATES = 0.')
         if self.WORD_COVERAGE and not self.WORD_GROUNDING_SIZE:
             raise ValueError("WORD_COVERAGE needs word grounding. Set WORD_GROUNDING_SIZE, such as to 256.")
         for name, source in self.EXTRA_DATA.items():

@@ -21,11 +21,7 @@ def from_original(parameters: object, path: Path) -> dict[str, Any]:
         raise AbivirnetError(
             "\n".join([f"{path} is a config of the original ABiViRNet, and these would change the result:", *faults])
         )
-    settings: dict[str, Any] = {
-        "PRESET": "peris_objects_blstm",
-        "CAPTIONS": keys.ANNOTATIONS,
-        "LR_SCHEDULE": "constant",
-    }
+    settings: dict[str, Any] = {"PRESET": "peris_objects_blstm", "CAPTIONS": keys.ANNOTATIONS}
     for key, value in given.items():
         if key in keys.CHOICES:
             settings |= keys.CHOICES[key][str(value).lower()]
@@ -42,7 +38,9 @@ def _switched(given: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str
     if given.get("USE_NOISE"):
         values["LAYER_NOISE"] = given.get("NOISE_AMOUNT", 0.01)
     if given.get("LR_DECAY"):
-        values |= {"LR_SCHEDULE": "step"} | {key: given[key] for key in ("LR_DECAY", "LR_GAMMA") if key in given}
+        values |= {key: given[key] for key in ("LR_DECAY", "LR_GAMMA") if key in given}
+    if "L2_PENALTY" in settings and settings.get("RECURRENT_L2_PENALTY") == settings["L2_PENALTY"]:
+        values["RECURRENT_L2_PENALTY"] = None  # the same, as 0.1.0's runs recorded it
     if given.get("EVAL_EACH_UPDATES"):
         values |= {"EVAL_EACH": given["EVAL_EACH_UPDATES"], "EVAL_EACH_EPOCHS": False}
     if given.get("LENGTH_PENALTY", False) is not False:  # a number, so it is our setting
@@ -73,6 +71,10 @@ def _fault(key: str, given: Mapping[str, Any]) -> str:
 
 def _supported(key: str, given: Mapping[str, Any]) -> tuple[Any, ...]:
     """The values that give what is done here. None is listed where any will do."""
+    if key == "BIDIRECTIONAL_DEEP_ENCODER" and given.get("N_LAYERS_ENCODER", 1) in (0, 1):
+        return ()
+    if key == "RHO":
+        return keys.RHO.get(str(given.get("OPTIMIZER")).lower(), ())
     if key in keys.SAME_AS:
         return (given.get(keys.SAME_AS[key], given[key]),)
     if key in keys.ONLY_WITH:

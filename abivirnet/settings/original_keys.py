@@ -64,7 +64,7 @@ SWITCHES: dict[str, dict[str, Any]] = {
     "NORMALIZE_SAMPLING": {"LENGTH_PENALTY": 0},
 }
 
-READ_TOGETHER = {"USE_NOISE", "NOISE_AMOUNT", "LR_DECAY", "LR_GAMMA", "EVAL_EACH_UPDATES", "LENGTH_PENALTY"}
+READ_TOGETHER = {"USE_NOISE", "NOISE_AMOUNT", "LR_DECAY", "LR_GAMMA", "EVAL_EACH_UPDATES", "LENGTH_PENALTY", "RHO"}
 
 _OFF = (
     *("PRE_TRAINED_DATASET_NAME", "GLOVE_VECTORS", "TRG_PRETRAINED_VECTORS", "RELOAD", "TRAIN_ON_TRAINVAL"),
@@ -107,10 +107,6 @@ FIXED: dict[str, tuple[Any, ...]] = dict.fromkeys(_OFF, (False,)) | {
 Condition = Callable[[Mapping[str, Any]], object]
 
 
-def _optimizer_is(name: str) -> Condition:
-    return lambda given: str(given.get("OPTIMIZER")).lower() == name
-
-
 # When a key matters, and the value that it then needs.
 ONLY_WITH: dict[str, tuple[Condition, Any]] = {
     "BATCH_NORMALIZATION_MODE": (lambda given: given.get("USE_BATCH_NORMALIZATION"), 1),
@@ -118,9 +114,10 @@ ONLY_WITH: dict[str, tuple[Condition, Any]] = {
     "LR_REDUCER_TYPE": (lambda given: given.get("LR_DECAY"), "linear"),
     "LR_REDUCE_EACH_EPOCHS": (lambda given: given.get("LR_DECAY"), True),
     "LR_START_REDUCTION_ON_EPOCH": (lambda given: given.get("LR_DECAY"), 0),
-    "MOMENTUM": (_optimizer_is("sgd"), 0.9),
-    "RHO": (_optimizer_is("adadelta"), 0.95),
+    "MOMENTUM": (lambda given: str(given.get("OPTIMIZER")).lower() == "sgd", 0.9),
 }
+
+RHO = {"adadelta": (0.95,), "rmsprop": (0.9,)}
 
 # These have one value here, which is that of another key.
 SAME_AS = {

@@ -58,12 +58,12 @@ def compile_objective(
     """In a cluster, the devices' losses add up to that of the whole batch."""
     is_shared = cluster is not None
     objective = _objective(captioner, dataset, plan, shape, cluster.strategy.num_replicas_in_sync if cluster else 1)
-    if plan.LR_SCHEDULE == "step":
+    if plan.LR_DECAY:
         schedule = stepped_rate(plan.LR, plan.LR_GAMMA, plan.LR_DECAY * dataset.batches_per_epoch("train", shape))
     else:
         schedule = learning_rate(plan.LR_SCHEDULE, plan.LR, plan.WARMUP_UPDATES, updates)
     # A callback can set a plain rate. On several devices it would reach only the chief's copy, so it may not.
-    is_plain = plan.LR_SCHEDULE == "constant" and not plan.WARMUP_UPDATES and not is_shared
+    is_plain = plan.LR_SCHEDULE == "constant" and not (plan.WARMUP_UPDATES or plan.LR_DECAY or is_shared)
     rate = plan.LR if is_plain else schedule
     optimizer = make_optimizer(plan.OPTIMIZER, rate, plan.WEIGHT_DECAY, plan.CLIP_NORM, plan.EPSILON)
     optimizer.build(objective.trainable_weights)

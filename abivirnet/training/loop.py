@@ -102,7 +102,8 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
             return "No model was saved"
         if not self.state.best_update:
             return f"No update beat the starting model on validation, so {self._folder / 'model'} holds that one"
-        return f"The best model, from update {self.state.best_update:,}, is in {self._folder / 'model'}"
+        which = "last" if self.budget.keeps_last else "best"
+        return f"The {which} model, from update {self.state.best_update:,}, is in {self._folder / 'model'}"
 
     def __enter__(self) -> Self:
         self._callbacks.on_train_begin()

@@ -51,7 +51,7 @@ def fit_motion(
         def save(self, folder: Path) -> None:
             save_motion_network(network, description, folder)
 
-    budget = Budget(plan.max_updates, plan.eval_each, plan.patience, keeps_last=not plan.patience)
+    budget = Budget(plan.max_updates, plan.eval_each, plan.patience, keeps_last=version > 1 and not plan.patience)
     with MotionLoop(network, network, budget, folder) as loop:
         loop.run(_updates(network, partial(draw_batch, datasets, read, plan, description), loop.state.update))
 

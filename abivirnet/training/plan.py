@@ -5,7 +5,6 @@ from typing import Annotated, Literal, TypedDict
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from abivirnet.base.messages import AbivirnetError
 from abivirnet.base.options import (
     ANY_CASE,
     CHECKED,
@@ -46,10 +45,10 @@ class TrainingPlan(OptionGroup):
         None, "Keeps the optimizer's divisor from zero. None is 1e-6 for `adadelta`, and otherwise 1e-7"
     )
     LR: Annotated[float, Field(gt=0)] = option(0.001, "The peak learning rate")
-    LR_SCHEDULE: Annotated[Literal["constant", "cosine", "step"], ANY_CASE] = option(
+    LR_SCHEDULE: Annotated[Literal["constant", "cosine"], ANY_CASE] = option(
         "constant", "`cosine` falls to 0 at the last update"
     )
-    LR_DECAY: Count = option(20, "The epochs between two steps of the schedule `step`")
+    LR_DECAY: Count | None = option(None, "Lower the learning rate by a step after every so many epochs")
     LR_GAMMA: Annotated[float, Field(gt=0, le=1)] = option(0.8, "What each step multiplies the learning rate by")
     WARMUP_UPDATES: Whole = option(0, "Updates over which the learning rate rises to `LR`")
     LOSS_PER: Annotated[Literal["word", "caption"], ANY_CASE] = option(
@@ -99,8 +98,6 @@ class MotionPlan:
     seed: Seed = option(0, "Seeds the weights, crops and dropout")
 
     def __post_init__(self) -> None:
-        if self.batch_size == 1:
-            raise AbivirnetError("--batch-size must be at least 2, since the network normalises over each batch.")
         for name, value in _MOTION_DEFAULTS[self.size].items():
             object.__setattr__(self, name, getattr(self, name) or value)
 

@@ -27,6 +27,7 @@ def cosines(first, second):
     return (first * second).sum(1) / np.linalg.norm(first, axis=1) / np.linalg.norm(second, axis=1)
 
 
+@pytest.mark.usefixtures("optimised_graphs")
 def test_googlenet(rgb):
     expected, bgr = np.load(SHARED / "googlenet" / "googlenet_pool5.npy").reshape(2, -1), rgb[..., ::-1].astype("f")
     np.testing.assert_allclose(GoogLeNet(weights=CAFFEMODEL)(bgr), expected, atol=1e-3)
@@ -35,6 +36,7 @@ def test_googlenet(rgb):
     assert int8.dtype == "int8" and cosines(int8.embed(rgb), exact.embed(rgb)).min() > 0.99
 
 
+@pytest.mark.usefixtures("optimised_graphs")
 def test_siglip(rgb):
     expected = np.load(SHARED / "siglip" / "pooled.npy")
     np.testing.assert_allclose(SigLIP()(rgb / 127.5 - 1), expected, atol=1e-3)

@@ -17,6 +17,7 @@ from abivirnet import AbivirnetError
 from abivirnet.backbones import GoogLeNet, SigLIP
 from abivirnet.backbones.downloads import Published, fetch, weights_folder
 from abivirnet.backbones.googlenet.caffe import read_caffemodel
+from abivirnet.backbones.googlenet.network import build_googlenet
 from abivirnet.backbones.googlenet.weights import (
     MINIPLACES,
     convolutions,
@@ -158,6 +159,9 @@ def test_the_scenes_network_needs_no_download_and_takes_no_published_weights():
     scenes = BACKBONES["googlenet_miniplaces"]()
     features = scenes.embed(np.stack([scenes.prepare(texture(seed)) for seed in (0, 1)]))
     assert features.shape == (2, 1024) and abs(features[0] - features[1]).max() > 0.1
+    as_trained = build_googlenet(read_fine_tuned_weights(MINIPLACES), "float32", scenes.preprocessing.size)
+    frames = np.stack([scenes.prepare(texture(seed)) for seed in (0, 1)])
+    assert features == pytest.approx(np.array(as_trained(scenes.preprocessing.scale(frames))) / 2, abs=1e-3)
     Path("places.caffemodel").write_bytes(caffemodel({"fc": [np.ones(2)]}, True))
     with pytest.raises(AbivirnetError, match="use the stream googlenet_scenes"):
         BACKBONES["googlenet_miniplaces"]("places.caffemodel")

@@ -55,6 +55,7 @@ def test_search_scores_a_caption_as_the_whole_network_does(options):
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("sampling", ["max_likelihood", "multinomial"])
+@pytest.mark.usefixtures("optimised_graphs")
 def test_a_caption_is_the_same_alone_and_in_any_batch(dtype, sampling):
     captioner, options = make(dtype=dtype), SearchOptions(sampling=sampling, max_length=6)
     alone = [captioner.caption([clip], options)[0] for clip in CLIPS]

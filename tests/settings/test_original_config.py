@@ -58,13 +58,23 @@ def test_keys_that_mean_the_same_are_taken_and_the_neutral_pass_in_silence(write
         5,
     )
     assert (s.L2_PENALTY, s.WEIGHT_DECAY, s.CLIP_NORM, s.VOCABULARY_SIZE) == (0.003, 0, 2, None)
-    assert not caplog.text and (s.LAYER_NOISE, s.LR_SCHEDULE) == (0, "constant")
+    assert not caplog.text and (s.LAYER_NOISE, s.LR_DECAY) == (0, None)
 
 
 def test_a_switch_that_is_off_overrules_its_value(write):
     off = dict.fromkeys(("USE_DROPOUT", "EARLY_STOP", "BEAM_SEARCH", "NORMALIZE_SAMPLING", "ENCODER_HIDDEN_SIZE"), 0)
     s = load_settings(write(**off, PATIENCE=20, BEAM_SIZE=10, ALPHA_FACTOR=0.6, N_LAYERS_ENCODER=1))
     assert (s.DROPOUT_P, s.PATIENCE, s.BEAM_SIZE, s.LENGTH_PENALTY, s.ENCODER_LAYERS) == (0, 0, 1, 0, 0)
+
+
+def test_a_key_counts_only_where_it_has_an_effect(write):
+    one_way = {"BIDIRECTIONAL_ENCODER": False, "BIDIRECTIONAL_DEEP_ENCODER": True}
+    s = load_settings(write(**one_way, N_LAYERS_ENCODER=1, RHO=0.5, RECURRENT_WEIGHT_DECAY=0.003), LR_DECAY=20)
+    assert (s.BIDIRECTIONAL_ENCODER, s.RECURRENT_L2_PENALTY, s.LR_DECAY) == (False, None, 20)
+    with pytest.raises(AbivirnetError, match=r"(?s)DEEP_ENCODER: True.*RHO: 0\.5"):
+        load_settings(write(**one_way, N_LAYERS_ENCODER=2, RHO=0.5, OPTIMIZER="RMSprop"))
+    with pytest.raises(AbivirnetError, match="schedule of its own"):
+        load_settings(write(LR_DECAY=20, LR_SCHEDULE="cosine"))
 
 
 def test_all_that_would_change_the_result_are_refused_at_once(write, capsys):
@@ -87,7 +97,7 @@ def test_all_that_would_change_the_result_are_refused_at_once(write, capsys):
         (
             "2016",
             {"TARGET_TEXT_EMBEDDING_SIZE": 301, "ENCODER_HIDDEN_SIZE": 717, "ATTENTION_SIZE": 484, "DROPOUT_P": 0.5}
-            | {"LR_SCHEDULE": "step", "EVAL_EACH": 1000, "EVAL_EACH_EPOCHS": False, "LAYER_NORMALIZATION": False},
+            | {"LR_DECAY": 20, "EVAL_EACH": 1000, "EVAL_EACH_EPOCHS": False, "LAYER_NORMALIZATION": False},
         ),
         (
             "2017",
@@ -97,7 +107,7 @@ def test_all_that_would_change_the_result_are_refused_at_once(write, capsys):
         (
             "2019",
             {"DECODER": "conditional_lstm", "EPSILON": 1e-9, "RECURRENT_INITIALIZER": "orthogonal", "LOWERCASE": False}
-            | {"LENGTH_PENALTY": 0, "LABEL_SMOOTHING": 0.1, "LR_SCHEDULE": "constant", "TOKENIZER": "spaces"},
+            | {"LENGTH_PENALTY": 0, "LABEL_SMOOTHING": 0.1, "LR_DECAY": None, "TOKENIZER": "spaces"},
         ),
     ],
 )

@@ -48,6 +48,7 @@ def outcome(folder):
     return [row[:1] + row[2:] for row in rows], [array.tobytes() for array in weights]  # less the seconds
 
 
+@pytest.mark.usefixtures("optimised_graphs")
 def test_an_interrupted_run_ends_as_one_left_alone(monkeypatch, caplog):
     train("alone")
     interrupt(monkeypatch, "broken", 8)

@@ -49,6 +49,19 @@ def test_the_loss_and_perplexity_equal_keras_on_real_words(jit, monkeypatch):
     assert Perplexity(captioner)(DATASET, "val") == pytest.approx(expected, rel=1e-4)
 
 
+def test_the_step_is_traced_once_for_batches_of_all_shapes(monkeypatch):
+    shapes = []
+    step = Objective.train_step
+
+    def traced(objective, batch):
+        shapes.append(batch["words"].shape.as_list())
+        return step(objective, batch)
+
+    monkeypatch.setattr(Objective, "train_step", traced)
+    train(MAX_EPOCH=1, CAPTIONS_PER_CLIP=1)
+    assert shapes == [[None, None, None]]
+
+
 @pytest.mark.parametrize("network", [{}, {"jit": True}, {"dtype": "mixed_bfloat16"}])
 def test_training_learns_and_keeps_the_best_model(network):
     _, history = train(network=network, MAX_EPOCH=40, EVAL_EACH=10, LABEL_SMOOTHING=0.05, WEIGHT_DECAY=0.01)

@@ -67,4 +67,7 @@ class GoogLeNetMiniPlaces(GoogLeNetObjects):
 
     @staticmethod
     def read_weights(file: Path) -> dict[str, np.ndarray]:
-        return read_fine_tuned_weights(file)
+        """Fine-tuning doubled the features' size, so that they would swamp the objects' where none is normalised."""
+        tensors = read_fine_tuned_weights(file)
+        last = tuple(f"inception_5b/{branch}/" for branch in ("1x1", "3x3", "5x5", "pool_proj"))
+        return {name: tensor / 2 if name.startswith(last) else tensor for name, tensor in tensors.items()}
