@@ -72,7 +72,13 @@ def _findings(settings: Settings) -> Generator[str, None, list[str]]:
                 continue
             yield f"Clips that {name} adds to training: {len(extra.captions):,}"
             faults += _file_faults(extra.sources, list(filter(extra.sources.has, extra.captions)))
-    return [*faults, *_file_faults(sources, clips)]
+    return [*faults, *_missing_weights(settings, sources), *_file_faults(sources, clips)]
+
+
+def _missing_weights(settings: Settings, sources: Sources) -> Iterator[str]:
+    for name in sources.extracted:
+        if (weights := settings.weights_of(name)) and not weights.exists():
+            yield f"{weights} does not exist. Check {name} in BACKBONE_WEIGHTS."
 
 
 def _file_faults(sources: Sources, clips: list[str]) -> Iterator[str]:

@@ -100,6 +100,8 @@ def _released_record(
 
 
 def _read_all(folders: Sequence[Path], splits: Mapping[str, PathLike], number: int) -> list[Actions]:
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise AbivirnetError(f"{missing[0]} is not a folder. Name datasets, and give options as in --max-updates 30.")
     names = [folder.resolve().name for folder in folders]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise AbivirnetError(f"Two datasets' folders are called {twice[0]}. Rename one, or give it once.")

@@ -50,7 +50,7 @@ def from_msvd_rule(clips: Collection[str]) -> dict[str, str]:
     if len(clips) != sum(MSVD_SIZES):
         raise AbivirnetError(
             f"MSVD's standard split needs the names of all 1,970 clips, and there are {len(clips):,}. "
-            "Set ID_MAPPING to its youtube_mapping.txt, or give the captions of all clips."
+            "Give the captions of all clips, or its youtube_mapping.txt as ID_MAPPING. For a trial, set SPLIT=random."
         )
     numbered = all(re.fullmatch(r"vid\d+", clip) for clip in clips)
     return _cut(sorted(clips, key=lambda clip: int(clip[3:]) if numbered else clip), MSVD_SIZES)

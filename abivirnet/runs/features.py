@@ -24,11 +24,8 @@ def find_sources(options: CorpusOptions) -> Sources:
     if options.is_demo:
         videos, captions = draw_demo(options.CACHE_PATH.absolute() / "demo")
         options = options.model_copy(update={"VIDEOS": videos, "CAPTIONS": (captions,)})
-    if options.SPLIT == "msvd" and options.VIDEOS and not (folder := options.DATA_ROOT_PATH / options.VIDEOS).is_dir():
-        raise AbivirnetError(
-            f"{folder} is not a folder. Unpack MSVD's YouTubeClips.tar in {folder.parent}. It is published at "
-            "https://www.cs.utexas.edu/users/ml/clamp/videoDescription/, and docs/papers.md gives every step."
-        )
+    if options.SPLIT == "msvd" and options.VIDEOS:
+        _check_msvd_files(options.DATA_ROOT_PATH, [options.VIDEOS, *(options.CAPTIONS or ())])
     sources = Sources(options, options, options.CACHE_PATH / "features")
     if library := options.library_among(options.CAPTIONS):
         sources.take(*read_checked_cues(library))
@@ -79,3 +76,12 @@ def _embed(
     return embed_videos(
         Job(clip, [backbones[name] for name in lacking], num_frames, cache=store) for clip, lacking in wanted
     )
+
+
+def _check_msvd_files(root: Path, names: list[Path]) -> None:
+    if missing := [str(root / name) for name in names if not (root / name).exists()]:
+        raise AbivirnetError(
+            f"There is no {' and no '.join(missing)}. MSVD's YouTubeClips.tar, which you must unpack, and its captions "
+            "are published at https://www.cs.utexas.edu/users/ml/clamp/videoDescription/. "
+            "docs/papers.md gives every step."
+        )

@@ -153,7 +153,7 @@ class TrainingLoop(keras.callbacks.Callback, ABC):
         shown = [name for name in scores if name in (metric, "perplexity", "Bleu_4", "CIDEr") or name not in METRICS]
         summary = ", ".join(f"{name} {scores[name]:.2f}" for name in shown)
         is_best = record_scores(self.state, metric, scores)
-        if is_best:
+        if is_best and not self.budget.keeps_last:
             summary += f" (best {metric})"
         if is_best or self.budget.keeps_last:
             self.state.best_update = self.state.update

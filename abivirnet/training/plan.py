@@ -94,7 +94,7 @@ class MotionPlan:
     eval_each: Whole = option(0, "Updates between validations. 0 lets --size choose")
     patience: Whole = option(0, "Stop after this many validations with no gain, and keep the best. 0 keeps the last")
     dropout: Share = option(0.5, "The dropout rate after the dense layer")
-    flip: bool = option(True, "Clips are mirrored at random, which is wrong for classes that tell left from right")
+    flip: bool = option(True, "Mirror clips at random. Classes that tell left from right need this off")
     seed: Seed = option(0, "Seeds the weights, crops and dropout")
 
     def __post_init__(self) -> None:

@@ -107,6 +107,11 @@ def test_only_patience_lets_validation_choose_the_network(clips, monkeypatch, pa
     assert len(saved) == kept
 
 
+def test_a_setting_among_the_datasets_is_told_from_a_flag(clips, capsys):
+    assert main(["pretrain-motion", str(clips), "MAX_UPDATES=30"]) == 1
+    assert "as in --max-updates 30" in capsys.readouterr().err
+
+
 def test_a_batch_of_one_clip_is_refused(clips):
     with pytest.raises(AbivirnetError, match="at least 2"):
         pretrain(clips, "run", batch_size=1)

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from abivirnet import AbivirnetError, load_dataset, load_settings
+from abivirnet.commands.check import check
 from abivirnet.data.corpus import match_corpus
 from abivirnet.runs.features import find_sources
-from tests.support import ROOT
+from tests.support import ROOT, write_video
 
 CLIPS = [f"{'-_0Az'[number % 5]}vid{number:07}_5_15" for number in range(1970)]
 HEADER = "VideoID,Start,End,WorkerID,Source,AnnotationTime,Language,Description"
@@ -46,8 +47,17 @@ def test_the_clips_and_one_caption_file_give_the_standard_split(config, captions
 
 
 def test_without_the_clips_it_says_where_they_are_published(config):
-    with pytest.raises(AbivirnetError, match=r"YouTubeClips is not a folder.*cs\.utexas\.edu"):
+    with pytest.raises(AbivirnetError, match=r"YouTubeClips and no .*AllVideoDescriptions.txt.*cs\.utexas\.edu"):
         load_dataset(load_settings(config))
+
+
+def test_check_looks_for_the_weights_that_are_named(config):
+    write_video("data/msvd/YouTubeClips/a.avi", 3, "mpeg4")
+    Path("data/msvd/AllVideoDescriptions.txt").write_text("a a dog runs")
+    settings = load_settings(config, SPLIT="random", BACKBONE_WEIGHTS={"googlenet_objects": "mine.caffemodel"})
+    assert "mine.caffemodel does not exist" in "".join(check(settings))
+    Path("data/msvd/mine.caffemodel").touch()
+    assert "caffemodel" not in "".join(check(settings))
 
 
 @pytest.mark.parametrize("scenes", ["googlenet_scenes", "googlenet_scenes365"])
