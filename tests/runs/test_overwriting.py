@@ -13,6 +13,7 @@ from abivirnet.models.description import read_description
 from abivirnet.runs.folder import claim
 from abivirnet.runs.motion_record import MotionRecord
 from abivirnet.training.history import read_history
+from abivirnet.training.plan import MotionPlan
 from tests.support import write_toy_corpus
 
 
@@ -30,7 +31,7 @@ def test_the_old_model_stays_until_the_new_one_is_trained():
 
 
 def train(version, overwrite=True):
-    with claim(Path("run"), MotionRecord({"version": version}), overwrite) as place:
+    with claim(Path("run"), MotionRecord(MotionPlan(), version, 2), overwrite) as place:
         if place:
             (place / "model").mkdir(exist_ok=True)
             for name in ("model/weights", "model/words", f"model/only_{version}", "history.csv"):
@@ -53,7 +54,7 @@ def test_a_kill_while_the_new_model_moves_in_loses_nothing(moves):
 
     with mock.patch.object(Path, "replace", replace), pytest.raises(KeyboardInterrupt):
         train("new")
-    with claim(Path("run"), MotionRecord({"version": "new"}), overwrite=False) as place:
+    with claim(Path("run"), MotionRecord(MotionPlan(), "new", 2), overwrite=False) as place:
         assert place is None
     assert files("run") == expected
 
