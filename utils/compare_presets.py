@@ -17,7 +17,7 @@ import numpy as np
 import abivirnet
 from abivirnet.cli.arguments import add_settings
 from abivirnet.cli.console import print_results
-from abivirnet.metrics.clip_counts import interval, paired_p_value
+from abivirnet.metrics.clip_counts import ClipCounts, interval, paired_p_value
 from abivirnet.runs.stored_counts import load_counts
 from abivirnet.settings.config_files import parse_overrides
 
@@ -60,15 +60,16 @@ def cell(values: list[float]) -> str:
     return f"{statistics.mean(values):.1f} ± {statistics.stdev(values):.1f}"
 
 
-def resampled(folders: Sequence[Path], random: np.random.Generator) -> np.ndarray:
+def resampled(seeds: Sequence[ClipCounts], random: np.random.Generator) -> np.ndarray:
     """A bootstrap over clips and seeds. Every model gets the same draws of clips."""
-    by_seed = np.array([load_counts(folder, "test")[0].bootstrap()[TESTED] for folder in folders])  # (seeds, draws)
+    by_seed = np.array([counts.bootstrap()[TESTED] for counts in seeds])  # (seeds, draws)
     drawn = random.integers(len(by_seed), size=by_seed.shape)
     return np.take_along_axis(by_seed, drawn, axis=0).mean(axis=0)
 
 
 def own_interval(folders: Sequence[Path]) -> str:
-    low, high = interval(resampled(folders, np.random.default_rng(0)))
+    seeds = [load_counts(folder, "test")[0] for folder in folders]
+    low, high = interval(resampled(seeds, np.random.default_rng(0)))
     return f"{low:.1f} to {high:.1f}"
 
 
@@ -77,8 +78,9 @@ def paired_test(ours: Sequence[Path], theirs: Sequence[Path]) -> str:
     if len({references for _, references, _ in stored.values()}) > 1:
         return "Other test clips"
     random = np.random.default_rng(0)
-    means = [np.mean([stored[folder][0].scores()[TESTED] for folder in folders]) for folders in (ours, theirs)]
-    draws = [resampled(folders, random) for folders in (ours, theirs)]
+    models = [[stored[folder][0] for folder in folders] for folders in (ours, theirs)]
+    means = [np.mean([counts.scores()[TESTED] for counts in seeds]) for seeds in models]
+    draws = [resampled(seeds, random) for seeds in models]
     low, high = interval(draws[0] - draws[1])
     return f"{means[0] - means[1]:+.1f} ({low:+.1f} to {high:+.1f}), p = {paired_p_value(*draws):.2g}"
 
